@@ -1,0 +1,1 @@
+"""What a change is: git access, pull requests from history, and diffs."""

@@ -1,0 +1,1 @@
+"""Stored state and people: models, ingest, the queue of runs, pages and admin."""

@@ -1,0 +1,1 @@
+"""Holds a framework's operators against reference results."""

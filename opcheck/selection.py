@@ -1,0 +1,20 @@
+"""Which cases to run. Free of NumPy, so that a server can name cases without loading the suite."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Tier(StrEnum):
+    QUICK = "quick"
+    FULL = "full"
+    LARGE = "large"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The cases of `tier` whose id contains `keyword`, narrowed to `ids` where those are given."""
+
+    tier: Tier = Tier.QUICK
+    keyword: str = ""
+    ids: tuple[str, ...] = ()
+    repeats: int = 1

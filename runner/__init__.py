@@ -1,0 +1,1 @@
+"""A runner host: claims runs over HTTP, gets the framework and runs opcheck on it."""
