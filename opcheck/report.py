@@ -24,6 +24,15 @@ class Status(StrEnum):
     def fails(self) -> bool:
         return self in (Status.WRONG, Status.ERROR, Status.CRASH, Status.TIMEOUT)
 
+    @property
+    def severity(self) -> int:
+        """Orders the outcomes of one case: a failure says the most, and a skip nothing."""
+        return (
+            4
+            if self.fails
+            else (Status.SKIPPED, Status.PASS, Status.IMPRECISE, Status.UNSUPPORTED).index(self)
+        )
+
 
 @dataclass(frozen=True)
 class Mismatch:

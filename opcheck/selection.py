@@ -18,3 +18,4 @@ class Selection:
     keyword: str = ""
     ids: tuple[str, ...] = ()
     repeats: int = 1
+    seed: int = 0

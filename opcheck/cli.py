@@ -1,0 +1,162 @@
+"""The `opcheck` command."""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NoReturn, TextIO
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from opcheck import report_json, table
+from opcheck.errors import BadInput
+from opcheck.launch import Launch
+from opcheck.report import CaseResult, Report
+from opcheck.selection import Selection, Tier
+from opcheck.session import run_suite
+from opcheck.suite import select
+from opcheck.targets import TARGETS
+from opcheck.verdict import Move, Verdict, compare
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(message)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        arguments = _parser().parse_args(argv)
+        return int(arguments.command(arguments))
+    except BadInput as error:
+        print("opcheck:", *str(error).split(), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # Or the interpreter complains again as it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    selection = Selection(Tier(arguments.tier), arguments.keyword, seed=arguments.seed)
+    launch, total = _launch(arguments), len(select(selection))
+    with ExitStack() as stack:
+        log = stack.enter_context(_create(arguments.log)) if arguments.log else None
+        console = Console(stderr=True)
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+            task, ops = progress.add_task("starting", total=total), set()
+
+            def advance(result: CaseResult) -> None:
+                if not console.is_terminal and result.op not in ops:
+                    print(f"{progress.tasks[0].completed:.0f}/{total} {result.op}", file=sys.stderr)
+                ops.add(result.op)
+                progress.update(task, advance=1, description=result.op)
+
+            report = run_suite(launch, selection, log=log, on_result=advance)
+    if report.import_error:
+        cause = report.import_error.splitlines()[-1]
+        raise BadInput(f"{launch.python} cannot import the framework of {launch.target}: {cause}")
+    if arguments.json:
+        print(report_json.dumps(report))
+    else:
+        table.show_report(report, Console())
+    return any(case.status.fails for case in report.cases)
+
+
+def _compare(arguments: argparse.Namespace) -> int:
+    comparison = compare(_load(arguments.base), _load(arguments.head))
+    if arguments.json:
+        moves = {move.value: comparison.ids(move) for move in Move if move is not Move.FLAKY}
+        print(json.dumps({"verdict": comparison.verdict, **moves}))
+    else:
+        table.show_comparison(comparison, Console())
+    return comparison.verdict is Verdict.REGRESSION
+
+
+def _list(arguments: argparse.Namespace) -> int:
+    cases = select(Selection(Tier(arguments.tier), arguments.keyword))
+    if arguments.json:
+        print(json.dumps({"cases": [{"id": case.id, "shape": case.setup.shape} for case in cases]}))
+    else:
+        print(*(case.id for case in cases), sep="\n")
+    return 0
+
+
+def _launch(arguments: argparse.Namespace) -> Launch:
+    if malformed := [pair for pair in arguments.env if pair.find("=") < 1]:
+        raise BadInput(f"--env takes NAME=VALUE, not {malformed[0]!r}.")
+    if not arguments.timeout > 0:
+        raise BadInput("--timeout must be more than 0 seconds.")
+    return Launch(
+        arguments.target,
+        arguments.python,
+        arguments.device,
+        arguments.mode,
+        paths=tuple(arguments.path),
+        env=dict(pair.split("=", 1) for pair in arguments.env),
+        cache=arguments.cache,
+        case_timeout=arguments.timeout,
+    )
+
+
+def _load(path: Path) -> Report:
+    try:
+        with path.open("rb") as file:
+            return report_json.loads(file.read(report_json.MAX_BYTES + 1))
+    except OSError as error:
+        raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
+    except BadInput as error:
+        raise BadInput(f"{path}: {error}") from error
+
+
+def _create(path: Path) -> TextIO:
+    try:
+        return path.open("w", encoding="utf-8")
+    except OSError as error:
+        raise BadInput(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _parser() -> Parser:
+    output = Parser(add_help=False)
+    output.add_argument("--json", action="store_true", help="print one JSON value")
+
+    cases = Parser(add_help=False)
+    cases.add_argument("--tier", choices=[tier.value for tier in Tier], default="quick")
+    cases.add_argument("-k", dest="keyword", default="", metavar="TEXT", help="cases whose id contains TEXT")
+
+    framework = Parser(add_help=False)
+    add = framework.add_argument
+    add("--target", required=True, metavar="NAME", help=f"{', '.join(TARGETS)}, or an adapter file")
+    add("--python", default=sys.executable, metavar="PATH", help="the framework's interpreter")
+    add("--device", default="cpu", help="cpu, cuda, rocm, or a label that the adapter knows")
+    add("--mode", default="eager", help="eager, amp, compiled or onednn, where the target has it")
+    add("--path", action="append", default=[], type=Path, metavar="DIR", help="import from this checkout")
+    add("--env", action="append", default=[], metavar="NAME=VALUE", help="set a variable for the framework")
+    add("--cache", type=Path, metavar="DIR", help="keep the framework's compiled kernels here")
+    add("--timeout", type=float, default=60, metavar="SECONDS", help="the limit for one case")
+    add("--seed", type=_seed, default=0, metavar="N", help="draw other inputs for the same cases")
+
+    parser = Parser(prog="opcheck", description="Holds a framework's operators against reference results.")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    run = commands.add_parser("run", parents=[framework, cases, output], help="run the suite on a framework")
+    run.add_argument("--log", type=Path, metavar="FILE", help="save the framework's output and tracebacks")
+    run.set_defaults(command=_run)
+    judge = commands.add_parser("compare", parents=[output], help="judge one report against another")
+    judge.add_argument("base", type=Path, metavar="BASE.json")
+    judge.add_argument("head", type=Path, metavar="HEAD.json")
+    judge.set_defaults(command=_compare)
+    commands.add_parser("list", parents=[cases, output], help="show the cases").set_defaults(command=_list)
+    return parser
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal() or len(text) > 18:
+        raise argparse.ArgumentTypeError("must be a whole number of at most 18 digits")
+    return int(text)

@@ -1,0 +1,46 @@
+"""What an oracle says about one output, and what is found when the output is held against it."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from opcheck.dtypes import Array, DType
+from opcheck.report import Mismatch, Status
+
+
+@dataclass(frozen=True)
+class Finding:
+    status: Status
+    message: str = ""
+    mismatch: Mismatch | None = None
+
+
+PASSED = Finding(Status.PASS)
+
+
+@dataclass(frozen=True)
+class Precision:
+    """The types that an output may have, the type of the arithmetic, and the narrowest type in the call.
+
+    Under `autocast` the framework is asked to round its inputs to that narrowest type.
+    """
+
+    allowed: tuple[DType, ...]
+    arithmetic: DType
+    narrowest: DType
+    autocast: bool = False
+
+
+class Expectation(Protocol):
+    @property
+    def optional(self) -> bool:
+        """Whether an adapter may leave the output out, as not every framework returns it."""
+
+    def check(self, name: str, got: Array, precision: Precision) -> Finding: ...
+
+
+def check_form(name: str, got: Array, shape: tuple[int, ...], dtypes: tuple[str, ...]) -> Finding | None:
+    if got.dtype.name not in dtypes:
+        return Finding(Status.WRONG, f"{name} is {got.dtype.name}, expected {' or '.join(dtypes)}")
+    if got.shape != shape:
+        return Finding(Status.WRONG, f"{name} has shape {got.shape}, expected {shape}")
+    return None

@@ -1,0 +1,121 @@
+"""Loads the framework and its adapter, then answers requests until the parent hangs up."""
+
+import faulthandler
+import importlib
+import json
+import math
+import os
+import resource
+import sys
+import traceback
+from collections.abc import Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from . import wire
+from .blame import Blame
+from .isolation import isolate
+from .supervisor import fork_worker
+
+MAX_MESSAGE = 2000
+
+
+class Channel:
+    """Takes over standard input and output, so that what a framework prints or reads cannot get between."""
+
+    def __init__(self) -> None:
+        self.requests, self.replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+        self.replies.write(wire.GREETING)
+        self.replies.flush()
+
+    def read(self, size: int) -> bytearray:
+        buffer = bytearray(size)
+        if self.requests.readinto(buffer) < size:
+            os._exit(0)
+        return buffer
+
+    def send(self, header: Mapping[str, Any], arrays: Mapping[str, Any] | None = None) -> None:
+        self.replies.writelines(wire.pack(header, arrays or {}))
+        self.replies.flush()
+
+
+def main() -> None:
+    fork_worker()
+    settings = json.loads(sys.argv.pop())
+    channel = Channel()
+    faulthandler.enable()
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    isolate(settings["paths"])
+    try:
+        from .calls import answer
+    except ImportError as error:
+        return channel.send({"bad_input": f"{sys.executable} cannot import NumPy: {summary(error)}"})
+    if limit := settings["memory_limit"]:
+        # Not RLIMIT_AS: a GPU driver reserves far more address space than it ever uses.
+        resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
+
+    blame, adapter = Blame(settings["packages"]), ModuleType("adapter")
+    channel.send(load(adapter, settings, blame))
+    while True:
+        request, arrays = wire.unpack(channel.read, math.inf)
+        try:
+            outputs = answer(adapter, request, arrays)
+        except BaseException as error:
+            channel.send(explain(error, request["id"], adapter, blame))
+        else:
+            channel.send({}, outputs)
+
+
+def load(adapter: ModuleType, settings: Mapping[str, Any], blame: Blame) -> dict[str, str]:
+    try:
+        framework = [importlib.import_module(package) for package in settings["packages"]][-1]
+    except BaseException as error:
+        return {"import_error": trace(error)}
+    try:
+        sys.modules[adapter.__name__] = adapter
+        for path in settings["adapters"]:
+            exec(compile(Path(path).read_text("utf-8"), path, "exec"), vars(adapter))
+        if hasattr(adapter, "setup"):
+            adapter.setup(settings["device"], settings["mode"])
+    except BaseException as error:
+        if isinstance(error, NotImplementedError) or blame.status(error) == "skipped":
+            traceback.print_exc()
+            return {"bad_input": f"The adapter did not start: {summary(error)}"}
+        return {"import_error": trace(error)}
+    location = getattr(framework, "__file__", None) or next(iter(getattr(framework, "__path__", [])), "")
+    return {"version": str(getattr(framework, "__version__", "")), "path": location}
+
+
+def explain(error: BaseException, case: str, adapter: ModuleType, blame: Blame) -> dict[str, str]:
+    status = blame.status(error)
+    try:
+        if status == "error" and hasattr(adapter, "is_unsupported") and adapter.is_unsupported(error):
+            status = "unsupported"
+    except Exception as own:
+        status, error = "skipped", own
+    if status != "unsupported":
+        print(f"{case}:\n{trace(error)}", file=sys.stderr)
+    prefix = "The adapter failed, not the framework: " if status == "skipped" else ""
+    return {"status": status, "message": prefix + summary(error)}
+
+
+def summary(error: BaseException) -> str:
+    text = error.msg if isinstance(error, SyntaxError) else str(error)
+    return " ".join(f"{type(error).__name__}: {text}".split())[:MAX_MESSAGE].removesuffix(":")
+
+
+def trace(error: BaseException) -> str:
+    """The innermost frames, then the exception on one line."""
+    frames = [
+        each for each in traceback.extract_tb(error.__traceback__)[1:] if "<frozen" not in each.filename
+    ]
+    lines = traceback.format_list(frames[-8:])
+    if isinstance(error, SyntaxError):
+        lines.append(f'  File "{error.filename}", line {error.lineno}\n')
+    return "".join(lines) + summary(error)
+
+
+main()

@@ -1,0 +1,87 @@
+"""Whose exception is it? A framework must answer for its own, and never for the adapter's."""
+
+import ast
+import inspect
+import linecache
+import re
+from collections.abc import Sequence
+from itertools import islice
+from types import FrameType, ModuleType, TracebackType
+
+CALL_MISMATCH = re.compile(r"unexpected keyword|positional.* argument|keyword-only argument|multiple values")
+PASS_THROUGH = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
+
+
+class Blame:
+    def __init__(self, packages: Sequence[str]) -> None:
+        self.packages = packages
+
+    def status(self, error: BaseException) -> str:
+        """`error` for the framework's fault, `unsupported` for what it lacks, `skipped` for our own fault."""
+        steps = _steps(error)
+        inside = [step.tb_frame for step in steps if self._is_named(step.tb_frame.f_globals.get("__name__"))]
+        if isinstance(error, NotImplementedError) or self._is_missing_api(error, inside):
+            return "unsupported"
+        if isinstance(error, TypeError) and CALL_MISMATCH.search(str(error)) and all(map(_forwards, inside)):
+            return "skipped"
+        if inside or (not isinstance(error, TypeError | NameError) and self._called_native_code(steps[-1])):
+            return "error"
+        return "skipped"
+
+    def _is_missing_api(self, error: BaseException, inside: list[FrameType]) -> bool:
+        if any(frame.f_code.co_name != "__getattr__" for frame in inside):
+            return False
+        if isinstance(error, ImportError):
+            return self._is_named(error.name)
+        return isinstance(error, AttributeError) and self._owns(error.obj)
+
+    def _called_native_code(self, step: TracebackType) -> bool:
+        """Native code leaves no frame, so look at whom the failing expression addressed."""
+        frame = step.tb_frame
+        names = {**frame.f_globals, **frame.f_locals}
+        return any(self._owns(names.get(_subject(node))) for node in _failing_expressions(step))
+
+    def _owns(self, thing: object) -> bool:
+        if isinstance(thing, ModuleType):
+            return self._is_named(thing.__name__)
+        return self._is_named(getattr(thing, "__module__", None)) or self._is_named(type(thing).__module__)
+
+    def _is_named(self, module: object) -> bool:
+        return any(f"{module}.".startswith(f"{package}.") for package in self.packages)
+
+
+def _steps(error: BaseException) -> list[TracebackType]:
+    steps, step = [], error.__traceback__
+    while step:
+        steps.append(step)
+        step = step.tb_next
+    return steps
+
+
+def _forwards(frame: FrameType) -> bool:
+    """A decorator's `wrapper(*args, **kwargs)`, which only hands on the adapter's arguments."""
+    return frame.f_code.co_flags & PASS_THROUGH == PASS_THROUGH
+
+
+def _failing_expressions(step: TracebackType) -> Sequence[ast.expr]:
+    code = step.tb_frame.f_code
+    tree = ast.parse("".join(linecache.getlines(code.co_filename)))
+    nodes = [
+        node
+        for node in ast.walk(tree)
+        if isinstance(node, ast.Call | ast.BinOp | ast.Compare | ast.Subscript)
+    ]
+    if not hasattr(code, "co_positions"):  # Python 3.10 knows only the line.
+        return [node for node in nodes if node.lineno == step.tb_lineno]
+    _, line, _, column = next(islice(code.co_positions(), step.tb_lasti // 2, None))
+    return [node for node in nodes if (node.end_lineno, node.end_col_offset) == (line, column)][-1:]
+
+
+def _subject(node: ast.AST) -> str:
+    """The leftmost name: `x` in `x.sum(0) + 1`."""
+    while not isinstance(node, ast.Name):
+        child = next(ast.iter_child_nodes(node), None)
+        if child is None:
+            return ""
+        node = child
+    return node.id

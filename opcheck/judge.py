@@ -1,0 +1,71 @@
+"""Holds what a framework returned against the oracle."""
+
+import hashlib
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from opcheck.bound import Exact, Integers
+from opcheck.case import Case
+from opcheck.dtypes import BF16, F32, F64, Array, DType, widen
+from opcheck.expectation import PASSED, Finding, Precision
+from opcheck.harness.wire import AFTER, AGAIN
+from opcheck.op import Trait
+from opcheck.report import Status
+
+Arrays = Mapping[str, Array]
+
+
+def judge(case: Case, inputs: Arrays, outputs: Arrays, mode: str) -> Finding:
+    with np.errstate(all="ignore"):
+        findings = list(_findings(case, inputs, outputs, mode))
+    return max(findings, key=lambda finding: finding.status.severity, default=PASSED)
+
+
+def digest(outputs: Arrays) -> str:
+    hashed = hashlib.sha256()
+    for name in sorted(outputs):
+        hashed.update(f"{name}{outputs[name].dtype.name}{outputs[name].shape}".encode())
+        hashed.update(outputs[name].tobytes())
+    return hashed.hexdigest()[:12]
+
+
+def _findings(case: Case, inputs: Arrays, outputs: Arrays, mode: str) -> Iterator[Finding]:
+    for name, expectation in case.expect(inputs).items():
+        if name in outputs:
+            yield expectation.check(name, outputs[name], _precision(case, inputs, name, mode))
+        elif not expectation.optional:
+            yield Finding(Status.WRONG, f"{name} is missing")
+    for name, got in outputs.items():
+        if name.endswith(AGAIN) and (first := outputs.get(name.removesuffix(AGAIN))) is not None:
+            yield _same(name, got, first, "The same call gave other bits")
+        elif name.endswith(AFTER) and (before := inputs.get(name.removesuffix(AFTER))) is not None:
+            yield _same(name, got, before, "The call changed its input")
+
+
+def _precision(case: Case, inputs: Arrays, output: str, mode: str) -> Precision:
+    setup = case.setup
+    if setup.backward:
+        allowed = [DType(inputs[output.removesuffix(".grad")].dtype.name)]
+    else:
+        # With float32 weights some frameworks keep the input's type and others promote.
+        allowed = [setup.dtype, setup.parameter_dtype or setup.dtype]
+    autocast = mode == "amp" and setup.dtype is not F64
+    if autocast and not setup.backward:
+        allowed += [F32, BF16] if Trait.AUTOCASTS in case.op.traits else [F32]
+    lowered = autocast and Trait.AUTOCASTS in case.op.traits
+    narrowest = BF16 if lowered else setup.dtype
+    return Precision(tuple(dict.fromkeys(allowed)), setup.dtype.arithmetic, narrowest, lowered)
+
+
+def _same(name: str, got: Array, reference: Array, complaint: str) -> Finding:
+    if reference.dtype.name in list(DType):
+        dtype = DType(reference.dtype.name)
+        finding = Exact(widen(reference)).check(name, got, Precision((dtype,), dtype, dtype))
+    else:
+        finding = Integers(reference, (reference.dtype.name,)).check(name, got, Precision((), F64, F64))
+    return (
+        finding
+        if finding is PASSED
+        else Finding(Status.WRONG, f"{complaint}: {finding.message}", finding.mismatch)
+    )

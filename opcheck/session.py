@@ -1,0 +1,88 @@
+"""Runs a selection of cases on a framework."""
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TextIO
+
+from opcheck.case import Case
+from opcheck.errors import BadInput
+from opcheck.expectation import Finding
+from opcheck.framework import Framework, ImportFailed, open_framework
+from opcheck.judge import digest, judge
+from opcheck.launch import Launch
+from opcheck.report import CaseResult, Report, Status
+from opcheck.selection import Selection
+from opcheck.suite import select, suite_version
+
+# An unfused op holds several tensors of its input's size, each perhaps widened.
+BYTES_PER_ELEMENT = 64
+
+
+def run_suite(
+    launch: Launch,
+    selection: Selection,
+    *,
+    log: TextIO | None = None,
+    on_result: Callable[[CaseResult], None] | None = None,
+    stop: threading.Event | None = None,
+) -> Report:
+    """Raises BadInput for a fault that is not the framework's, and Stopped soon after `stop` is set."""
+    if selection.repeats < 1:
+        raise BadInput("A case must be run at least once.")
+    started, cases, results = time.monotonic(), select(selection), []
+    report = Report(
+        target=launch.target,
+        device=launch.device,
+        mode=launch.mode,
+        suite=suite_version(),
+        selection=selection,
+    )
+    try:
+        with open_framework(launch, log, stop) as framework:
+            report = replace(report, framework_version=framework.version, framework_path=framework.path)
+            for case in cases:
+                results.append(_worst([run_case(framework, case) for _ in range(selection.repeats)]))
+                if on_result:
+                    on_result(results[-1])
+    except ImportFailed as failure:
+        report = replace(report, import_error=str(failure))
+    else:
+        report = replace(report, cases=tuple(results))
+    return replace(report, seconds=round(time.monotonic() - started, 3))
+
+
+def run_case(framework: Framework, case: Case) -> CaseResult:
+    started = time.monotonic()
+    finding, bits = _examine(framework, case)
+    seconds = round(time.monotonic() - started, 4)
+    return CaseResult(case.id, finding.status, finding.message, finding.mismatch, bits, seconds)
+
+
+def _examine(framework: Framework, case: Case) -> tuple[Finding, str]:
+    try:
+        needed = BYTES_PER_ELEMENT * sum(operand.blank.count for operand in case.operands())
+        if (limit := framework.launch.memory_limit) and needed > limit:
+            return Finding(
+                Status.SKIPPED, f"Needs about {needed >> 20} MiB, and the limit is {limit >> 20}"
+            ), ""
+        inputs = case.arrays()
+    except Exception as error:
+        return _our_fault(error), ""
+    outputs = framework.call(case, inputs)
+    if isinstance(outputs, Finding):
+        return outputs, ""
+    try:
+        return judge(case, inputs, outputs, framework.launch.mode), digest(outputs)
+    except Exception as error:
+        return _our_fault(error), ""
+
+
+def _our_fault(error: Exception) -> Finding:
+    return Finding(Status.SKIPPED, f"opcheck failed, not the framework: {type(error).__name__}: {error}")
+
+
+def _worst(repeats: list[CaseResult]) -> CaseResult:
+    worst = max(repeats, key=lambda result: result.status.severity)
+    return replace(worst, outcomes=tuple(each.status for each in repeats)) if len(repeats) > 1 else worst

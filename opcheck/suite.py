@@ -1,0 +1,81 @@
+"""The cases of each tier."""
+
+import hashlib
+from collections.abc import Iterator
+from functools import cache
+from itertools import combinations, product
+from pathlib import Path
+
+from opcheck.case import Case
+from opcheck.dtypes import BF16, F32, DType
+from opcheck.errors import BadInput
+from opcheck.kinds import Kind, kinds_of
+from opcheck.op import Op, Setup
+from opcheck.ops import OPS
+from opcheck.selection import Selection, Tier
+
+# These only show results or act on them. Any other source, present or future, may change one.
+PRESENTATION = (
+    "__main__.py",
+    "cli.py",
+    "confirm.py",
+    "junit.py",
+    "repro",
+    "sample",
+    "table.py",
+    "verdict.py",
+)
+
+
+def select(selection: Selection) -> list[Case]:
+    if selection.tier is Tier.LARGE:
+        raise BadInput("The large tier holds no cases in this version.")
+    wanted = set(selection.ids)
+    named_ops = {id.partition("/")[0] for id in wanted}
+    cases = [
+        case
+        for op in OPS
+        if not wanted or op.name in named_ops
+        for case in _cases(op, selection.tier, selection.seed)
+        if selection.keyword in case.id and (not wanted or case.id in wanted)
+    ]
+    if not cases:
+        asked = selection.ids[0] if selection.ids else selection.keyword
+        raise BadInput(f"No case of the {selection.tier} tier matches {asked!r}; `opcheck list` shows them.")
+    return cases
+
+
+@cache
+def suite_version() -> str:
+    """A digest of the sources that decide a result."""
+    root, digest = Path(__file__).parent, hashlib.sha256()
+    for path in sorted(path for pattern in ("*.py", "*.cu", "*.cuh") for path in root.rglob(pattern)):
+        relative = path.relative_to(root)
+        if relative.parts[0] not in PRESENTATION:
+            digest.update(relative.as_posix().encode() + b"\0" + path.read_bytes() + b"\0")
+    return digest.hexdigest()[:12]
+
+
+def _cases(op: Op, tier: Tier, seed: int) -> Iterator[Case]:
+    kinds = kinds_of(op)
+    for backward, dtype in product((False, True) if op.backward else (False,), DType):
+        for recipe in _recipes(kinds, tier, backward, dtype):
+            setup = Setup(dtype, backward, op.shape, op.values, op.attributes)
+            for kind in recipe:
+                setup = kind.change(setup)
+            case = Case(op, "+".join(kind.name for kind in recipe), setup, seed)
+            if op.accepts(setup) and (case.differentiated or not backward):
+                yield case
+
+
+def _recipes(kinds: list[Kind], tier: Tier, backward: bool, dtype: DType) -> Iterator[tuple[Kind, ...]]:
+    fitting = [
+        kind for kind in kinds if dtype in kind.dtypes and (kind.backward if backward else kind.forward)
+    ]
+    if tier is Tier.QUICK:
+        yield from ((kind,) for kind in fitting if dtype in (kind.quick_backward if backward else kind.quick))
+        return
+    yield from ((kind,) for kind in fitting)
+    if dtype in (F32, BF16):
+        pairs = combinations([kind for kind in fitting if kind.facet], 2)
+        yield from ((first, second) for first, second in pairs if first.facet is not second.facet)

@@ -1,0 +1,61 @@
+"""Reports and comparisons for a terminal."""
+
+from collections import Counter, defaultdict
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from opcheck.report import CaseResult, Report, Status
+from opcheck.verdict import Comparison, Move
+
+MAX_LISTED = 200
+
+
+def show_report(report: Report, console: Console) -> None:
+    _list([case for case in report.cases if case.status.fails or case.status is Status.SKIPPED], console)
+    by_op: dict[str, Counter[Status]] = defaultdict(Counter)
+    for case in report.cases:
+        by_op[case.op][case.status] += 1
+    totals = Counter(case.status for case in report.cases)
+    statuses = [status for status in Status if totals[status]]
+    table = Table(box=box.SIMPLE, show_footer=True)
+    table.add_column("op", "all")
+    for status in statuses:
+        table.add_column(status, str(totals[status]), justify="right", style=_style(status))
+    for op, counts in by_op.items():
+        table.add_row(op, *(str(counts[status] or "") for status in statuses))
+    console.print(table)
+    failed = sum(count for status, count in totals.items() if status.fails)
+    subject = f"{report.target} {report.framework_version}".strip()
+    summary = f"{subject}, {report.device}, {report.mode}: {failed} of {len(report.cases)} cases fail"
+    console.print(Text(f"{summary} ({report.seconds:.1f} s)"), soft_wrap=True)
+
+
+def show_comparison(comparison: Comparison, console: Console) -> None:
+    for move in (Move.REGRESSED, Move.FIXED):
+        if cases := [case.after for case in comparison.cases if case.move is move]:
+            console.print(f"{move.capitalize()}:", style="bold")
+            _list(cases, console)
+    counts = Counter(case.move.replace("_", " ") for case in comparison.cases)
+    details = comparison.obstacle or ", ".join(f"{count} {move}" for move, count in counts.items())
+    if comparison.broke_import:
+        details = "the framework no longer imports"
+    console.print(
+        Text.assemble((comparison.verdict, "bold"), f": {details}" if details else ""), soft_wrap=True
+    )
+
+
+def _list(cases: list[CaseResult], console: Console) -> None:
+    for case in cases[:MAX_LISTED]:
+        console.print(Text.assemble((f"{case.status:12}", _style(case.status)), case.id), soft_wrap=True)
+        if case.message:
+            printable = "".join(filter(str.isprintable, case.message[:300]))
+            console.print(Text(" " * 12 + printable, style="dim"), soft_wrap=True)
+    if len(cases) > MAX_LISTED:
+        console.print(f"and {len(cases) - MAX_LISTED} more, which --json lists", highlight=False)
+
+
+def _style(status: Status) -> str:
+    return "red" if status.fails else {Status.PASS: "green", Status.IMPRECISE: "yellow"}.get(status, "dim")

@@ -1,0 +1,98 @@
+"""PyTorch 2.x."""
+
+# mypy: disable-error-code="import-not-found"
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+
+FRAMEWORK = "torch"
+MODES = ("eager", "amp", "compiled")
+
+Tensor = Any
+NO_KERNEL = re.compile(r"not implemented for|mixed dtype|expected scalar type")
+settings = {"device": "cpu", "mode": "eager"}
+
+
+def setup(device: str, mode: str) -> None:
+    if device in ("cuda", "rocm"):
+        if not torch.cuda.is_available() or bool(torch.version.hip) != (device == "rocm"):
+            raise NotImplementedError(f"this PyTorch finds no {device} device")
+        device = "cuda"
+    elif device != "cpu" and not (hasattr(torch, device) and getattr(torch, device).is_available()):
+        raise NotImplementedError(f"this PyTorch finds no {device} device")
+    settings.update(device=device, mode=mode)
+    if cache := os.environ.get("XDG_CACHE_HOME"):
+        os.environ.setdefault("TORCHINDUCTOR_CACHE_DIR", str(Path(cache, "torchinductor")))
+
+
+def in_mode(op: Callable[..., Any]) -> Any:
+    if settings["mode"] == "amp":
+        return torch.autocast(settings["device"], torch.bfloat16)(op)
+    if settings["mode"] == "compiled":
+        # Past its limit of recompilations, Dynamo would fall back to eager without a word.
+        torch.compiler.reset()
+        return torch.compile(op, dynamic=False)
+    return op
+
+
+def is_unsupported(error: Exception) -> bool:
+    return bool(NO_KERNEL.search(str(error)))
+
+
+def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Tensor:
+    tensor = torch.from_numpy(array.view(np.int16) if dtype == "bfloat16" else array)
+    return tensor.view(getattr(torch, dtype)).to(settings["device"], copy=True).requires_grad_(requires_grad)
+
+
+def to_numpy(tensor: Tensor) -> Any:
+    tensor = tensor.detach().cpu()
+    return (
+        tensor.view(torch.int16).numpy().view(np.uint16) if tensor.dtype == torch.bfloat16 else tensor.numpy()
+    )
+
+
+def gradients(output: Tensor, upstream: Tensor, inputs: list[Tensor]) -> Any:
+    return torch.autograd.grad(output, inputs, upstream, allow_unused=True)
+
+
+def transposed(tensor: Tensor) -> Tensor:
+    return tensor.permute(*reversed(range(tensor.ndim)))
+
+
+def sliced(tensor: Tensor) -> Tensor:
+    return tensor[..., 1::2]
+
+
+def op_layer_norm(x: Tensor, weight: Tensor, bias: Tensor, axis: int, eps: float) -> Tensor:
+    return F.layer_norm(x, x.shape[axis:], weight, bias, eps)
+
+
+def op_rms_norm(x: Tensor, weight: Tensor, axis: int, eps: float) -> Tensor:
+    return F.rms_norm(x, x.shape[axis:], weight, eps)
+
+
+def op_group_norm(
+    x: Tensor, weight: Tensor, bias: Tensor, groups: int, channels_last: bool, eps: float
+) -> Tensor:
+    if channels_last:
+        # To PyTorch this is a matter of strides, by which it picks its channels-last kernel.
+        return F.group_norm(x.movedim(-1, 1), groups, weight, bias, eps).movedim(1, -1)
+    return F.group_norm(x, groups, weight, bias, eps)
+
+
+def op_cast(x: Tensor, dtype: str) -> Tensor:
+    return x.to(getattr(torch, dtype))
+
+
+def op_sum(x: Tensor, axis: int | None, keepdim: bool) -> Tensor:
+    return torch.sum(x, axis, keepdim)
+
+
+def op_mean(x: Tensor, axis: int | None, keepdim: bool) -> Tensor:
+    return torch.mean(x, axis, keepdim)
