@@ -1,0 +1,111 @@
+"""The git program, pointed at one repository."""
+
+import os
+import subprocess
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+NETWORK_TIMEOUT_SECONDS = 3600
+
+# Set when Opwatch is started from a git hook, and would redirect every call.
+_REDIRECTING = {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE"}
+_ENVIRONMENT = {
+    "LC_ALL": "C",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    # A partial clone would otherwise fetch its missing blobs, one round trip at a time.
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",
+}
+# By default git maps whole packs, and a walk over a long history makes all of them resident.
+_LIMITS = ("-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=96m",
+           "-c", "core.deltaBaseCacheLimit=48m")  # fmt: skip
+
+
+class GitError(Exception):
+    """Git could not do what was asked. The message is one line that names the cause."""
+
+
+def run_git(
+    *args: str | bytes,
+    stdin: bytes = b"",
+    online: bool = False,
+    env: Mapping[str, str] | None = None,
+    timeout: float = NETWORK_TIMEOUT_SECONDS,
+) -> bytes:
+    environment = {key: value for key, value in os.environ.items() if key not in _REDIRECTING}
+    environment |= {**_ENVIRONMENT, **(env or {})}
+    if online:
+        environment["GIT_ALLOW_PROTOCOL"] = "file:git:http:https:ssh"
+    try:
+        done = subprocess.run(
+            ["git", *_LIMITS, *args], input=stdin, capture_output=True, env=environment, timeout=timeout
+        )
+    except subprocess.TimeoutExpired:
+        raise GitError(f"git did not finish within {timeout:.0f} s") from None
+    if done.returncode:
+        raise GitError(_cause(text(done.stderr)) or f"git exited with status {done.returncode}")
+    return done.stdout
+
+
+def text(raw: bytes) -> str:
+    """Git stores bytes. Those that are not UTF-8 are shown as escapes, so distinct paths stay distinct."""
+    return raw.decode(errors="backslashreplace")
+
+
+def lines(items: Iterable[str]) -> bytes:
+    return "".join(f"{item}\n" for item in items).encode()
+
+
+def _cause(stderr: str) -> str:
+    said = stderr.strip().splitlines() or [""]
+    return next((line.removeprefix("fatal: ") for line in said if line.startswith("fatal: ")), said[-1])
+
+
+@dataclass(frozen=True)
+class Git:
+    directory: Path
+
+    @classmethod
+    def open(cls, path: Path) -> "Git":
+        """The clone at `path`, bare or not. A folder inside a clone is not one."""
+        if not path.exists():
+            raise GitError(f"no such path: {path}")
+        ceiling = {"GIT_CEILING_DIRECTORIES": str(path.resolve().parent)}
+        try:
+            found = run_git("-C", str(path), "rev-parse", "--absolute-git-dir", env=ceiling)
+        except GitError as error:
+            if "dubious ownership" in str(error):
+                raise
+            raise GitError(f"not a git repository: {path}") from None
+        return cls(Path(os.fsdecode(found.removesuffix(b"\n"))))
+
+    def __call__(self, *args: str | bytes, stdin: bytes = b"", online: bool = False) -> bytes:
+        return run_git(f"--git-dir={self.directory}", *args, stdin=stdin, online=online)
+
+    def words(self, *args: str, stdin: bytes = b"") -> list[str]:
+        return text(self(*args, stdin=stdin)).split()
+
+    def resolve(self, revision: str) -> str | None:
+        """The commit that `revision` names, if there is one."""
+        try:
+            found = self.words("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        except GitError:
+            return None
+        return found[0] if found[0].isalnum() else None  # rev-parse also verifies "^REV"
+
+    def absent(self, objects: Iterable[str]) -> set[str]:
+        """Those of `objects` that this copy lacks."""
+        wanted = set(objects)
+        # cat-file dies on an object that a partial clone was promised; rev-list passes over it.
+        present = self.words(
+            "rev-list", "--objects", "--no-object-names", "--missing=allow-any", "--ignore-missing",
+            "--stdin", stdin=lines(wanted),
+        )  # fmt: skip
+        return wanted.difference(present)
+
+    def shallow_boundary(self) -> set[str]:
+        """The commits whose parents a shallow clone has cut off."""
+        listed = self.directory / os.fsdecode(self("rev-parse", "--git-path", "shallow").strip())
+        return set(listed.read_text().split()) if listed.exists() else set()

@@ -1,0 +1,102 @@
+"""A branch as a list of changes: one for each step of its first-parent line."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+from changes.commits import Commit
+from changes.git import Git, GitError
+
+_MERGED_PULL = re.compile(r"Merge pull request #([1-9]\d{0,8})\b", re.ASCII)
+_SQUASHED_PULL = re.compile(r"\(#([1-9]\d{0,8})\)", re.ASCII)
+# The number inside the quotes belongs to the PR that is undone or redone.
+_QUOTED_SUBJECT = re.compile(r'(Revert|Reapply|Reland) ".*"', re.IGNORECASE)
+
+
+class Kind(StrEnum):
+    SQUASH = "squash"
+    MERGE = "merge"
+    PUSH = "push"
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """`commits` are those that the step brings to the branch, ending with `head`."""
+
+    head: Commit
+    commits: tuple[Commit, ...]
+
+    @property
+    def base(self) -> str:
+        """Empty for a first commit, and at the edge of a shallow clone."""
+        return self.head.parents[0] if self.head.parents else ""
+
+    @property
+    def pull_request(self) -> int | None:
+        return pull_request_number(self.head.subject)
+
+    @property
+    def kind(self) -> Kind:
+        if len(self.head.parents) > 1:
+            return Kind.MERGE
+        return Kind.SQUASH if self.pull_request else Kind.PUSH
+
+    @property
+    def title(self) -> str:
+        subject, body = self.head.subject, self.head.body
+        if _MERGED_PULL.match(subject):
+            return body.splitlines()[0] if body else subject
+        return subject.removesuffix(f"(#{self.pull_request})").strip() or subject
+
+    @property
+    def author(self) -> str:
+        """Who wrote it: a merge commit names whoever pressed the button, so ask the work that it brings."""
+        merged = self.head.parents[1:2]
+        return next((each for each in self.commits if each.sha in merged), self.head).author.name
+
+
+def pull_request_number(subject: str) -> int | None:
+    """The PR that a commit with this subject merged. A backport names the original first and itself last."""
+    if merged := _MERGED_PULL.match(subject):
+        return int(merged[1])
+    quoted = _QUOTED_SUBJECT.match(subject)
+    numbers = _SQUASHED_PULL.findall(subject, quoted.end() if quoted else 0)
+    return int(numbers[-1]) if numbers else None
+
+
+def first_parent_line(git: Git, tip: str, *, after: str | None = None) -> list[str]:
+    """Oldest first."""
+    return git.words("rev-list", "--first-parent", "--reverse", f"{after}..{tip}" if after else tip, "--")
+
+
+def resolve_range(git: Git, typed: str, tips: Mapping[str, str]) -> list[str]:
+    """The heads of the changes in `A..B`, oldest first. A name in `tips` stands for that commit."""
+    start, dots, end = typed.partition("..")
+    if not (start and dots and end) or end.startswith("."):
+        raise GitError(f"not a range of the form A..B: {typed!r}")
+    heads = first_parent_line(git, _commit_named(git, end, tips), after=_commit_named(git, start, tips))
+    if not heads:
+        raise GitError(f"no change in {typed}: the older commit comes first")
+    return heads
+
+
+def _commit_named(git: Git, revision: str, tips: Mapping[str, str]) -> str:
+    name = re.split("[~^]", revision)[0]
+    if sha := git.resolve(tips.get(name, name) + revision.removeprefix(name)):
+        return sha
+    raise GitError(f"no such commit: {revision!r}")
+
+
+def group_into_changes(line: Iterable[str], commits: Mapping[str, Commit]) -> Iterator[Change]:
+    """Give each of `commits` to the first step of `line` that reaches it."""
+    unclaimed = dict(commits)
+    for sha in line:
+        head = unclaimed.pop(sha)
+        brought, reached = [], list(head.parents[1:])
+        while reached:
+            if commit := unclaimed.pop(reached.pop(), None):
+                brought.append(commit)
+                reached.extend(commit.parents)
+        brought.reverse()  # parents first, where times tie
+        yield Change(head, (*sorted(brought, key=lambda each: each.committed_at), head))

@@ -1,0 +1,109 @@
+"""Where a repository comes from: a clone that is read in place, or a URL that is mirrored."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+from changes.git import Git, GitError, run_git, text
+
+_URL = re.compile(r"(https?|ssh|git)://[^-]|[\w.][\w.-]*@[\w.-]+:", re.IGNORECASE)
+_OWNER_AND_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9-]*/[\w.-]+", re.ASCII)
+_CREDENTIALS = re.compile(r"(?<=://)[^/@]*@")
+_USUAL_TRUNKS = ("main", "master", "develop")
+_LISTING_TIMEOUT_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Source:
+    """`location` is an absolute path or a URL."""
+
+    location: str
+
+    @classmethod
+    def parse(cls, typed: str, github_url: str) -> "Source":
+        typed = typed.strip()
+        if not typed or not typed.isprintable():
+            raise GitError(f"not a path, a git URL or owner/name: {typed!r}")
+        if typed.lower().startswith("file://"):
+            # Read in place like any path: git cannot fetch from a copy that lacks blobs.
+            return cls(str(Path(unquote(urlsplit(typed).path)).resolve()))
+        if _URL.match(typed):
+            return cls(typed.rstrip("/"))
+        path = Path(typed).expanduser()
+        if _OWNER_AND_NAME.fullmatch(typed) and not path.exists():
+            return cls(f"{github_url.rstrip('/')}/{typed.removesuffix('.git')}.git")
+        return cls(str(path.resolve()))
+
+    def __str__(self) -> str:
+        return _CREDENTIALS.sub("", self.location)
+
+    @property
+    def is_remote(self) -> bool:
+        return _URL.match(self.location) is not None
+
+    @property
+    def default_name(self) -> str:
+        last = re.split("[/:]", self.location.removesuffix(".git").rstrip("/"))[-1]
+        return re.sub(r"[^\w.+-]+", "-", last).strip("-.")
+
+    def mirror(self, mirrors: Path) -> Path:
+        return mirrors / f"{hashlib.sha256(self.location.encode()).hexdigest()[:16]}.git"
+
+    def open(self, mirrors: Path) -> Git:
+        return Git(self.mirror(mirrors)) if self.is_remote else Git.open(Path(self.location))
+
+    def find_branch(self, name: str | None) -> tuple[str, str]:
+        """The name and tip of a branch; without `name`, of the default one."""
+        default, tips = self._remote_branches() if self.is_remote else self._local_branches()
+        if not tips:
+            raise GitError(f"{self} has no branch with a commit")
+        if name is None:
+            name = next((each for each in (default, *_USUAL_TRUNKS) if each in tips), min(tips))
+        if name not in tips:
+            raise GitError(f"no branch {name!r} in {self}")
+        return name, tips[name]
+
+    def fetch(self, name: str | None, mirrors: Path) -> tuple[str, str]:
+        """Like `find_branch`, and afterwards the branch's commits can be read through `open`."""
+        name, tip = self.find_branch(name)
+        if not self.is_remote:
+            return name, tip
+        git = self.open(mirrors)
+        if not git.directory.exists():
+            run_git("init", "--quiet", "--bare", str(git.directory))
+        # One ref per branch, by digest: `a` may be deleted upstream and `a/b` made in its place.
+        ref = f"refs/watched/{hashlib.sha256(name.encode()).hexdigest()[:16]}"
+        if git.resolve(ref) != tip:
+            git("fetch", "--quiet", "--no-tags", "--update-shallow", "--", self.location,
+                f"+refs/heads/{name}:{ref}", online=True)  # fmt: skip
+        return name, git.words("rev-parse", ref)[0]
+
+    def _local_branches(self) -> tuple[str, dict[str, str]]:
+        git = Git.open(Path(self.location))
+        default, tips = "", {}
+        for prefix in ("refs/remotes/origin/", "refs/heads/"):  # the clone's own branches win
+            listing = git("for-each-ref", "--format=%(HEAD)%(objectname) %(refname) %(symref)", prefix)
+            for line in listing.splitlines():
+                tip, ref, target = text(line[1:]).split(" ")
+                if line.startswith(b"*") or target:
+                    default = (target or ref).removeprefix(prefix)
+                if not target:
+                    tips[ref.removeprefix(prefix)] = tip
+        return default, tips
+
+    def _remote_branches(self) -> tuple[str, dict[str, str]]:
+        try:
+            listing = run_git("ls-remote", "--symref", "--", self.location, "HEAD", "refs/heads/*",
+                              online=True, timeout=_LISTING_TIMEOUT_SECONDS)  # fmt: skip
+        except GitError as error:
+            raise GitError(f"cannot read {self}: {_CREDENTIALS.sub('', str(error))}") from None
+        default, tips = "", {}
+        for line in listing.splitlines():
+            value, ref = text(line).split("\t")
+            if value.startswith("ref: "):
+                default = value.removeprefix("ref: refs/heads/") if ref == "HEAD" else default
+            elif ref.startswith("refs/heads/"):
+                tips[ref.removeprefix("refs/heads/")] = value
+        return default, tips
