@@ -32,6 +32,7 @@ class MovedCase:
     move: Move
     before: CaseResult
     after: CaseResult
+    note: str = ""
 
     @property
     def id(self) -> str:

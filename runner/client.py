@@ -1,0 +1,89 @@
+"""The runner's side of the protocol."""
+
+import time
+from uuid import UUID
+
+import httpx
+
+from runner.protocol import ROUTE, Claim, Job, Message, Outcome, Profile, Progress, WantedBlobs, Welcome
+
+_RETRY_PAUSES = (0.5, 1, 2, 4, 8)
+
+
+class ServerError(Exception):
+    """The server cannot be reached, or answered with an error."""
+
+
+class Refusal(ServerError):
+    """Asking again would not help."""
+
+
+class TokenRefused(Refusal):
+    pass
+
+
+class LeaseLost(Refusal):
+    """The run was cancelled, or given to another runner."""
+
+
+class SourceGone(Refusal):
+    """The server cannot read the commit's files."""
+
+
+class Server:
+    def __init__(self, url: str, token: str) -> None:
+        self._url = url
+        self._http = httpx.Client(
+            base_url=f"{url.rstrip('/')}/{ROUTE}",
+            headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
+            timeout=httpx.Timeout(600, connect=10),
+        )
+
+    def hello(self, profile: Profile) -> Welcome:
+        reply = self._post("hello", profile)
+        try:
+            return Welcome.model_validate_json(reply)
+        except ValueError:
+            raise ServerError(f"{self._url} is not an Opwatch server") from None
+
+    def claim(self, architecture: str) -> Job | None:
+        reply = self._post("claim", Claim(architecture=architecture))
+        return Job.model_validate_json(reply) if reply else None
+
+    def renew(self, lease: UUID, progress: Progress) -> None:
+        self._post(f"leases/{lease}/renew", progress)
+
+    def listing(self, lease: UUID) -> bytes:
+        return self._insist(f"leases/{lease}/listing", Message())
+
+    def blobs(self, lease: UUID, wanted: list[str]) -> bytes:
+        return self._insist(f"leases/{lease}/blobs", WantedBlobs(blobs=wanted))
+
+    def report(self, lease: UUID, outcome: Outcome) -> None:
+        self._insist(f"leases/{lease}/report", outcome)
+
+    def _insist(self, path: str, message: Message) -> bytes:
+        """Outlast a restart of the server."""
+        for pause in _RETRY_PAUSES:
+            try:
+                return self._post(path, message)
+            except Refusal:
+                raise
+            except ServerError:
+                time.sleep(pause)
+        return self._post(path, message)
+
+    def _post(self, path: str, message: Message) -> bytes:
+        try:
+            reply = self._http.post(path, content=message.model_dump_json())
+        except httpx.TransportError as error:
+            raise ServerError(f"cannot reach {self._url}: {error}") from None
+        if reply.status_code == httpx.codes.UNAUTHORIZED:
+            raise TokenRefused(f"{self._url} refused the token: it is mistyped or revoked")
+        if reply.status_code == httpx.codes.CONFLICT:
+            raise LeaseLost("the lease is no longer held")
+        if reply.status_code == httpx.codes.GONE:
+            raise SourceGone(f"the server cannot read its files: {reply.json()['detail']}")
+        if not reply.is_success:
+            raise ServerError(f"{self._url} answered {reply.status_code} {reply.reason_phrase}")
+        return reply.content

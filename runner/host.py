@@ -1,0 +1,99 @@
+"""This host as the server knows it: it says what it offers, and works while there are runs to claim."""
+
+import logging
+import os
+import queue
+import threading
+from pathlib import Path
+
+from opcheck.errors import BadInput
+from opcheck.suite import suite_version
+from runner.client import LeaseLost, Server, ServerError
+from runner.devices import GPU_FINDERS, devices_for, gpu_backends
+from runner.environment import fingerprint
+from runner.execution import execute
+from runner.lease import Lease
+from runner.protocol import Device, Profile, Welcome
+from runner.settings import RunnerSettings
+from runner.slots import Slot
+
+logger = logging.getLogger(__name__)
+
+
+class Host:
+    def __init__(self, settings: RunnerSettings) -> None:
+        self.settings = settings
+        self.backend = settings.backend or [*gpu_backends(), "cpu"][0]
+        self.devices = devices_for(self.backend)
+        self.server = Server(settings.url, settings.token.get_secret_value())
+        self.stopping = threading.Event()
+        self._suite = suite_version()
+        self._announced: Profile | None = None
+        self._leases: set[Lease] = set()
+        self._free: queue.SimpleQueue[Slot] = queue.SimpleQueue()
+        default_jobs = min(2, os.cpu_count() or 1) if self.backend == "cpu" else 1
+        jobs_per_device = 1 if self.backend in GPU_FINDERS else settings.jobs or default_jobs
+        for device in self.devices * jobs_per_device:
+            self._free.put(Slot(device, settings.folder / "slots"))
+        self.slots = self._free.qsize()
+
+    def profile(self) -> Profile:
+        environments = {name: fingerprint(python) for name, python in self.settings.interpreters.items()}
+        return Profile(
+            backend=self.backend,
+            devices=self.devices,
+            slots=self.slots,
+            environments=environments,
+            suite=self._suite,
+        )
+
+    def hello(self) -> Welcome:
+        profile = self.profile()
+        welcome = self.server.hello(profile)
+        self._announced = profile
+        return welcome
+
+    def work(self) -> None:
+        """Take a free slot and run until the server has nothing more for it."""
+        slot = self._free.get()
+        try:
+            while not self.stopping.is_set():
+                with slot.held() as folder:
+                    if folder is None or not self._run_next(slot.device, folder):
+                        return
+        except (ServerError, BadInput) as error:
+            logger.warning("%s", error)
+        finally:
+            self._free.put(slot)
+
+    def work_in_free_slots(self) -> None:
+        for _ in range(self._free.qsize()):
+            threading.Thread(target=self.work).start()
+
+    def stop(self) -> None:
+        """Hand the current runs back to the server, and claim no more."""
+        self.stopping.set()
+        for lease in list(self._leases):
+            lease.stop.set()
+
+    def _run_next(self, device: Device, folder: Path) -> bool:
+        if self.profile() != self._announced:
+            self.hello()
+        job = self.server.claim(device.architecture)
+        if job is None:
+            return False
+        lease = Lease(self.server, job)
+        self._leases.add(lease)
+        try:
+            if self.stopping.is_set():
+                lease.stop.set()
+            with lease.renewed():
+                outcome = execute(lease, self.settings, device, folder)
+                self.server.report(job.lease, outcome)
+        except LeaseLost:
+            logger.info("%s %.10s: cancelled, or given to another runner", job.repository, job.commit)
+        else:
+            logger.info("%s %.10s: %s", job.repository, job.commit, outcome.problem or outcome.ending)
+        finally:
+            self._leases.discard(lease)
+        return True

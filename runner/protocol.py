@@ -1,0 +1,115 @@
+"""What a runner and the server say to each other over HTTP."""
+
+from enum import StrEnum
+from typing import Annotated
+from uuid import UUID
+
+from pydantic import BaseModel, Field
+
+from opcheck.selection import Selection
+
+ROUTE = "runner/v1/"
+ANY_REPOSITORY = "*"
+LOG_LIMIT = 1_000_000
+"""Characters. A longer log loses its middle."""
+
+Label = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,31}$")]
+Line = Annotated[str, Field(pattern=r"^[^\x00-\x1f]{1,200}$")]
+Word = Annotated[str, Field(pattern=r"^[!-~]{1,64}$")]
+ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
+
+
+class Message(BaseModel, frozen=True):
+    """Unknown keys are ignored, so that runners and the server can be upgraded one at a time."""
+
+
+class Device(Message, frozen=True):
+    name: Line
+    architecture: Word
+    memory: int = 0
+    selector: str = ""
+    """What makes this the only GPU that a process sees."""
+
+
+class Profile(Message, frozen=True):
+    """What a runner offers."""
+
+    backend: Label
+    devices: Annotated[list[Device], Field(min_length=1, max_length=256)]
+    slots: Annotated[int, Field(ge=1, le=256)]
+    environments: Annotated[dict[Line, Word], Field(max_length=256)]
+    """Interpreter fingerprints, by repository name or `ANY_REPOSITORY`."""
+    suite: Word
+
+    def platforms(self, repository: str) -> list[str]:
+        environment = self.environments.get(repository) or self.environments.get(ANY_REPOSITORY)
+        if environment is None:
+            return []
+        return sorted({self.platform(device.architecture, environment) for device in self.devices})
+
+    def platform(self, architecture: str, environment: str) -> str:
+        """Results are comparable, and reusable, only within one platform."""
+        return f"{self.backend} {architecture} env-{environment} suite-{self.suite}"
+
+
+class Welcome(Message, frozen=True):
+    name: str
+    broker_url: str
+    heartbeat_seconds: float
+    work_waiting: bool
+
+
+class Claim(Message, frozen=True):
+    architecture: Word
+
+
+class Recipe(Message, frozen=True):
+    """How to get the framework at a commit and call it. It comes from the settings, never from the commit."""
+
+    backend: Label
+    target: str = ""
+    adapter: str = ""
+    """The text of an adapter file, in place of a built-in target."""
+    mode: str = "eager"
+    import_from: str = "."
+    env: dict[str, str] = {}
+    case_timeout: float = 60
+    run_timeout: float = 3600
+    memory_limit: int | None = None
+
+
+class Job(Message, frozen=True):
+    lease: UUID
+    lease_seconds: float
+    repository: str
+    commit: ObjectId
+    tree: ObjectId
+    recipe: Recipe
+    selection: Selection
+
+
+class Progress(Message, frozen=True):
+    done: Annotated[int, Field(ge=0, lt=2**31)] = 0
+    total: Annotated[int, Field(ge=0, lt=2**31)] = 0
+
+
+class WantedBlobs(Message, frozen=True):
+    blobs: list[ObjectId]
+
+
+class Ending(StrEnum):
+    DONE = "done"
+    """There is a report, though it may only say that the framework did not import."""
+    FAILED = "failed"
+    """This commit cannot be run, and trying again would not help."""
+    BROKEN = "broken"
+    """The runner or the settings are at fault; it says nothing about the commit."""
+    LOST = "lost"
+    """The runner gave the run up, and another may take it."""
+
+
+class Outcome(Message, frozen=True):
+    ending: Ending
+    report: str = ""
+    problem: Annotated[str, Field(max_length=2000)] = ""
+    log: Annotated[str, Field(max_length=2 * LOG_LIMIT)] = ""

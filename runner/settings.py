@@ -1,0 +1,55 @@
+"""A runner's own settings, from `OPWATCH_RUNNER_*` variables and the command line."""
+
+import shlex
+import sys
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from runner.protocol import ANY_REPOSITORY, Label
+
+
+class RunnerSettings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="OPWATCH_RUNNER_", env_ignore_empty=True, frozen=True)
+
+    url: str = Field(pattern=r"^https?://[^/\s]+")
+    token: SecretStr
+    backend: Label | None = None
+    """By default the GPUs' backend if there are any, else `cpu`."""
+    python: str = sys.executable
+    pythons: dict[str, str] = {}
+    """Interpreters for particular repositories, by name."""
+    jobs: int | None = Field(default=None, ge=1, le=256)
+    """Runs at a time where there is no GPU to share out."""
+    sandbox: str = ""
+    broker_url: str = ""
+    """By default the one that the server names."""
+    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    home: Path = Field(default=Path("~/.opwatch"), validation_alias="OPWATCH_HOME")
+
+    @field_validator("token")
+    @classmethod
+    def _fits_a_header(cls, token: SecretStr) -> SecretStr:
+        bare = token.get_secret_value().strip()
+        if not (bare.isascii() and bare.isprintable() and bare):
+            raise ValueError("this is not a token that Opwatch issued")
+        return SecretStr(bare)
+
+    @field_validator("sandbox")
+    @classmethod
+    def _splits(cls, sandbox: str) -> str:
+        shlex.split(sandbox)
+        return sandbox
+
+    @property
+    def folder(self) -> Path:
+        return self.home.expanduser().resolve() / "runner"
+
+    @property
+    def interpreters(self) -> dict[str, str]:
+        return {ANY_REPOSITORY: self.python, **self.pythons}
+
+    def interpreter(self, repository: str) -> str:
+        return self.pythons.get(repository, self.python)

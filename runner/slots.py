@@ -1,0 +1,45 @@
+"""Places for runs on this host, shared out among all of its runners by file locks."""
+
+import fcntl
+import itertools
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from runner.protocol import Device
+
+
+@dataclass(frozen=True)
+class Slot:
+    device: Device
+    root: Path
+
+    @contextmanager
+    def held(self) -> Iterator[Path | None]:
+        """An empty folder for one run, or None while another process has this GPU.
+
+        The kernel frees the lock however its holder dies, and the next holder clears what was left.
+        """
+        self.root.mkdir(parents=True, exist_ok=True)
+        names = (
+            [f"gpu-{self.device.selector}"]
+            if self.device.selector
+            else map("cpu-{}".format, itertools.count())
+        )
+        for name in names:
+            with (self.root / f"{name}.lock").open("w") as lock:
+                try:
+                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    continue
+                shutil.rmtree(self.root / name, ignore_errors=True)
+                (self.root / name).mkdir(exist_ok=True)
+                try:
+                    yield Path(tempfile.mkdtemp(dir=self.root / name))
+                finally:
+                    shutil.rmtree(self.root / name, ignore_errors=True)
+                return
+        yield None
