@@ -1,0 +1,84 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.contrib import admin
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from changes.git import GitError
+from changes.sources import Source
+from dashboard import tasks
+from dashboard.config import check_adapter, load_config
+from dashboard.models import Branch, Repository
+from opcheck.errors import BadInput
+
+
+@contextmanager
+def _as_form_error() -> Iterator[None]:
+    try:
+        yield
+    except (BadInput, GitError) as error:
+        raise forms.ValidationError(str(error)) from None
+
+
+class RepositoryForm(forms.ModelForm[Repository]):
+    def clean_source(self) -> str:
+        with _as_form_error():
+            source = Source.parse(self.cleaned_data["source"], settings.OPWATCH_GITHUB_URL)
+            if source.location != self.instance.source:
+                source.find_branch(None)
+        return source.location
+
+    def clean_overrides(self) -> str:
+        overrides: str = self.cleaned_data["overrides"].removeprefix("\ufeff")
+        with _as_form_error():
+            load_config("custom", overrides)
+        return overrides
+
+    def clean_adapter(self) -> str:
+        # A browser sends CRLF, which would make an untouched adapter look like a new one and void its runs.
+        adapter: str = self.cleaned_data["adapter"].removeprefix("\ufeff").replace("\r\n", "\n")
+        with _as_form_error():
+            check_adapter(adapter)
+        return adapter
+
+
+class BranchInline(admin.TabularInline[Branch, Repository]):
+    model = Branch
+    fields = ("name", "tip", "length")
+    readonly_fields = ("tip", "length")
+    extra = 0
+    verbose_name_plural = "Watched branches (with none, the source's default branch)"
+
+
+@admin.register(Repository)
+class RepositoryAdmin(admin.ModelAdmin[Repository]):
+    form = RepositoryForm
+    list_display = ("name", "origin", "preset", "watched", "private", "fetched_at", "fetch_error")
+    fields = ("name", "source", "preset", "overrides", "adapter", "watched", "private")
+    inlines = (BranchInline,)
+    actions = ("fetch_now",)
+
+    @admin.display(description="source")
+    def origin(self, repository: Repository) -> str:
+        return str(Source(repository.source))
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        transaction.on_commit(partial(tasks.fetch.delay, form.instance.pk), robust=True)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """Counts only: Django would list every commit, and ask for the right to delete each run."""
+        listed = [f"{each}, with its {each.changes.count():,} changes and their runs" for each in objs]
+        return listed, {"repositories": len(listed)}, set(), []
+
+    @admin.action(description="Fetch now", permissions=["change"])
+    def fetch_now(self, request: HttpRequest, repositories: QuerySet[Repository]) -> None:
+        for repository in repositories:
+            tasks.fetch.delay(repository.pk)
+        self.message_user(request, "The worker will fetch them.")

@@ -1,0 +1,131 @@
+"""A repository's settings: a preset, with the admin's TOML laid over it."""
+
+import tomllib
+from importlib.resources import files
+from pathlib import PurePosixPath
+from typing import Annotated, Any
+
+from pydantic import BaseModel, Field, ValidationError, field_validator
+
+from opcheck.errors import BadInput
+from opcheck.targets import TARGETS
+from runner.protocol import Label, Recipe
+
+PRESETS = ("custom", "paddle", "pytorch", "sample", "tinygrad")
+SIZE_LIMIT = 1 << 20
+"""Bytes, for the overrides and for an adapter file."""
+
+Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
+Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+
+
+class Table(BaseModel, frozen=True, extra="forbid"):
+    pass
+
+
+class Variant(Table, frozen=True):
+    """Any of these keys may also stand at the top level, as the default for every variant."""
+
+    enabled: bool = True
+    backend: Label | None = None
+    mode: Label = "eager"
+    target: str = ""
+    import_from: Text | None = None
+    env: dict[Annotated[str, Field(pattern=r"^\w+$")], Text | int] = {}
+    case_timeout: Seconds = 60
+    run_timeout: Seconds = 3600
+    memory_gb: Annotated[float, Field(gt=0, le=65536)] | None = None
+
+    @field_validator("target")
+    @classmethod
+    def _built_in(cls, target: str) -> str:
+        if target and target not in TARGETS:
+            raise ValueError(
+                f"{target!r} is none of {', '.join(TARGETS)}; another framework needs an adapter"
+            )
+        return target
+
+    @field_validator("import_from")
+    @classmethod
+    def _inside_the_checkout(cls, folder: str) -> str:
+        if PurePosixPath(folder).is_absolute() or ".." in PurePosixPath(folder).parts:
+            raise ValueError("must be a folder inside the repository")
+        return folder
+
+    def recipe(self, name: str, adapter: str) -> Recipe | None:
+        """None while the settings do not say how to get the framework, or how to call it."""
+        if not (self.enabled and (adapter or self.target)) or self.import_from is None:
+            return None
+        return Recipe(
+            backend=self.backend or name,
+            target="" if adapter else self.target,
+            adapter=adapter.strip(),
+            mode=self.mode,
+            import_from=self.import_from,
+            env={key: str(value) for key, value in sorted(self.env.items())},
+            case_timeout=self.case_timeout,
+            run_timeout=self.run_timeout,
+            memory_limit=round(self.memory_gb * 2**30) if self.memory_gb else None,
+        )
+
+
+class Config(Table, frozen=True):
+    variants: dict[Label, Variant]
+    adapter: Text = ""
+    """An adapter file, relative to the settings file. `opwatch ingest --config` stores its text."""
+    deadline_hours: Annotated[float, Field(gt=0, le=24 * 90)] = 24
+    catch_up: Annotated[int, Field(ge=0)] = 200
+    """The most changes that one fetch queues. A rewritten branch can bring thousands."""
+
+    def recipes(self, adapter: str) -> dict[str, Recipe]:
+        recipes = {name: variant.recipe(name, adapter) for name, variant in self.variants.items()}
+        return {name: recipe for name, recipe in recipes.items() if recipe}
+
+
+def load_config(preset: str, overrides: str) -> Config:
+    if preset not in PRESETS:
+        raise BadInput(f"no preset {preset!r}: choose from {', '.join(PRESETS)}")
+    if len(overrides) > SIZE_LIMIT:
+        raise BadInput("the settings are larger than 1 MiB")
+    try:
+        typed = tomllib.loads(overrides)
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(f"the settings are not valid TOML: {error}") from None
+    except RecursionError:
+        raise BadInput("the settings are nested too deeply") from None
+    merged = _laid_over(tomllib.loads((files("dashboard") / "presets" / f"{preset}.toml").read_text()), typed)
+    defaults = {key: merged.pop(key) for key in Variant.model_fields if key in merged}
+    try:
+        # Each is validated as typed first, so that a mistake is reported at the key where it stands.
+        Variant.model_validate(defaults)
+        Config.model_validate(merged)
+    except ValidationError as error:
+        raise BadInput(f"in the settings, {first_mistake(error)}") from None
+    variants = {name: _laid_over(defaults, variant) for name, variant in merged["variants"].items()}
+    return Config.model_validate(merged | {"variants": variants})
+
+
+def check_adapter(source: str) -> None:
+    if len(source) > SIZE_LIMIT:
+        raise BadInput("the adapter is larger than 1 MiB")
+    try:
+        compile(source, "adapter", "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise BadInput(f"the adapter is not valid Python: {error}") from None
+
+
+def first_mistake(error: ValidationError) -> str:
+    mistake = error.errors()[0]
+    key = ".".join(str(part) for part in mistake["loc"] if part != "[key]")
+    if mistake["type"] == "extra_forbidden":
+        return f"{key!r} is not a known key"
+    return f"{key!r}: {mistake['msg'].removeprefix('Value error, ')}"
+
+
+def _laid_over(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    return under | {
+        key: _laid_over(under[key], value)
+        if isinstance(value, dict) and isinstance(under.get(key), dict)
+        else value
+        for key, value in over.items()
+    }

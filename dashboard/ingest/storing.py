@@ -1,0 +1,106 @@
+"""Writing a survey to the database. The caller holds a transaction."""
+
+import json
+from collections.abc import Sequence
+
+from changes import commits, history
+from dashboard.ingest.survey import Progress, Survey
+from dashboard.models import Branch, Change, Commit, Diff, Placement, PullRequest, Repository
+
+_BATCH = 500
+
+
+def store_survey(branch: Branch, survey: Survey, progress: Progress) -> list[int]:
+    """The ids of the survey's changes, in order."""
+    dropped, _ = branch.placements.filter(position__gte=survey.kept).delete()
+    ids: list[int] = []
+    for start in range(0, len(survey.changes), _BATCH):
+        batch = survey.changes[start : start + _BATCH]
+        new = [each for each in batch if (each.head.sha, each.base) not in survey.known]
+        created = _create_changes(branch.repository, new, survey)
+        batch_ids = [created.get(each.head.sha) or survey.known[each.head.sha, each.base] for each in batch]
+        Placement.objects.bulk_create(
+            Placement(branch=branch, change_id=pk, position=position)
+            for position, pk in enumerate(batch_ids, survey.kept + start)
+        )
+        ids += batch_ids
+        progress("Storing", len(ids), len(survey.changes))
+
+    branch.tip, branch.length, branch.shallow = survey.tip, survey.kept + len(ids), survey.shallow
+    if ids or dropped:
+        branch.commit_count = Change.commits.through.objects.filter(change__placements__branch=branch).count()
+    branch.save(update_fields=["tip", "length", "shallow", "commit_count"])
+    return ids
+
+
+def _create_changes(
+    repository: Repository, changes: Sequence[history.Change], survey: Survey
+) -> dict[str, int]:
+    commit_ids = _commit_ids(repository, [commit for each in changes for commit in each.commits])
+    pull_ids = _pull_request_ids(repository, changes)
+    rows = {}
+    for each in changes:
+        row = rows[each.head.sha] = Change(
+            repository_id=repository.pk,
+            base=each.base,
+            head_id=commit_ids[each.head.sha],
+            pull_request_id=pull_ids.get(each.pull_request or 0),
+            kind=each.kind,
+            title=each.title,
+            author=each.author,
+        )
+        if files := survey.files.get(each.head.sha):
+            row.file_count, row.added, row.deleted = files.count, files.added, files.deleted
+    Change.objects.bulk_create(rows.values())
+    Diff.objects.bulk_create(
+        Diff(change_id=row.pk, files=json.loads(survey.files[sha].as_json))
+        for sha, row in rows.items()
+        if sha in survey.files
+    )
+    link = Change.commits.through
+    link.objects.bulk_create(
+        link(change_id=rows[each.head.sha].pk, commit_id=commit_ids[commit.sha])
+        for each in changes
+        for commit in each.commits
+    )
+    return {sha: row.pk for sha, row in rows.items()}
+
+
+def _commit_ids(repository: Repository, found: Sequence[commits.Commit]) -> dict[str, int]:
+    rows = Commit.objects.bulk_create(
+        (
+            Commit(
+                repository_id=repository.pk,
+                sha=commit.sha,
+                tree=commit.tree,
+                parents=commit.parents,
+                author_name=commit.author.name,
+                author_email=commit.author.email,
+                co_authors=[{"name": person.name, "email": person.email} for person in commit.co_authors],
+                authored_at=commit.authored_at,
+                committed_at=commit.committed_at,
+                subject=commit.subject,
+                body=commit.body,
+            )
+            for commit in found
+        ),
+        batch_size=_BATCH,
+        update_conflicts=True,  # a commit at the edge of a shallow clone gains its parents later
+        unique_fields=["repository", "sha"],
+        update_fields=["parents"],
+    )
+    return {row.sha: row.pk for row in rows}
+
+
+def _pull_request_ids(repository: Repository, changes: Sequence[history.Change]) -> dict[int, int]:
+    titles = {number: each.title for each in changes if (number := each.pull_request)}
+    rows = PullRequest.objects.bulk_create(
+        (
+            PullRequest(repository_id=repository.pk, number=number, title=title)
+            for number, title in titles.items()
+        ),
+        update_conflicts=True,
+        unique_fields=["repository", "number"],
+        update_fields=["title"],
+    )
+    return {row.number: row.pk for row in rows}

@@ -1,0 +1,107 @@
+"""Bringing a repository up to date with its source."""
+
+import fcntl
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from changes.git import Git, GitError
+from changes.sources import Source
+from changes.trees import has_path
+from dashboard.ingest.storing import store_survey
+from dashboard.ingest.survey import Progress, survey_branch
+from dashboard.judging.requests import check_change
+from dashboard.models import Branch, Change, Repository
+from opcheck.errors import BadInput
+
+_LANDMARKS = {"tinygrad": "tinygrad/tensor.py", "paddle": "python/paddle", "pytorch": "torch/csrc"}
+
+
+def quietly(_doing: str, _done: int, _total: int) -> None:
+    pass
+
+
+def ingest(
+    repository: Repository, branch_name: str | None, progress: Progress = quietly, edited: Sequence[str] = ()
+) -> Branch:
+    """Read a branch, by default the source's own, and queue what is new on it.
+
+    All is stored or nothing is: the repository if it is new, else its `edited` fields.
+    An empty preset is recognised from the files.
+    """
+    with _only_reader(Source(repository.source), wait=True):
+        return _ingest(repository, branch_name, progress, edited)
+
+
+def fetch_branches(repository: Repository) -> None:
+    """The scheduled update. Trouble is recorded for the pages, and holds up no other branch."""
+    with _only_reader(Source(repository.source), wait=False) as ours:
+        if not ours:
+            return
+        errors = []
+        names: list[str | None] = [branch.name for branch in repository.branches.all()]
+        for name in names or [None]:
+            try:
+                _ingest(repository, name, quietly, ())
+            except (GitError, BadInput) as error:
+                errors.append(str(error))
+        if errors:
+            Repository.objects.filter(pk=repository.pk).update(fetch_error="\n".join(dict.fromkeys(errors)))
+
+
+def _ingest(
+    repository: Repository, branch_name: str | None, progress: Progress, edited: Sequence[str]
+) -> Branch:
+    progress("Fetching", 0, 0)
+    name, tip = Source(repository.source).fetch(branch_name, settings.OPWATCH_HOME / "mirrors")
+    git = repository.git
+    branch = Branch.objects.filter(repository__name=repository.name, name=name).first() or Branch(name=name)
+    branch.repository = repository
+    survey = survey_branch(git, branch, tip, progress)
+
+    repository.fetched_at, repository.fetch_error = timezone.now(), ""
+    fields = ["fetched_at", "fetch_error", *edited]
+    if not repository.preset:
+        repository.preset = _recognise(git, tip)
+        fields.append("preset")
+    with transaction.atomic():
+        repository.save(update_fields=fields if repository.pk else None)
+        if branch.pk is None:
+            branch.save()
+        _check_news(repository, store_survey(branch, survey, progress)[survey.old :])
+    return branch
+
+
+def _check_news(repository: Repository, change_ids: list[int]) -> None:
+    left_out = max(0, len(change_ids) - repository.config.catch_up)
+    Change.objects.filter(pk__in=change_ids[:left_out]).update(not_run=Change.NotRun.TOO_MANY)
+    unchecked = repository.changes.filter(checks=None).in_bulk(change_ids[left_out:])
+    for pk in change_ids[left_out:]:
+        if pk in unchecked:
+            check_change(unchecked[pk])
+
+
+def _recognise(git: Git, tip: str) -> str:
+    return next((preset for preset, path in _LANDMARKS.items() if has_path(git, tip, path)), "custom")
+
+
+@contextmanager
+def _only_reader(source: Source, *, wait: bool) -> Iterator[bool]:
+    """One process reads a source at a time. A mirror that no repository came of is removed."""
+    mirror = source.mirror(settings.OPWATCH_HOME / "mirrors")
+    mirror.parent.mkdir(parents=True, exist_ok=True)
+    with mirror.with_suffix(".lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except BlockingIOError:
+            yield False
+            return
+        try:
+            yield True
+        finally:
+            if mirror.exists() and not Repository.objects.filter(source=source.location).exists():
+                shutil.rmtree(mirror)

@@ -1,0 +1,23 @@
+"""A judged check's cases in full, put together from its rows and the two reports."""
+
+from collections import defaultdict
+
+from dashboard.judging.verdicts import SAME_STATUS
+from dashboard.models import Check
+from opcheck.verdict import Move, MovedCase, compare
+
+
+def findings(check: Check) -> dict[Move, list[MovedCase]]:
+    """In the order of `Move`, without the moves that no case made."""
+    base, head = (side.report if side else None for side in (check.base, check.head))
+    if base is None or head is None or not check.counts:
+        return {}
+    before, after = ({case.id: case for case in report.cases} for report in (base, head))
+    cases = {case.id: case for case in compare(base, head).cases if case.move in SAME_STATUS}
+    for row in check.moves.all():
+        result = after[row.case_id]
+        cases[row.case_id] = MovedCase(Move(row.move), before.get(row.case_id, result), result, row.note)
+    by_move = defaultdict(list)
+    for case in cases.values():
+        by_move[case.move].append(case)
+    return {move: by_move[move] for move in Move if move in by_move}

@@ -1,0 +1,35 @@
+"""Choosing where a check runs. Both of its sides stay on one platform."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from dashboard.models import Attempt, Check, Run, Runner
+
+
+def offered(repository: str, backend: str, runners: Iterable[Runner] | None = None) -> Counter[str]:
+    """The slots of `runners`, by default of all that are attached, by platform."""
+    slots: Counter[str] = Counter()
+    for runner in Runner.objects.attached().filter(backend=backend) if runners is None else runners:
+        if runner.backend == backend:
+            slots.update(dict.fromkeys(runner.profile.platforms(repository), runner.profile.slots))
+    return slots
+
+
+def choose(check: Check, slots: Counter[str]) -> str:
+    """Where the most of its runs exist already, and then where the queue is shortest."""
+    change = check.change
+    sides = Run.objects.filter(
+        setup=check.setup,
+        commit__repository=change.repository,
+        commit__sha__in=[change.base, change.head.sha],
+        tier=check.tier,
+        keyword=check.keyword,
+        confirming=False,
+    )
+    existing = Counter(sides.values_list("platform", flat=True))
+
+    def cost(platform: str) -> tuple[int, float]:
+        waiting = Attempt.objects.active().filter(run__platform=platform).count()
+        return -existing[platform], waiting / slots[platform]
+
+    return min(sorted(slots), key=cost)

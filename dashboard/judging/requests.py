@@ -1,0 +1,138 @@
+"""What can be asked for: a check, a rerun, a cancellation. `asked_by` is empty when Opwatch asks."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from dashboard.judging import platforms
+from dashboard.judging.verdicts import advance
+from dashboard.models import Attempt, Change, Check, Repository, Run, Runner, Setup
+from dashboard.queue import attempts
+from opcheck.selection import Selection, Tier
+from opcheck.verdict import Move, Verdict
+from runner.protocol import Recipe
+
+QUICK = Selection()
+
+
+@transaction.atomic
+def check_change(
+    change: Change,
+    selection: Selection = QUICK,
+    asked_by: str = "",
+    runners: Sequence[Runner] = (),
+) -> list[Check]:
+    """Ask for a verdict from each variant, reusing whatever has been run.
+
+    Where `runners` serve a variant's backend, only results from their platforms will do.
+    """
+    checks = []
+    for variant, recipe in change.repository.recipes.items():
+        question = {"variant": variant, "tier": selection.tier, "keyword": selection.keyword}
+        check = change.checks.filter(**question).first() or Check(change=change, **question)
+        _open(check, asked_by)
+        slots = platforms.offered(change.repository.name, recipe.backend, runners)
+        if slots and check.platform not in slots:
+            check.platform = platforms.choose(check, slots)
+            check.save(update_fields=["platform"])
+        checks.append(check)
+    if not checks:
+        change.not_run = Change.NotRun.NO_VARIANT
+        change.save(update_fields=["not_run"])
+    _advance(checks)
+    return checks
+
+
+def run_full_tier(change: Change, asked_by: str) -> bool:
+    return bool(check_change(change, Selection(Tier.FULL), asked_by))
+
+
+@transaction.atomic
+def rerun_change(change: Change, asked_by: str, *, failed_only: bool = False) -> bool:
+    """Run the change again under today's settings, baseline included. False if nothing was queued."""
+    checks = list(change.checks.all())
+    if not checks:
+        return not failed_only and bool(check_change(change, asked_by=asked_by))
+    if failed_only:
+        redone = [
+            rerun(check.head.run, asked_by, failed_only=True)
+            for check in checks
+            if check.head and check.verdict != Verdict.PENDING
+        ]
+        return any(redone)
+    for check in checks:
+        _open(check, asked_by)
+    _advance(checks)
+    for run in Run.objects.filter(checks__in=checks, confirming=False).distinct():
+        rerun(run, asked_by)
+    return True
+
+
+@transaction.atomic
+def rerun(run: Run, asked_by: str, *, failed_only: bool = False) -> bool:
+    """False if the run is in the queue already, or if only failed cases are wanted and there are none."""
+    case_ids = _failed_cases(run) if failed_only else []
+    if failed_only and not case_ids:
+        return False
+    reason = "Rerun of the failed cases" if failed_only else "Rerun"
+    if not attempts.enqueue(run, reason, Attempt.Priority.ASKED, asked_by, case_ids):
+        return False
+    checks = list(run.checks.all())
+    for check in checks:
+        _open(check, asked_by, refresh_settings=False)
+    _advance(checks)
+    return True
+
+
+@transaction.atomic
+def cancel_change(change: Change, asked_by: str) -> bool:
+    """A run that another change waits for goes on."""
+    checks = list(change.checks.filter(verdict=Verdict.PENDING))
+    change.checks.filter(verdict=Verdict.PENDING).update(cancelled_by=asked_by)
+    _advance(checks)
+    return bool(checks)
+
+
+@transaction.atomic
+def cancel(run: Run, asked_by: str) -> bool:
+    attempt = run.attempts.active().select_for_update().first()
+    if attempt is None:
+        return False
+    attempts.end(attempt, Attempt.State.CANCELLED, f"Cancelled by {asked_by}.")
+    _advance(run.checks.all())
+    return True
+
+
+def _open(check: Check, asked_by: str, *, refresh_settings: bool = True) -> None:
+    repository = check.change.repository
+    if refresh_settings and (recipe := repository.recipes.get(check.variant)):
+        check.setup = _setup(repository, recipe)
+        if not check.platform.startswith(f"{recipe.backend} "):
+            check.platform = ""
+    check.asked_by, check.asked_at, check.cancelled_by = asked_by, timezone.now(), ""
+    check.deadline = check.asked_at + timedelta(hours=repository.config.deadline_hours)
+    check.verdict = Verdict.PENDING
+    check.save()
+
+
+def _advance(checks: Iterable[Check]) -> None:
+    for check in checks:
+        advance(check.pk)
+
+
+def _setup(repository: Repository, recipe: Recipe) -> Setup:
+    # Defaults are left out, so that a setting added in a later release does not make old runs unusable.
+    digest = hashlib.sha256(recipe.model_dump_json(exclude_defaults=True).encode()).hexdigest()
+    defaults = {"backend": recipe.backend, "settings": recipe.model_dump(mode="json")}
+    return repository.setups.get_or_create(digest=digest, defaults=defaults)[0]
+
+
+def _failed_cases(run: Run) -> list[str]:
+    """Those that fail, and those that are blamed on a change without failing, as by losing precision."""
+    report = run.result.report if run.result else None
+    blaming = run.checks.filter(head=run.result, moves__move=Move.REGRESSED)
+    blamed = set(blaming.values_list("moves__case_id", flat=True))
+    return [case.id for case in report.cases if case.status.fails or case.id in blamed] if report else []

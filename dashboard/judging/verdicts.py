@@ -1,0 +1,119 @@
+"""Bringing a check's verdict, and its change's, up to date with the runs."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterable
+
+from django.db import transaction
+from django.utils import timezone
+
+from dashboard.judging import platforms
+from dashboard.judging.inquiry import Inquiry, NoAnswer, Waiting
+from dashboard.models import Attempt, CaseMove, Change, Check, Run
+from dashboard.queue import attempts
+from opcheck.verdict import Comparison, Move, Verdict
+
+# No verdict until all results are in, and nothing green while one variant has no answer.
+_PRECEDENCE = (Verdict.PENDING, Verdict.REGRESSION, Verdict.INCONCLUSIVE, Verdict.FIXED, Verdict.UNCHANGED)
+WAITING = "Waiting for results."
+SAME_STATUS = (Move.ALREADY_FAILING, Move.BITS_CHANGED)
+"""Counted, and read from the reports when someone looks. Thousands of changes would repeat their rows."""
+
+
+@transaction.atomic
+def advance(check_id: int) -> None:
+    """Queue what the check needs next, or judge it. Safe to call at any time, and twice."""
+    # The lock is on the change, since its verdict depends on all of its checks.
+    change = Change.objects.select_for_update(of=["self"]).filter(checks=check_id).first()
+    if change is None:
+        return
+    check = change.checks.select_related("setup").get(pk=check_id)
+    awaited = list(check.runs.all())
+    inquiry, comparison = _inquire(check)
+    backend = check.setup.backend
+    reason = WAITING
+    if comparison is None:
+        slots = platforms.offered(change.repository.name, backend)
+        if not slots:
+            reason = f"No {backend} runner is attached."
+        elif check.platform not in slots:
+            awaited += inquiry.runs
+            check.platform = platforms.choose(check, slots)
+            inquiry, comparison = _inquire(check)
+    if comparison is None and timezone.now() >= check.deadline:
+        comparison = Comparison(obstacle=f"The results missed their deadline. {reason}")
+    _record(check, inquiry, comparison, reason)
+    _withdraw(set(awaited) - set(inquiry.runs), check.cancelled_by)
+
+    change.verdict = overall(change.checks.values_list("verdict", flat=True))
+    change.save(update_fields=["verdict"])
+
+
+def overall(verdicts: Iterable[str]) -> Verdict:
+    return min(map(Verdict, verdicts), key=_PRECEDENCE.index, default=Verdict.NOT_RUN)
+
+
+def _inquire(check: Check) -> tuple[Inquiry, Comparison | None]:
+    inquiry = Inquiry(check)
+    if check.cancelled_by:
+        return inquiry, Comparison(obstacle=f"Cancelled by {check.cancelled_by}.")
+    try:
+        return inquiry, inquiry.comparison() if check.platform else None
+    except Waiting:
+        return inquiry, None
+    except NoAnswer as reason:
+        return inquiry, Comparison(obstacle=str(reason) or "The run gave no result.")
+
+
+def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiting_for: str) -> None:
+    cases = comparison.cases if comparison else ()
+    if comparison is None:
+        check.verdict, check.reason, check.judged_at = Verdict.PENDING, waiting_for, None
+    else:
+        check.verdict, check.judged_at = comparison.verdict, check.judged_at or timezone.now()
+        check.reason = "The framework no longer imports." if comparison.broke_import else comparison.obstacle
+    check.head, check.base = inquiry.head, inquiry.base
+    check.counts = dict(Counter(case.move for case in cases))
+    check.save(update_fields=["platform", "verdict", "reason", "judged_at", "head", "base", "counts"])
+    check.runs.set(inquiry.runs)
+    check.passed_over.set(inquiry.passed_over)
+    check.moves.all().delete()
+    CaseMove.objects.bulk_create(
+        CaseMove(
+            found_by=check,
+            case_id=case.id,
+            move=case.move,
+            before=case.before.status,
+            after=case.after.status,
+            note=case.note,
+        )
+        for case in cases
+        if case.move not in SAME_STATUS
+    )
+
+
+def _withdraw(runs: Iterable[Run], cancelled_by: str) -> None:
+    """Cancel the runs that no check waits for any longer."""
+    unwanted = Attempt.objects.active().filter(run__in=runs).exclude(run__checks__verdict=Verdict.PENDING)
+    for attempt in unwanted.light():
+        if cancelled_by:
+            attempts.end(attempt, Attempt.State.CANCELLED, f"Cancelled by {cancelled_by}.")
+        else:
+            attempts.end(attempt, Attempt.State.WITHDRAWN, "No change waits for it any longer.")
+
+
+def advance_stalled() -> None:
+    """Advance the pending checks that no finishing run will: overdue, without a runner, or forgotten."""
+    pending = Check.objects.filter(verdict=Verdict.PENDING).select_related("setup__repository")
+    in_the_queue = set(pending.filter(runs__attempts__state__in=Attempt.ACTIVE).values_list("pk", flat=True))
+    offered = functools.cache(platforms.offered)
+    now = timezone.now()
+    for check in pending:
+        slots = offered(check.setup.repository.name, check.setup.backend)
+        says_no_runner = check.reason != WAITING
+        if slots:
+            stalled = says_no_runner or check.platform not in slots or check.pk not in in_the_queue
+        else:
+            stalled = not says_no_runner or (bool(check.platform) and check.pk not in in_the_queue)
+        if stalled or now >= check.deadline:
+            advance(check.pk)

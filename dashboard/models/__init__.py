@@ -1,0 +1,22 @@
+from dashboard.models.checks import CaseMove, Check
+from dashboard.models.history import Change, Commit, Diff, Placement, PullRequest
+from dashboard.models.repositories import Branch, Repository
+from dashboard.models.runners import Runner
+from dashboard.models.runs import Attempt, OpSummary, Run, Setup
+
+__all__ = [
+    "Attempt",
+    "Branch",
+    "CaseMove",
+    "Change",
+    "Check",
+    "Commit",
+    "Diff",
+    "OpSummary",
+    "Placement",
+    "PullRequest",
+    "Repository",
+    "Run",
+    "Runner",
+    "Setup",
+]

@@ -1,0 +1,76 @@
+from django.db import models
+
+from dashboard.models.choices import choices_of
+from dashboard.models.history import Change
+from dashboard.models.runs import Attempt, Run, Setup
+from opcheck.report import Status
+from opcheck.selection import Selection, Tier
+from opcheck.verdict import Move, Verdict
+
+
+class Check(models.Model):
+    """The question "did this change break anything?", for one variant and one selection of cases."""
+
+    change = models.ForeignKey(Change, models.CASCADE, related_name="checks", db_index=False)
+    variant = models.CharField(max_length=32)
+    tier = models.CharField(max_length=10, choices=choices_of(Tier))
+    keyword = models.TextField(blank=True)
+    setup = models.ForeignKey(Setup, models.CASCADE, related_name="+")
+    platform = models.CharField(max_length=255, blank=True, help_text="Empty until a runner offers one.")
+
+    asked_by = models.CharField(max_length=200, blank=True)
+    asked_at = models.DateTimeField()
+    deadline = models.DateTimeField()
+    cancelled_by = models.CharField(max_length=200, blank=True)
+
+    verdict = models.CharField(max_length=16, choices=choices_of(Verdict), db_index=True)
+    reason = models.TextField(blank=True)
+    judged_at = models.DateTimeField(null=True)
+    counts = models.JSONField(default=dict, help_text="Cases by move.")
+    runs = models.ManyToManyField(
+        Run, related_name="checks", help_text="All that the verdict rests on or awaits."
+    )
+    head = models.ForeignKey(Attempt, models.SET_NULL, null=True, related_name="+")
+    base = models.ForeignKey(Attempt, models.SET_NULL, null=True, related_name="+")
+    passed_over = models.ManyToManyField(
+        Change,
+        related_name="passed_over_by",
+        help_text="Between the baseline and this change, and could not run.",
+    )
+
+    class Meta:
+        ordering = ("id",)
+        constraints = [
+            models.UniqueConstraint(
+                fields=["change", "variant", "tier", "keyword"], name="one_check_per_question"
+            )
+        ]
+
+    def __str__(self) -> str:
+        words = [
+            self.variant,
+            self.tier * (self.tier != Tier.QUICK),
+            self.keyword and f"only “{self.keyword}”",
+        ]
+        return ", ".join(filter(None, words))
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(Tier(self.tier), self.keyword)
+
+
+class CaseMove(models.Model):
+    """A case whose status changed. The reports hold everything else."""
+
+    found_by = models.ForeignKey(Check, models.CASCADE, related_name="moves")
+    case_id = models.TextField()
+    move = models.CharField(max_length=20, choices=choices_of(Move))
+    before = models.CharField(max_length=12, choices=choices_of(Status))
+    after = models.CharField(max_length=12, choices=choices_of(Status))
+    note = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ("id",)
+
+    def __str__(self) -> str:
+        return self.case_id

@@ -1,0 +1,99 @@
+from django.db import models
+from django.urls import reverse
+
+from changes.history import Kind
+from dashboard.models.choices import choices_of
+from dashboard.models.repositories import Branch, Repository
+from opcheck.verdict import Verdict
+
+
+class Commit(models.Model):
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="commits", db_index=False)
+    sha = models.CharField(max_length=64)
+    tree = models.CharField(max_length=64)
+    parents = models.JSONField()
+    author_name = models.TextField()
+    author_email = models.TextField()
+    co_authors = models.JSONField(help_text='[{"name", "email"}]')
+    authored_at = models.DateTimeField()
+    committed_at = models.DateTimeField()
+    subject = models.TextField()
+    body = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["repository", "sha"], name="one_commit_per_sha")]
+
+    def __str__(self) -> str:
+        return self.sha[:10]
+
+
+class PullRequest(models.Model):
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="pull_requests", db_index=False)
+    number = models.PositiveIntegerField()
+    title = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["repository", "number"], name="one_pull_per_number")]
+
+    def __str__(self) -> str:
+        return f"#{self.number}"
+
+
+class Change(models.Model):
+    """The step from `base` to `head`. Its verdict sums up its checks."""
+
+    class NotRun(models.TextChoices):
+        OLD = "old", "It was already on the branch when Opwatch began to watch."
+        TOO_MANY = "too_many", "One fetch brought more changes than the setting catch_up allows."
+        NO_VARIANT = "no_variant", "The settings did not say how to get the framework and call it."
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="changes", db_index=False)
+    base = models.CharField(max_length=64, blank=True)
+    head = models.ForeignKey(Commit, models.CASCADE, related_name="headed")
+    commits = models.ManyToManyField(Commit, related_name="changes")
+    pull_request = models.ForeignKey(PullRequest, models.CASCADE, null=True, related_name="changes")
+    kind = models.CharField(max_length=10, choices=choices_of(Kind))
+    title = models.TextField()
+    author = models.TextField()
+    file_count = models.PositiveIntegerField(null=True, help_text="Empty where the clone lacks the base.")
+    added = models.PositiveBigIntegerField(default=0)
+    deleted = models.PositiveBigIntegerField(default=0)
+    verdict = models.CharField(max_length=16, choices=choices_of(Verdict), default=Verdict.NOT_RUN.value)
+    not_run = models.CharField(max_length=16, choices=NotRun, default=NotRun.OLD)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["head", "base"], name="one_change_per_step")]
+        indexes = [models.Index(fields=["repository", "verdict"], name="changes_by_verdict")]
+        permissions = [("rerun", "Can rerun and cancel runs")]
+
+    def __str__(self) -> str:
+        return str(self.pull_request or self.head)
+
+    def get_absolute_url(self) -> str:
+        return reverse("change", args=[self.repository.name, self.head.sha])
+
+
+class Diff(models.Model):
+    """A change's files, in one row and apart from it: lists of changes never read them."""
+
+    change = models.OneToOneField(Change, models.CASCADE, primary_key=True, related_name="diff")
+    files = models.JSONField(
+        help_text='[{"path", "status", "added", "deleted"}]; where they apply, old_path, binary, submodule'
+    )
+
+    def __str__(self) -> str:
+        return f"Files of {self.change}"
+
+
+class Placement(models.Model):
+    """Where a change stands on a branch's first-parent line, counting from 0."""
+
+    branch = models.ForeignKey(Branch, models.CASCADE, related_name="placements", db_index=False)
+    change = models.ForeignKey(Change, models.CASCADE, related_name="placements")
+    position = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["branch", "position"], name="one_change_per_position")]
+
+    def __str__(self) -> str:
+        return f"{self.change} on {self.branch}"

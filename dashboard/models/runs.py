@@ -1,0 +1,180 @@
+import zlib
+from functools import cached_property
+from typing import Self
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils import timezone
+
+from dashboard.models.choices import choices_of
+from dashboard.models.history import Commit
+from dashboard.models.repositories import Repository
+from dashboard.models.runners import Runner
+from opcheck import report_json
+from opcheck.report import Report
+from opcheck.selection import Selection, Tier
+from runner.protocol import Recipe
+
+
+class Setup(models.Model):
+    """A variant's settings as they stood when a run was asked for, shared by all runs that use them."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="setups")
+    digest = models.CharField(max_length=64)
+    backend = models.CharField(max_length=32)
+    settings = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["repository", "digest"], name="one_setup_per_digest")]
+
+    def __str__(self) -> str:
+        return f"{self.backend}, {self.recipe.mode}"
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        return Recipe.model_validate(self.settings)
+
+
+class Run(models.Model):
+    """Some cases, on one tree, on one platform. Whoever needs the same again gets this run."""
+
+    key = models.CharField(max_length=64, unique=True, help_text="A digest of all that must match for reuse.")
+    setup = models.ForeignKey(Setup, models.CASCADE, related_name="runs")
+    commit = models.ForeignKey(Commit, models.CASCADE, related_name="runs")
+    platform = models.CharField(max_length=255)
+    tier = models.CharField(max_length=10, choices=choices_of(Tier))
+    keyword = models.TextField(blank=True)
+    case_ids = models.JSONField(default=list, blank=True)
+    repeats = models.PositiveSmallIntegerField(default=1)
+    confirming = models.BooleanField(default=False)
+    result = models.ForeignKey(
+        "Attempt",
+        models.SET_NULL,
+        null=True,
+        related_name="+",
+        help_text="The latest attempt that concluded.",
+    )
+
+    def __str__(self) -> str:
+        return f"Run {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.pk])
+
+    @property
+    def latest_attempt(self) -> "Attempt":
+        return list(self.attempts.all())[-1]  # a list, so that a prefetch serves it
+
+    @property
+    def selection(self) -> Selection:
+        return Selection(Tier(self.tier), self.keyword, tuple(self.case_ids), self.repeats)
+
+
+class AttemptQuerySet(models.QuerySet["Attempt"]):
+    def active(self) -> Self:
+        return self.filter(state__in=Attempt.ACTIVE)
+
+    def queue(self) -> Self:
+        return self.filter(state=Attempt.State.QUEUED).order_by("-priority", "id")
+
+    def light(self) -> Self:
+        return self.defer("packed_report", "packed_log")
+
+
+class Attempt(models.Model):
+    """One try at a run. These rows are the queue, and the record of it: none is ever deleted."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+        BROKEN = "broken"
+        LOST = "lost"
+        CANCELLED = "cancelled"
+        WITHDRAWN = "withdrawn"
+
+    class Priority(models.IntegerChoices):
+        ROUTINE = 10
+        ASKED = 20
+        CONFIRMING = 30
+
+    ACTIVE = (State.QUEUED, State.RUNNING)
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="attempts")
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    priority = models.PositiveSmallIntegerField(choices=Priority)
+    asked_by = models.CharField(max_length=200, blank=True, help_text="Empty when Opwatch asked by itself.")
+    reason = models.TextField()
+    case_ids = models.JSONField(
+        default=list, blank=True, help_text="When only some of the run's cases are redone."
+    )
+    runner = models.ForeignKey(Runner, models.PROTECT, null=True, related_name="attempts")
+    lease = models.UUIDField(null=True, unique=True)
+    lease_expires_at = models.DateTimeField(null=True)
+    cases_done = models.PositiveIntegerField(default=0)
+    cases_total = models.PositiveIntegerField(default=0)
+    queued_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+    problem = models.TextField(blank=True)
+    packed_report = models.BinaryField(default=b"")
+    packed_log = models.BinaryField(default=b"")
+
+    objects = AttemptQuerySet.as_manager()
+
+    class Meta:
+        ordering = ("id",)
+        constraints = [
+            models.UniqueConstraint(
+                fields=["run"],
+                condition=Q(state__in=["queued", "running"]),
+                name="one_active_attempt_per_run",
+            )
+        ]
+        indexes = [models.Index(fields=["state", "-priority", "id"], name="the_queue")]
+
+    def __str__(self) -> str:
+        return f"Attempt {self.pk}"
+
+    @cached_property
+    def report(self) -> Report | None:
+        return report_json.loads(zlib.decompress(self.packed_report)) if self.packed_report else None
+
+    @property
+    def log(self) -> str:
+        return zlib.decompress(self.packed_log).decode() if self.packed_log else ""
+
+    @property
+    def seconds(self) -> float | None:
+        if self.started_at is None:
+            return None
+        return ((self.ended_at or timezone.now()) - self.started_at).total_seconds()
+
+    def pack(self, report: Report | None, log: str) -> None:
+        self.packed_report = zlib.compress(report_json.dumps(report).encode()) if report else b""
+        self.packed_log = zlib.compress(log.encode())
+
+
+class OpSummary(models.Model):
+    """How many of an op's cases had each status, in a run's result."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="ops", db_index=False)
+    op = models.TextField()
+    passed = models.PositiveIntegerField()
+    imprecise = models.PositiveIntegerField()
+    failing = models.PositiveIntegerField()
+    unsupported = models.PositiveIntegerField()
+    skipped = models.PositiveIntegerField()
+
+    class Meta:
+        ordering = ("op",)
+        constraints = [models.UniqueConstraint(fields=["run", "op"], name="one_summary_per_op")]
+
+    def __str__(self) -> str:
+        return self.op
+
+    @property
+    def checked(self) -> int:
+        return self.passed + self.imprecise + self.failing

@@ -1,0 +1,72 @@
+"""Putting attempts in the queue and ending them. Callers hold a transaction."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.utils import timezone
+
+from dashboard.models import Attempt, Commit, Run, Setup
+from dashboard.signals import run_finished, run_queued
+from opcheck.selection import Selection
+
+MOST_LOSSES = 5
+"""A run that takes down this many runners in a row is not handed to another."""
+
+
+def find_run(
+    setup: Setup, platform: str, commit: Commit, selection: Selection, confirms: Sequence[int] = ()
+) -> Run:
+    """The one run for these. `confirms` names the attempts in doubt, so new results are confirmed anew."""
+    cases = [selection.tier, selection.keyword, selection.ids, selection.repeats]
+    identity = json.dumps([setup.pk, platform, commit.tree, cases, confirms])
+    run, _ = Run.objects.get_or_create(
+        key=hashlib.sha256(identity.encode()).hexdigest(),
+        defaults={
+            "setup": setup,
+            "commit": commit,
+            "platform": platform,
+            "tier": selection.tier,
+            "keyword": selection.keyword,
+            "case_ids": selection.ids,
+            "repeats": selection.repeats,
+            "confirming": bool(confirms),
+        },
+    )
+    return run
+
+
+def enqueue(run: Run, reason: str, priority: int, asked_by: str = "", case_ids: Sequence[str] = ()) -> bool:
+    """False if the run is already queued or running."""
+    _, created = (
+        run.attempts.active()
+        .light()
+        .get_or_create(
+            run=run,
+            defaults={"reason": reason, "priority": priority, "asked_by": asked_by, "case_ids": case_ids},
+        )
+    )
+    if created:
+        transaction.on_commit(lambda: run_queued.send(Run, backend=run.setup.backend), robust=True)
+    return created
+
+
+def end(attempt: Attempt, state: Attempt.State, problem: str = "") -> bool:
+    """False if the attempt has moved on since it was read. A lost attempt is followed by another."""
+    now = timezone.now()
+    unmoved = Attempt.objects.active().filter(pk=attempt.pk, state=attempt.state)
+    if not unmoved.update(state=state, problem=problem, ended_at=now):
+        return False
+    attempt.state, attempt.problem, attempt.ended_at = state, problem, now
+    run = attempt.run
+    if state == Attempt.State.LOST and not _keeps_getting_lost(run):
+        enqueue(run, attempt.reason, attempt.priority, attempt.asked_by, attempt.case_ids)
+    else:
+        transaction.on_commit(lambda: run_finished.send(Run, run=run), robust=True)
+    return True
+
+
+def _keeps_getting_lost(run: Run) -> bool:
+    latest = list(run.attempts.order_by("-id").values_list("state", flat=True)[:MOST_LOSSES])
+    return latest == [Attempt.State.LOST] * MOST_LOSSES

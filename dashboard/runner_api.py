@@ -1,0 +1,106 @@
+"""The server's side of the runner protocol."""
+
+from dataclasses import replace
+from uuid import UUID
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from ninja import NinjaAPI
+from ninja.security import HttpBearer
+
+from changes import trees
+from changes.git import GitError
+from dashboard import tasks
+from dashboard.models import Runner
+from dashboard.queue import leases, results
+from runner.protocol import Claim, Job, Message, Outcome, Profile, Progress, WantedBlobs, Welcome
+
+
+class RunnerToken(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> Runner | None:
+        return Runner.objects.with_token(token).first()
+
+
+class RunnerRequest(HttpRequest):
+    auth: Runner
+
+
+api = NinjaAPI(auth=RunnerToken(), urls_namespace="runner", docs_url=None, openapi_url=None)
+
+
+@api.exception_handler(leases.StaleLease)
+def _refuse(request: HttpRequest, _: object) -> HttpResponse:
+    return api.create_response(request, {"detail": "This lease is no longer held."}, status=409)
+
+
+@api.exception_handler(GitError)
+def _source_unreadable(request: HttpRequest, error: object) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error)}, status=410)
+
+
+@api.post("hello")
+def hello(request: RunnerRequest, profile: Profile) -> HttpResponse:
+    runner, offer = request.auth, profile.model_dump(mode="json")
+    arrived = runner.state != "attached" or runner.offer != offer
+    runner.backend, runner.offer, runner.seen_at = profile.backend, offer, timezone.now()
+    runner.save(update_fields=["backend", "offer", "seen_at"])
+    if arrived:
+        tasks.sweep.delay()  # checks may be waiting for just this runner
+    welcome = Welcome(
+        name=runner.name,
+        broker_url=settings.OPWATCH_RUNNER_BROKER_URL,
+        heartbeat_seconds=min(5, settings.OPWATCH_LEASE_SECONDS / 4),
+        work_waiting=leases.claimable(runner).exists(),
+    )
+    return _json(welcome)
+
+
+@api.post("claim")
+def claim(request: RunnerRequest, wanted: Claim) -> HttpResponse:
+    attempt = leases.claim(request.auth, wanted.architecture) if request.auth.offer else None
+    if attempt is None or attempt.lease is None:
+        return HttpResponse(status=204)
+    run = attempt.run
+    job = Job(
+        lease=attempt.lease,
+        lease_seconds=settings.OPWATCH_LEASE_SECONDS,
+        repository=run.setup.repository.name,
+        commit=run.commit.sha,
+        tree=run.commit.tree,
+        recipe=run.setup.recipe,
+        selection=replace(run.selection, ids=tuple(attempt.case_ids or run.case_ids)),
+    )
+    return _json(job)
+
+
+@api.post("leases/{lease}/renew")
+def renew(request: RunnerRequest, lease: UUID, progress: Progress) -> HttpResponse:
+    leases.renew(request.auth, lease, progress)
+    return HttpResponse(status=204)
+
+
+@api.post("leases/{lease}/listing")
+def listing(request: RunnerRequest, lease: UUID) -> HttpResponse:
+    commit = leases.held(request.auth, lease).run.commit
+    return _bytes(trees.listing(commit.repository.git, commit.tree))
+
+
+@api.post("leases/{lease}/blobs")
+def blobs(request: RunnerRequest, lease: UUID, wanted: WantedBlobs) -> HttpResponse:
+    commit = leases.held(request.auth, lease).run.commit
+    return _bytes(trees.pack_blobs(commit.repository.git, commit.tree, wanted.blobs))
+
+
+@api.post("leases/{lease}/report")
+def report(request: RunnerRequest, lease: UUID, outcome: Outcome) -> HttpResponse:
+    results.accept(request.auth, lease, outcome)
+    return HttpResponse(status=204)
+
+
+def _json(message: Message) -> HttpResponse:
+    return HttpResponse(message.model_dump_json(), content_type="application/json")
+
+
+def _bytes(content: bytes) -> HttpResponse:
+    return HttpResponse(content, content_type="application/octet-stream")

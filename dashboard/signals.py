@@ -1,0 +1,9 @@
+"""What the dashboard announces. Each is sent after its transaction has committed."""
+
+from django.dispatch import Signal
+
+run_queued = Signal()
+"""`backend`: whose runners have something to claim."""
+
+run_finished = Signal()
+"""`run`: a Run with no attempt left in the queue."""

@@ -1,0 +1,64 @@
+from collections import Counter
+
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from dashboard.models import Attempt, Change, Repository, Run
+from opcheck import report_json
+from opcheck.report import Status
+
+CASES_A_PAGE = 100
+LOG_TAIL = 20_000
+
+
+@require_safe
+def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
+    visible = Run.objects.filter(setup__repository__in=Repository.objects.visible_to(request.user))
+    run = get_object_or_404(visible.select_related("setup__repository", "commit"), pk=pk)
+    attempts = list(run.attempts.light().select_related("runner"))
+    chosen = next((each.pk for each in attempts if str(each.pk) == request.GET.get("attempt")), run.result_id)
+    shown = run.attempts.get(pk=chosen or attempts[-1].pk)
+
+    cases = shown.report.cases if shown.report else ()
+    counts = Counter(case.status for case in cases)
+    status, op = request.GET.get("status", ""), request.GET.get("op", "")
+    listed = [case for case in cases if status in ("", case.status) and op in ("", case.op)]
+    listed.sort(key=lambda case: not case.status.fails)
+    log = shown.log
+    context = {
+        "repository": run.setup.repository,
+        "run": run,
+        "attempts": attempts,
+        "shown": shown,
+        "changes": Change.objects.filter(checks__runs=run)
+        .select_related("repository", "head", "pull_request")
+        .distinct(),
+        "counts": [(each, counts[each]) for each in Status if counts[each]],
+        "status": status,
+        "op": op,
+        "page": Paginator(listed, CASES_A_PAGE).get_page(request.GET.get("page")),
+        "log": log[-LOG_TAIL:],
+        "log_is_cut": len(log) > LOG_TAIL,
+        "live": attempts[-1].state in Attempt.ACTIVE,
+    }
+    return render(request, "dashboard/run.html", context)
+
+
+@require_safe
+def attempt_log(request: HttpRequest, pk: int) -> HttpResponse:
+    return HttpResponse(_attempt(request, pk).log, content_type="text/plain; charset=utf-8")
+
+
+@require_safe
+def attempt_report(request: HttpRequest, pk: int) -> HttpResponse:
+    if (report := _attempt(request, pk).report) is None:
+        raise Http404
+    return HttpResponse(report_json.dumps(report), content_type="application/json")
+
+
+def _attempt(request: HttpRequest, pk: int) -> Attempt:
+    return get_object_or_404(
+        Attempt, pk=pk, run__setup__repository__in=Repository.objects.visible_to(request.user)
+    )

@@ -1,0 +1,163 @@
+"""Web, worker and runners as child processes of one command, with nothing else to install."""
+
+import fcntl
+import itertools
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from django.conf import settings
+
+from dashboard.models import Runner
+from dashboard.queue import leases
+from opcheck.errors import BadInput
+from runner import broker
+
+_START_SECONDS = 120
+_STOP_SECONDS = 3
+_RESTART_AFTER_SECONDS = 15  # a child that ends sooner would only end again
+
+
+class Child:
+    """It ends with this process, however that ends: see `opwatch.child`."""
+
+    def __init__(
+        self, arguments: Sequence[str], env: Mapping[str, str], pass_fds: Sequence[int] = ()
+    ) -> None:
+        self.role = arguments[0]
+        self._arguments, self._env, self._pass_fds = arguments, env, pass_fds
+        self._start()
+
+    def _start(self) -> None:
+        self._started = time.monotonic()
+        self._process = subprocess.Popen(
+            [sys.executable, "-m", "opwatch.child", *self._arguments],
+            cwd=Path(__file__).parent.parent,  # the user's folder may hold modules with our names
+            env=os.environ | {"OPWATCH_HOME": str(settings.OPWATCH_HOME), **self._env},
+            stdin=subprocess.PIPE,
+            stdout=sys.stderr,
+            pass_fds=self._pass_fds,
+            start_new_session=True,
+        )
+
+    def keep_running(self) -> None:
+        if (status := self._process.poll()) is None:
+            return
+        if time.monotonic() - self._started < _RESTART_AFTER_SECONDS:
+            raise BadInput(f"the {self.role} process ended with status {status} soon after its start")
+        self.stop()
+        self._start()
+
+    def stop(self) -> None:
+        # Killing is safe: all state is in the database. A runner is first given time to clear its folders.
+        if self.role == "runner":
+            self._process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                self._process.wait(_STOP_SECONDS)
+        with suppress(ProcessLookupError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.communicate()
+
+
+class Embedded:
+    def __init__(self, cleanup: ExitStack) -> None:
+        self.url = ""
+        self._cleanup = cleanup
+        self._children: list[Child] = []
+
+    def start_server(self, port: int = 0) -> None:
+        try:
+            listener = self._cleanup.enter_context(socket.create_server(("127.0.0.1", port)))
+        except (OSError, OverflowError) as error:
+            raise BadInput(f"cannot listen on port {port}: {error}") from None
+        self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        _create_brokers()
+        self._add(Child(["web", str(listener.fileno())], {}, [listener.fileno()]))
+        self._add(Child(["worker"], {}))
+
+    def start_runners(self, backends: Sequence[str], python: str | None = None) -> list[Runner]:
+        """Returns once they are attached."""
+        if not self.url:
+            self.start_server()
+        runners = [self._start_runner(backend, python) for backend in backends]
+        attached = Runner.objects.attached().filter(pk__in=[runner.pk for runner in runners])
+        deadline = time.monotonic() + _START_SECONDS
+        while attached.count() < len(runners):
+            if time.monotonic() > deadline:
+                raise BadInput(f"the local runners did not attach within {_START_SECONDS} s")
+            self.keep_running()
+            time.sleep(0.1)
+        return list(attached)
+
+    def keep_running(self) -> None:
+        for child in self._children:
+            child.keep_running()
+
+    def _start_runner(self, backend: str, python: str | None) -> Runner:
+        names = itertools.chain([f"local-{backend}"], (f"local-{backend}-{n}" for n in itertools.count(2)))
+        name, lock = next((name, lock) for name in names if (lock := _hold(name)))
+        self._cleanup.enter_context(lock)
+        runner, _ = Runner.objects.get_or_create(name=name)
+        self._cleanup.callback(leases.revoke, runner, "The local runner was stopped.")
+        env = {
+            "OPWATCH_RUNNER_TOKEN": runner.issue_token(),
+            "OPWATCH_RUNNER_LOG_LEVEL": os.environ.get("OPWATCH_RUNNER_LOG_LEVEL", "WARNING"),
+            "no_proxy": ",".join(
+                filter(None, [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "127.0.0.1"])
+            ),
+        }
+        if python:
+            env |= {"OPWATCH_RUNNER_PYTHON": python, "OPWATCH_RUNNER_PYTHONS": "{}"}
+        self._add(Child(["runner", "--url", self.url, "--backend", backend], env))
+        return runner
+
+    def _add(self, child: Child) -> None:
+        self._children.append(child)
+        self._cleanup.callback(child.stop)
+
+
+@contextmanager
+def embedded() -> Iterator[Embedded]:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _release_orphans()
+    with ExitStack() as cleanup:
+        yield Embedded(cleanup)
+
+
+def _hold(name: str) -> IO[str] | None:
+    """The lock that shows a local runner's name to be in use, if it was free."""
+    folder = settings.OPWATCH_HOME / "local-runners"
+    folder.mkdir(exist_ok=True)
+    lock: IO[str] = (folder / name).open("w")
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        lock.close()
+        return None
+    return lock
+
+
+def _release_orphans() -> None:
+    """Requeue the runs of local runners whose command was killed, without waiting for their leases."""
+    names = [path.name for path in settings.OPWATCH_HOME.glob("local-runners/*")]
+    for runner in Runner.objects.filter(name__in=names).exclude(token_digest=""):
+        if lock := _hold(runner.name):
+            with lock:
+                leases.revoke(runner, "The local runner was killed.")
+
+
+def _create_brokers() -> None:
+    """kombu makes its tables and queues on first use, and processes that start together race to."""
+    for url, queue in (
+        (settings.OPWATCH_BROKER_URL, "celery"),
+        (settings.OPWATCH_RUNNER_BROKER_URL, broker.queue_name("cpu")),
+    ):
+        with broker.connect(url).connection_for_write() as connection:
+            connection.SimpleQueue(queue).close()

@@ -1,0 +1,47 @@
+"""The server's settings that come from `OPWATCH_*` variables."""
+
+import fcntl
+import os
+import secrets
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+
+class Environ(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="OPWATCH_", env_ignore_empty=True, frozen=True)
+
+    home: Path = Path("~/.opwatch")
+    debug: bool = False
+    allowed_hosts: Annotated[list[str], NoDecode] = ["localhost", "127.0.0.1", "[::1]"]
+    github_url: str = "https://github.com"
+    fetch_seconds: float = Field(default=60, gt=0)
+    lease_seconds: float = Field(default=60, gt=0)
+    sweep_seconds: float = Field(default=5, gt=0)
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().resolve()
+
+    @field_validator("allowed_hosts", mode="before")
+    @classmethod
+    def _comma_separated(cls, hosts: str | list[str]) -> list[str]:
+        return hosts.replace(",", " ").split() if isinstance(hosts, str) else hosts
+
+    def create_home(self) -> None:
+        self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with open(self._key_file, "a", opener=lambda path, flags: os.open(path, flags, 0o600)) as key:
+            fcntl.flock(key, fcntl.LOCK_EX)
+            if not os.fstat(key.fileno()).st_size:
+                key.write(secrets.token_urlsafe(48))
+
+    def secret_key(self) -> str:
+        """Without a home there are no sessions to keep valid, and any key serves."""
+        return self._key_file.read_text() if self._key_file.exists() else secrets.token_urlsafe(48)
+
+    @property
+    def _key_file(self) -> Path:
+        return self.home / "secret-key"

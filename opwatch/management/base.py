@@ -1,0 +1,75 @@
+"""What Opwatch's commands have in common."""
+
+import fcntl
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, NoReturn
+
+import rich.progress
+from django.conf import settings
+from django.core.management import BaseCommand, CommandParser, call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from rich.console import Console
+
+from dashboard.ingest.survey import Progress
+from opcheck.errors import BadInput
+
+
+class OpwatchCommand(BaseCommand):
+    requires_system_checks = ()
+    suppressed_base_arguments = {
+        "--version", "--verbosity", "--settings", "--pythonpath",
+        "--traceback", "--no-color", "--force-color",
+    }  # fmt: skip
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        parser = super().create_parser(prog_name, subcommand, **kwargs)
+        parser.error = _refuse  # type: ignore[method-assign]
+        return parser
+
+    def write_json(self, value: object) -> None:
+        self.stdout.write(json.dumps(value, indent=2))
+
+
+def _refuse(message: str) -> NoReturn:
+    raise BadInput(message)
+
+
+def migrate() -> None:
+    """Create or upgrade the database. Commands that start together take turns."""
+    with (settings.OPWATCH_HOME / "migrate.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
+
+
+@contextmanager
+def shown_progress() -> Iterator[Progress]:
+    """A bar on a terminal. In a log, a line for every tenth of a step that has a length."""
+    console = Console(stderr=True)
+    bar = rich.progress.Progress(
+        *rich.progress.Progress.get_default_columns(),
+        rich.progress.MofNCompleteColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    )
+    tasks: dict[str, rich.progress.TaskID] = {}
+    logged: dict[str, int] = {}
+
+    def tell(doing: str, done: int, total: int) -> None:
+        if doing not in tasks:
+            for earlier in tasks.values():
+                bar.update(earlier, visible=False)
+            tasks[doing] = bar.add_task(doing, total=total or None)
+        bar.update(tasks[doing], completed=done)
+        if bar.disable and total and (tenth := 10 * done // total) > logged.get(doing, -1):
+            logged[doing] = tenth
+            console.print(f"{doing}: {done:,} of {total:,}", highlight=False)
+
+    with bar:
+        yield tell

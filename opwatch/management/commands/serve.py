@@ -1,0 +1,67 @@
+import time
+from argparse import ArgumentParser
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+
+from changes.sources import Source
+from dashboard.ingest.sample import add_sample
+from dashboard.ingest.updating import ingest
+from dashboard.judging.requests import check_change
+from dashboard.models import Repository
+from opwatch import first_admin
+from opwatch.embedded import embedded
+from opwatch.management.base import OpwatchCommand, migrate, shown_progress
+from opwatch.management.commands.ingest import repository_for
+from runner.cli import interpreter_path
+from runner.devices import gpu_backends
+from runner.environment import fingerprint
+
+
+class Command(OpwatchCommand):
+    help = "Run the dashboard, its worker and a runner for each backend of this host, on loopback."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--port", type=int, default=8000, help="0 for any free one (default: 8000)")
+        parser.add_argument("--python", metavar="PATH", help="the interpreter in which frameworks run")
+        parser.add_argument("--no-runners", action="store_true", help="leave the runs to attached hosts")
+        start = parser.add_mutually_exclusive_group()
+        start.add_argument(
+            "--sample", action="store_true", help="on a first start, add the sample and run it"
+        )
+        start.add_argument("--watch", metavar="SOURCE", help="ingest a repository, and run its newest change")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        python = options["python"] and interpreter_path(options["python"])
+        if python:
+            fingerprint(python)
+        migrate()
+        password = first_admin.generated_password()
+        with suppress(KeyboardInterrupt), embedded() as stack:
+            stack.start_server(options["port"])
+            repository = self._watch(options["watch"]) if options["watch"] else None
+            if options["sample"]:
+                repository = add_sample()
+            if not options["no_runners"]:
+                stack.start_runners(["cpu", *gpu_backends()], python)
+
+            self.stdout.write(
+                f"Opwatch is at {stack.url}{repository.get_absolute_url() if repository else '/'}"
+            )
+            login = f"user {first_admin.USERNAME}, password {password}" if password else "your own login"
+            self.stdout.write(f"The admin is at {stack.url}/admin/ ({login})")
+            self.stdout.write(f"State is kept in {settings.OPWATCH_HOME}. Ctrl-C stops it.")
+            self.stdout.flush()
+            while True:
+                stack.keep_running()
+                time.sleep(1)
+
+    def _watch(self, typed: str) -> Repository:
+        repository = repository_for(Source.parse(typed, settings.OPWATCH_GITHUB_URL), None)
+        with shown_progress() as progress:
+            branch = ingest(repository, None, progress, edited=["source"])
+        newest = branch.placements.latest("position").change
+        if not newest.checks.exists():
+            check_change(newest)
+        return repository

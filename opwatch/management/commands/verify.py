@@ -1,0 +1,179 @@
+import sys
+import time
+from argparse import ArgumentParser
+from collections import Counter
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from django.db.models import QuerySet
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from changes.history import resolve_range
+from changes.sources import Source
+from dashboard.judging import platforms
+from dashboard.judging.requests import check_change
+from dashboard.judging.verdicts import overall
+from dashboard.models import CaseMove, Change, Check, Repository, Runner
+from opcheck.errors import BadInput
+from opcheck.selection import Selection, Tier
+from opcheck.suite import select
+from opcheck.verdict import Move, Verdict
+from opwatch.embedded import Embedded, embedded
+from opwatch.management.base import OpwatchCommand, migrate, shown_progress
+from runner.cli import interpreter_path
+from runner.devices import gpu_backends
+from runner.environment import fingerprint
+
+_STYLES = {Verdict.REGRESSION: "bold red", Verdict.FIXED: "green", Verdict.UNCHANGED: "dim"}
+_CASES_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Judged:
+    commit: str
+    pull_request: int | None
+    title: str
+    verdict: Verdict
+    reason: str
+    regressed: list[str]
+    fixed: list[str]
+    flaky: list[str]
+    blame_shared_with: list[str]
+    variants: dict[str, str]
+
+
+class Command(OpwatchCommand):
+    help = "Run and judge each change in a range, through the queue. Exits 1 on a regression."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", help="an ingested repository")
+        parser.add_argument("range", metavar="A..B", help="the changes after A, up to B")
+        parser.add_argument("--python", metavar="PATH", help="the interpreter in which the framework runs")
+        parser.add_argument("--tier", type=str.lower, choices=list(map(str, Tier)), default=Tier.QUICK)
+        parser.add_argument(
+            "-k", dest="keyword", metavar="TEXT", default="", help="cases whose id contains this"
+        )
+        parser.add_argument("--json", action="store_true", help="print the verdicts as JSON")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        selection = Selection(Tier(options["tier"]), options["keyword"])
+        select(selection)
+        python = options["python"] and interpreter_path(options["python"])
+        if python:
+            fingerprint(python)
+        migrate()
+        repository = _runnable(options["name"])
+        changes = _changes_in(repository, options["range"])
+
+        with embedded() as stack:
+            runners = _runners(stack, repository, python)
+            for change in changes:
+                check_change(change, selection, "opwatch verify", runners)
+            checks = Check.objects.filter(
+                change__in=changes,
+                variant__in=repository.recipes,
+                tier=selection.tier,
+                keyword=selection.keyword,
+            )
+            _wait(stack, repository, checks)
+            judged = [_judged(change, checks.filter(change=change)) for change in changes]
+
+        if options["json"]:
+            self.write_json({"changes": [asdict(each) for each in judged]})
+        else:
+            _print(judged)
+        if any(Verdict.REGRESSION in each.variants.values() for each in judged):
+            sys.exit(1)
+
+
+def _runnable(name: str) -> Repository:
+    repository = Repository.objects.filter(name=name).first()
+    if repository is None:
+        known = ", ".join(Repository.objects.values_list("name", flat=True)) or "none"
+        raise BadInput(f"no repository {name!r} has been ingested (there is: {known})")
+    if not repository.recipes:
+        raise BadInput(
+            f"the settings of {name} do not say how to get the framework and call it: see --config"
+        )
+    return repository
+
+
+def _changes_in(repository: Repository, typed: str) -> list[Change]:
+    tips = dict(repository.branches.exclude(tip="").values_list("name", "tip"))
+    if Source(repository.source).is_remote and tips:  # a mirror has no HEAD of its own
+        tips["HEAD"] = next(iter(tips.values()))
+    heads = resolve_range(repository.git, typed, tips)
+    stored = repository.changes.filter(head__sha__in=heads).select_related("head", "pull_request")
+    by_head = {change.head.sha: change for change in stored.order_by("base")}
+    if unknown := [sha for sha in heads if sha not in by_head]:
+        raise BadInput(f"{unknown[0][:10]} is not a change on an ingested branch of {repository.name}")
+    return [by_head[sha] for sha in heads]
+
+
+def _runners(stack: Embedded, repository: Repository, python: str | None) -> list[Runner]:
+    """Those to be used. A backend of this host gets a new one if it has none, or if `python` is given."""
+    needed = {recipe.backend for recipe in repository.recipes.values()} & {"cpu", *gpu_backends()}
+    own = sorted(backend for backend in needed if python or not platforms.offered(repository.name, backend))
+    started = stack.start_runners(own, python) if own else []
+    return [*started, *Runner.objects.attached().exclude(backend__in=own)]
+
+
+def _wait(stack: Embedded, repository: Repository, checks: QuerySet[Check]) -> None:
+    """Until each check is judged, or is left pending for want of a runner that this host cannot supply."""
+    total = checks.count()
+    with shown_progress() as progress:
+        while True:
+            pending = Counter(checks.filter(verdict=Verdict.PENDING).values_list("setup__backend", flat=True))
+            progress("Judging", total - pending.total(), total)
+            if pending and not any(platforms.offered(repository.name, backend) for backend in pending):
+                _runners(stack, repository, None)  # the server that was relied on may have stopped
+            if not any(platforms.offered(repository.name, backend) for backend in pending):
+                return
+            stack.keep_running()
+            time.sleep(0.25)
+
+
+def _judged(change: Change, checks: QuerySet[Check]) -> Judged:
+    def cases(move: Move) -> list[str]:
+        moved = CaseMove.objects.filter(found_by__in=checks, move=move)
+        return list(dict.fromkeys(moved.values_list("case_id", flat=True)))
+
+    sharing = Change.objects.filter(passed_over_by__in=checks.filter(verdict=Verdict.REGRESSION))
+    return Judged(
+        commit=change.head.sha,
+        pull_request=change.pull_request.number if change.pull_request else None,
+        title=change.title,
+        verdict=overall(check.verdict for check in checks),
+        reason=" ".join(dict.fromkeys(check.reason for check in checks if check.reason)),
+        regressed=cases(Move.REGRESSED),
+        fixed=cases(Move.FIXED),
+        flaky=cases(Move.FLAKY),
+        blame_shared_with=list(sharing.order_by("id").values_list("head__sha", flat=True).distinct()),
+        variants={check.variant: check.verdict for check in checks},
+    )
+
+
+def _print(judged: list[Judged]) -> None:
+    table = Table("Commit", "PR", "Verdict", "Change", box=None, pad_edge=False)
+    for each in judged:
+        notes = [each.title, each.reason]
+        for word, ids in (("regressed", each.regressed), ("fixed", each.fixed), ("flaky", each.flaky)):
+            notes += [f"  {word}: {case_id}" for case_id in ids[:_CASES_NAMED]]
+            if len(ids) > _CASES_NAMED:
+                notes.append(f"  and {len(ids) - _CASES_NAMED} more {word}")
+        if each.blame_shared_with:
+            notes.append(f"Shares the blame with {', '.join(sha[:10] for sha in each.blame_shared_with)}.")
+        printable = ("".join(char for char in note if char.isprintable()) for note in notes if note)
+        table.add_row(
+            each.commit[:10],
+            f"#{each.pull_request}" if each.pull_request else "",
+            Text(each.verdict, _STYLES.get(each.verdict, "yellow")),
+            Text("\n".join(printable), overflow="fold"),
+        )
+    console = Console(highlight=False)
+    console.print(table)
+    console.print(
+        ", ".join(f"{n} {verdict}" for verdict, n in Counter(each.verdict for each in judged).items())
+    )

@@ -1,0 +1,14 @@
+from django.contrib import admin
+from django.contrib.auth.views import LoginView, LogoutView
+from django.urls import include, path
+
+from dashboard.runner_api import api as runner_api
+from runner import protocol
+
+urlpatterns = [
+    path("", include("dashboard.urls")),
+    path("login/", LoginView.as_view(), name="login"),
+    path("logout/", LogoutView.as_view(), name="logout"),
+    path("admin/", admin.site.urls),
+    path(protocol.ROUTE, runner_api.urls),
+]
