@@ -28,22 +28,30 @@ class Close:
     optional: bool = False
     dtypes: tuple[DType, ...] = ()
 
+    def slack(self, precision: Precision) -> Array:
+        """The error of the arithmetic, which may also flush its own subnormals, as most GPU code does."""
+        arithmetic = precision.arithmetic
+        return factor(self.terms) * arithmetic.eps * _finite(self.scale) + arithmetic.smallest_normal
+
+    def allowance(self, precision: Precision) -> Array:
+        """The error of a few extra roundings to a 16-bit type."""
+        narrow = precision.narrowest
+        roundings = EXTRA_ROUNDINGS if narrow.is_16_bit else 0
+        return roundings * narrow.eps / 2 * (_finite(self.scale) + narrow.smallest_normal)
+
     def check(self, name: str, got: Array, precision: Precision) -> Finding:
         if misfit := check_form(name, got, self.value.shape, self.dtypes or precision.allowed):
             return misfit
         dtype, got = DType(got.dtype.name), widen(got)
-        arithmetic, narrowest = precision.arithmetic, precision.narrowest
-        scale = np.where(np.isfinite(self.scale), self.scale, 0)
-        # Arithmetic may flush its own subnormals, as most GPU code does.
-        slack = factor(self.terms) * arithmetic.eps * scale + arithmetic.smallest_normal
+        slack = self.slack(precision)
         ulp = dtype.ulp(np.abs(self.value) + slack)
         bound = ulp / 2 + slack
         error = _distance(self.value, got, dtype)
         if (error <= bound).all():
             return PASSED
 
-        if narrowest.is_16_bit:
-            loose = bound + EXTRA_ROUNDINGS * narrowest.eps / 2 * (scale + narrowest.smallest_normal)
+        if precision.narrowest.is_16_bit:
+            loose = bound + self.allowance(precision)
             if not (error <= loose).all():
                 return _worst(Status.WRONG, name, self.value, got, error, bound, among=error > loose)
             if precision.autocast:
@@ -91,6 +99,10 @@ class Integers:
         value, got = widen(self.value), widen(got)
         error, bound = np.abs(got - value), np.broadcast_to(self.bound, value.shape)
         return _worst(Status.WRONG, name, value, got, error, bound) if (error > bound).any() else PASSED
+
+
+def _finite(scale: Array) -> Array:
+    return np.where(np.isfinite(scale), scale, 0)
 
 
 def _identical(value: Array, got: Array) -> Array:
@@ -143,4 +155,16 @@ def _worst(
         f"{mismatch.error:.3g} with a bound of {mismatch.bound:.3g} "
         f"({mismatch.count} of {value.size} elements)"
     )
-    return Finding(status, message, mismatch)
+    return Finding(status, message, mismatch, name, _test(mismatch))
+
+
+def _test(mismatch: Mismatch) -> str:
+    element, expected = f"got[{', '.join(map(str, mismatch.index)) or '()'}]", mismatch.expected
+    if math.isnan(expected):
+        return f"np.isnan({element})"
+    if math.isinf(expected):
+        return f"{element} == {'-' * (expected < 0)}np.inf"
+    if mismatch.bound:
+        return f"abs({element} - {expected!r}) <= {mismatch.bound!r}"
+    sign = "" if expected else f" and np.signbit({element}) == {math.copysign(1, expected) < 0}"
+    return f"{element} == {expected!r}{sign}"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -73,13 +73,16 @@ class Case:
             if not (self.setup.backward and self.op.backward):
                 return self.op.forward(**inputs, **self.attributes)
             gradients = self.op.backward(**inputs, **self.attributes)
-        return {f"{name}.grad": gradients[name] for name in self.differentiated}
+        # To autograd, no gradient is a way of saying zero.
+        return {
+            f"{name}.grad": replace(gradients[name], optional=not gradients[name].value.any())
+            for name in self.differentiated
+        }
 
     def _input(self, declared: Input) -> Operand:
         setup, shape = self.setup, declared.shape(self.setup)
         if declared.parameter:
             dtype = declared.dtype(setup) if declared.dtype else setup.parameter_dtype or setup.dtype
-            # Transposing a vector changes nothing, but a slice of one has a stride.
             return self._operand(declared.name, shape, dtype, setup.weights, setup.view)
         dtype = setup.data_dtype or (declared.dtype(setup) if declared.dtype else setup.dtype)
         return self._operand(declared.name, shape, dtype, setup.values, setup.view)

@@ -5,20 +5,23 @@ import json
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 from typing import NoReturn, TextIO
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from opcheck import report_json, table
+from opcheck import junit, report_json, table
 from opcheck.errors import BadInput
+from opcheck.framework import ImportFailed, open_framework
 from opcheck.launch import Launch
-from opcheck.report import CaseResult, Report
+from opcheck.report import CaseResult, Report, Status
+from opcheck.repro.script import script
+from opcheck.repro.shrink import shrink
 from opcheck.selection import Selection, Tier
-from opcheck.session import run_suite
-from opcheck.suite import select
+from opcheck.session import examine, run_suite
+from opcheck.suite import find, select
 from opcheck.targets import TARGETS
 from opcheck.verdict import Move, Verdict, compare
 
@@ -48,6 +51,7 @@ def _run(arguments: argparse.Namespace) -> int:
     launch, total = _launch(arguments), len(select(selection))
     with ExitStack() as stack:
         log = stack.enter_context(_create(arguments.log)) if arguments.log else None
+        xml = stack.enter_context(_create(arguments.junit)) if arguments.junit else None
         console = Console(stderr=True)
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
@@ -60,14 +64,44 @@ def _run(arguments: argparse.Namespace) -> int:
                 progress.update(task, advance=1, description=result.op)
 
             report = run_suite(launch, selection, log=log, on_result=advance)
+        if xml:
+            xml.write(junit.dumps(report))
     if report.import_error:
-        cause = report.import_error.splitlines()[-1]
-        raise BadInput(f"{launch.python} cannot import the framework of {launch.target}: {cause}")
+        if arguments.json:
+            # A CI step can still upload this, and the broken import is then judged.
+            print(report_json.dumps(report))
+        raise _cannot_import(launch, report.import_error)
     if arguments.json:
         print(report_json.dumps(report))
     else:
         table.show_report(report, Console())
     return any(case.status.fails for case in report.cases)
+
+
+def _repro(arguments: argparse.Namespace) -> int:
+    launch, case = _launch(arguments), find(arguments.case, arguments.seed)
+    try:
+        with open_framework(launch) as framework:
+            finding, _ = examine(framework, case)
+            if not (finding.status.fails or finding.status is Status.IMPRECISE):
+                print(
+                    f"Nothing to reproduce: {case.id} is {finding.status}. {finding.message}", file=sys.stderr
+                )
+                return 1
+            print(f"Shrinking from {case.setup.shape}", file=sys.stderr)
+            case, finding = shrink(case, finding, lambda smaller: examine(framework, smaller)[0])
+            text = script(launch, case, finding)
+    except ImportFailed as failure:
+        raise _cannot_import(launch, str(failure)) from failure
+    print(f"Still {finding.status} at {case.setup.shape}: {finding.message}", file=sys.stderr)
+    with _create(arguments.output) if arguments.output else nullcontext(sys.stdout) as file:
+        file.write(text)
+    return 0
+
+
+def _cannot_import(launch: Launch, import_error: str) -> BadInput:
+    cause = import_error.rpartition("\n")[2]
+    return BadInput(f"{launch.python} cannot import the framework of {launch.target}: {cause}")
 
 
 def _compare(arguments: argparse.Namespace) -> int:
@@ -147,7 +181,12 @@ def _parser() -> Parser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     run = commands.add_parser("run", parents=[framework, cases, output], help="run the suite on a framework")
     run.add_argument("--log", type=Path, metavar="FILE", help="save the framework's output and tracebacks")
+    run.add_argument("--junit", type=Path, metavar="FILE", help="save the report as JUnit XML")
     run.set_defaults(command=_run)
+    repro = commands.add_parser("repro", parents=[framework], help="write a script that shows a failure")
+    repro.add_argument("case", metavar="CASE")
+    repro.add_argument("-o", "--output", type=Path, metavar="FILE", help="standard output by default")
+    repro.set_defaults(command=_repro)
     judge = commands.add_parser("compare", parents=[output], help="judge one report against another")
     judge.add_argument("base", type=Path, metavar="BASE.json")
     judge.add_argument("head", type=Path, metavar="HEAD.json")

@@ -9,9 +9,13 @@ from opcheck.report import Mismatch, Status
 
 @dataclass(frozen=True)
 class Finding:
+    """`test` is Python that is false of this `output`, given its values as `got` and its type as `dtype`."""
+
     status: Status
     message: str = ""
     mismatch: Mismatch | None = None
+    output: str = ""
+    test: str = ""
 
 
 PASSED = Finding(Status.PASS)
@@ -40,7 +44,9 @@ class Expectation(Protocol):
 
 def check_form(name: str, got: Array, shape: tuple[int, ...], dtypes: tuple[str, ...]) -> Finding | None:
     if got.dtype.name not in dtypes:
-        return Finding(Status.WRONG, f"{name} is {got.dtype.name}, expected {' or '.join(dtypes)}")
+        message = f"{name} is {got.dtype.name}, expected {' or '.join(dtypes)}"
+        return Finding(Status.WRONG, message, output=name, test=f"dtype in {list(map(str, dtypes))}")
     if got.shape != shape:
-        return Finding(Status.WRONG, f"{name} has shape {got.shape}, expected {shape}")
+        message = f"{name} has shape {got.shape}, expected {shape}"
+        return Finding(Status.WRONG, message, output=name, test=f"got.shape == {shape}")
     return None

@@ -74,9 +74,11 @@ def huge(blank: Blank) -> Array:
 
 
 def tiny(blank: Blank) -> Array:
+    """Small, and never subnormal."""
     limit = max(blank.dtype.smallest_normal, blank.stored.smallest_normal) * 16
     floor = _root(blank.dtype.arithmetic.smallest_normal * HEADROOM, blank.degree) if blank.degree else 0
-    return blank.bell() * max(limit, floor)
+    values = blank.bell()
+    return np.asarray((values + np.sign(values)) * max(limit, floor))
 
 
 def subnormal(blank: Blank) -> Array:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -35,7 +36,7 @@ def _findings(case: Case, inputs: Arrays, outputs: Arrays, mode: str) -> Iterato
         if name in outputs:
             yield expectation.check(name, outputs[name], _precision(case, inputs, name, mode))
         elif not expectation.optional:
-            yield Finding(Status.WRONG, f"{name} is missing")
+            yield Finding(Status.WRONG, f"{name} is missing", output=name)
     for name, got in outputs.items():
         if name.endswith(AGAIN) and (first := outputs.get(name.removesuffix(AGAIN))) is not None:
             yield _same(name, got, first, "The same call gave other bits")
@@ -64,8 +65,4 @@ def _same(name: str, got: Array, reference: Array, complaint: str) -> Finding:
         finding = Exact(widen(reference)).check(name, got, Precision((dtype,), dtype, dtype))
     else:
         finding = Integers(reference, (reference.dtype.name,)).check(name, got, Precision((), F64, F64))
-    return (
-        finding
-        if finding is PASSED
-        else Finding(Status.WRONG, f"{complaint}: {finding.message}", finding.mismatch)
-    )
+    return finding if finding is PASSED else replace(finding, message=f"{complaint}: {finding.message}")

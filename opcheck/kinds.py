@@ -107,8 +107,7 @@ def _variants(op: Op) -> Iterator[Kind]:
 
 def _values(op: Op) -> Iterator[Kind]:
     def kind(name: str, fill: fills.Fill, quick: tuple[DType, ...], backward: bool = True) -> Kind:
-        quick_backward = (F32,) if op.degree else ()
-        return Kind(name, Facet.VALUES, change(values=fill), quick, quick_backward, backward=backward)
+        return Kind(name, Facet.VALUES, change(values=fill), quick, backward=backward and op.degree > 0)
 
     if Trait.READS_VALUES not in op.traits:
         return

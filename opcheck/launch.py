@@ -7,6 +7,8 @@ from pathlib import Path
 
 INHERITED = ("PATH", "LANG", "LANGUAGE", "TZ", "CC", "CXX", "CUDA_HOME", "CUDA_PATH", "ROCM_PATH", "HIP_PATH")
 INHERITED_ENDINGS = ("_LIBRARY_PATH", "_VISIBLE_DEVICES")
+# The order of a sum follows the number of threads, and results must not follow a runner's cores.
+THREADS = {"OMP_NUM_THREADS": "1"}
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,7 @@ def environment(launch: Launch, folder: Path) -> dict[str, str]:
         "HOME": str(folder / "home"),
         "TMPDIR": str(folder / "tmp"),
         "XDG_CACHE_HOME": str((launch.cache or folder / "cache").absolute()),
-        # The order of a sum follows the number of threads, and results must not follow a runner's cores.
-        "OMP_NUM_THREADS": "1",
+        **THREADS,
         # Generated code can follow the order of a set, which would defeat a compile cache.
         "PYTHONHASHSEED": "0",
         **launch.env,

@@ -6,12 +6,12 @@ from enum import Flag, auto
 from typing import Any
 
 from opcheck import fills
+from opcheck.bound import Close, Exact
 from opcheck.dtypes import DType, Shape
 from opcheck.expectation import Expectation
 from opcheck.fills import Fill
 
 Attributes = Mapping[str, Any]
-Oracle = Callable[..., Mapping[str, Expectation]]
 
 
 @dataclass(frozen=True)
@@ -86,8 +86,8 @@ class Op:
 
     name: str
     inputs: tuple[Input, ...]
-    forward: Oracle
-    backward: Oracle | None = None
+    forward: Callable[..., Mapping[str, Expectation]]
+    backward: Callable[..., Mapping[str, Close | Exact]] | None = None
     traits: Trait = Trait.READS_VALUES
     degree: int = 0
     shape: Shape = (4, 33)

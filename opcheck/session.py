@@ -43,7 +43,7 @@ def run_suite(
         with open_framework(launch, log, stop) as framework:
             report = replace(report, framework_version=framework.version, framework_path=framework.path)
             for case in cases:
-                results.append(_worst([run_case(framework, case) for _ in range(selection.repeats)]))
+                results.append(_worst([_run_case(framework, case) for _ in range(selection.repeats)]))
                 if on_result:
                     on_result(results[-1])
     except ImportFailed as failure:
@@ -53,14 +53,15 @@ def run_suite(
     return replace(report, seconds=round(time.monotonic() - started, 3))
 
 
-def run_case(framework: Framework, case: Case) -> CaseResult:
+def _run_case(framework: Framework, case: Case) -> CaseResult:
     started = time.monotonic()
-    finding, bits = _examine(framework, case)
+    finding, bits = examine(framework, case)
     seconds = round(time.monotonic() - started, 4)
     return CaseResult(case.id, finding.status, finding.message, finding.mismatch, bits, seconds)
 
 
-def _examine(framework: Framework, case: Case) -> tuple[Finding, str]:
+def examine(framework: Framework, case: Case) -> tuple[Finding, str]:
+    """What was found, and the digest of the outputs if there were any."""
     try:
         needed = BYTES_PER_ELEMENT * sum(operand.blank.count for operand in case.operands())
         if (limit := framework.launch.memory_limit) and needed > limit:

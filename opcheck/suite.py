@@ -45,6 +45,14 @@ def select(selection: Selection) -> list[Case]:
     return cases
 
 
+def find(id: str, seed: int = 0) -> Case:
+    """The case of that id in any tier."""
+    try:
+        return select(Selection(Tier.FULL, ids=(id,), seed=seed))[0]
+    except BadInput:
+        raise BadInput(f"There is no case {id!r}; `opcheck list --tier full` shows them.") from None
+
+
 @cache
 def suite_version() -> str:
     """A digest of the sources that decide a result."""

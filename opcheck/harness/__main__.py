@@ -14,7 +14,7 @@ from types import ModuleType
 from typing import Any
 
 from . import wire
-from .blame import Blame
+from .blame import ADAPTER, Blame
 from .isolation import isolate
 from .supervisor import fork_worker
 
@@ -57,7 +57,7 @@ def main() -> None:
         # Not RLIMIT_AS: a GPU driver reserves far more address space than it ever uses.
         resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
 
-    blame, adapter = Blame(settings["packages"]), ModuleType("adapter")
+    blame, adapter = Blame(settings["packages"]), ModuleType(ADAPTER)
     channel.send(load(adapter, settings, blame))
     while True:
         request, arrays = wire.unpack(channel.read, math.inf)

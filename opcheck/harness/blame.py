@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from itertools import islice
 from types import FrameType, ModuleType, TracebackType
 
+ADAPTER = "_opcheck_adapter"
 CALL_MISMATCH = re.compile(r"unexpected keyword|positional.* argument|keyword-only argument|multiple values")
 PASS_THROUGH = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 
@@ -19,7 +20,9 @@ class Blame:
     def status(self, error: BaseException) -> str:
         """`error` for the framework's fault, `unsupported` for what it lacks, `skipped` for our own fault."""
         steps = _steps(error)
-        inside = [step.tb_frame for step in steps if self._is_named(step.tb_frame.f_globals.get("__name__"))]
+        # A mode wraps the adapter in the framework's code, so only what is below our last frame counts.
+        ours = max(at for at, step in enumerate(steps) if _is_ours(step.tb_frame))
+        inside = [step.tb_frame for step in steps[ours:] if self._is_named(_module(step.tb_frame))]
         if isinstance(error, NotImplementedError) or self._is_missing_api(error, inside):
             return "unsupported"
         if isinstance(error, TypeError) and CALL_MISMATCH.search(str(error)) and all(map(_forwards, inside)):
@@ -56,6 +59,14 @@ def _steps(error: BaseException) -> list[TracebackType]:
         steps.append(step)
         step = step.tb_next
     return steps
+
+
+def _module(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
+def _is_ours(frame: FrameType) -> bool:
+    return _module(frame) == ADAPTER or frame.f_globals.get("__package__") == __package__
 
 
 def _forwards(frame: FrameType) -> bool:

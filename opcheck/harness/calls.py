@@ -1,4 +1,4 @@
-"""Makes one call of an op through the adapter. A repro script holds this file's functions that it needs."""
+"""Makes one call of an op through the adapter."""
 
 from collections.abc import Mapping
 from functools import partial

@@ -1,9 +1,31 @@
-"""The gradient of an operand that was broadcast."""
+"""What ops of two broadcast operands share."""
 
 import numpy as np
 
 from opcheck.bound import Close
 from opcheck.dtypes import Array, Shape
+from opcheck.op import Input, Setup, change
+
+
+def second_shape(setup: Setup) -> Shape:
+    shape = setup.shape
+    shapes = {
+        "same": shape,
+        "row": shape[-1:],
+        "column": (*shape[:-1], 1),
+        "scalar": (),
+        "both": (3, 1, *shape[1:]),
+    }
+    return shapes[setup.hints.get("second", "same")]
+
+
+def broadcast_shape(setup: Setup) -> Shape:
+    return np.broadcast_shapes(setup.shape, second_shape(setup))
+
+
+OPERANDS = (Input("x"), Input("y", second_shape))
+VARIANTS = {"broadcast-both": change(hints={"second": "both"})}
+RARE_VARIANTS = {f"broadcast-{name}": change(hints={"second": name}) for name in ("row", "column", "scalar")}
 
 
 def unbroadcast(terms: Array, sizes: Array, shape: Shape, depth: int = 1) -> Close:

@@ -68,7 +68,10 @@ def to_channels_last(setup: Setup) -> Setup:
 
 
 def accepts(setup: Setup) -> bool:
-    return len(setup.shape) >= 3 and channels(setup)[0] % setup.attributes["groups"] == 0
+    if len(setup.shape) < 3:
+        return False
+    per_group, left_over = divmod(channels(setup)[0], setup.attributes["groups"])
+    return per_group > 0 and not left_over
 
 
 GROUP_NORM = Op(

@@ -44,7 +44,7 @@ NARROW_ACCUMULATOR = (
 
 STEPS = (
     Step(
-        "Start minigrad with tensors, cast, sum and mean",
+        "Start minigrad with tensors and their basic ops",
         makes=(CASTS, NORMS, GROUP_NORMS, REDUCTIONS),
         readme="# minigrad\n\nA sample that Opwatch generated. Its history and its faults are made up.\n",
     ),
@@ -63,5 +63,5 @@ STEPS = (
     Step("Tidy the imports of the reductions (#8)", makes=(MISSPELT_IMPORT,)),
     Step("Fix a misspelt import (#9)", undoes=(MISSPELT_IMPORT,)),
     Step("Support bfloat16 in sum and mean (#10)", makes=NARROW_ACCUMULATOR, undoes=(REDUCTIONS,)),
-    Step("Document the rounding of bfloat16 (#11)", readme="bfloat16 rounds to nearest, with ties to even."),
+    Step("Add the fused norms (#11)", adds=("fused_norms",)),
 )

@@ -1,3 +1,3 @@
 """The built-in adapters. Each runs in its framework's interpreter, and is never imported here."""
 
-TARGETS = ("sample", "tinygrad", "torch")
+TARGETS = ("paddle", "sample", "tinygrad", "torch")

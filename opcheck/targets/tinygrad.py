@@ -5,6 +5,7 @@ import contextlib
 import inspect
 import sqlite3
 import subprocess
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -144,3 +145,44 @@ def op_sum(x: Tensor, axis: int | None, keepdim: bool) -> Tensor:
 
 def op_mean(x: Tensor, axis: int | None, keepdim: bool) -> Tensor:
     return x.mean(axis, keepdim)
+
+
+def op_full(shape: list[int], value: float, dtype: str) -> Tensor:
+    return tinygrad.Tensor.full(tuple(shape), value, dtype=dtype_named(dtype))
+
+
+def op_exp(x: Tensor) -> Tensor:
+    return x.exp()
+
+
+def op_softmax(x: Tensor, axis: int) -> Tensor:
+    return x.softmax(axis)
+
+
+def op_concat(x: Tensor, y: Tensor, axis: int) -> Tensor:
+    return x.cat(y, dim=axis)
+
+
+def op_uniform(shape: list[int], low: float, high: float, dtype: str, seed: int) -> Tensor:
+    tinygrad.Tensor.manual_seed(seed)
+    return tinygrad.Tensor.uniform(tuple(shape), low=low, high=high, dtype=dtype_named(dtype))
+
+
+def op_gaussian(shape: list[int], mean: float, std: float, dtype: str, seed: int) -> Tensor:
+    tinygrad.Tensor.manual_seed(seed)
+    return tinygrad.Tensor.normal(tuple(shape), mean=mean, std=std, dtype=dtype_named(dtype))
+
+
+def binary(method: str) -> Callable[[Tensor, Tensor], Tensor]:
+    return lambda x, y: getattr(x, method)(y)
+
+
+op_equal = binary("__eq__")
+op_not_equal = binary("__ne__")
+op_less_than = binary("__lt__")
+op_less_equal = binary("__le__")
+op_greater_than = binary("__gt__")
+op_greater_equal = binary("__ge__")
+op_matmul = binary("matmul")
+op_add = binary("add")
+op_multiply = binary("mul")

@@ -96,3 +96,54 @@ def op_sum(x: Tensor, axis: int | None, keepdim: bool) -> Tensor:
 
 def op_mean(x: Tensor, axis: int | None, keepdim: bool) -> Tensor:
     return torch.mean(x, axis, keepdim)
+
+
+def op_full(shape: list[int], value: float, dtype: str) -> Tensor:
+    return torch.full(shape, value, dtype=getattr(torch, dtype), device=settings["device"])
+
+
+def op_logit(x: Tensor, eps: float | None) -> Tensor:
+    return torch.logit(x, eps)
+
+
+def op_softmax(x: Tensor, axis: int) -> Tensor:
+    return torch.softmax(x, axis)
+
+
+def op_concat(x: Tensor, y: Tensor, axis: int) -> Tensor:
+    return torch.cat([x, y], axis)
+
+
+def blank(shape: list[int], dtype: str, seed: int) -> Tensor:
+    torch.manual_seed(seed)
+    return torch.empty(shape, dtype=getattr(torch, dtype), device=settings["device"])
+
+
+def op_uniform(shape: list[int], low: float, high: float, dtype: str, seed: int) -> Tensor:
+    return blank(shape, dtype, seed).uniform_(low, high)
+
+
+def op_gaussian(shape: list[int], mean: float, std: float, dtype: str, seed: int) -> Tensor:
+    return blank(shape, dtype, seed).normal_(mean, std)
+
+
+def unary(name: str) -> Callable[[Tensor], Tensor]:
+    return lambda x: getattr(torch, name)(x)
+
+
+def binary(name: str) -> Callable[[Tensor, Tensor], Tensor]:
+    return lambda x, y: getattr(torch, name)(x, y)
+
+
+op_shape = unary("_shape_as_tensor")
+op_exp = unary("exp")
+op_expm1 = unary("expm1")
+op_equal = binary("eq")
+op_not_equal = binary("ne")
+op_less_than = binary("lt")
+op_less_equal = binary("le")
+op_greater_than = binary("gt")
+op_greater_equal = binary("ge")
+op_matmul = binary("matmul")
+op_add = binary("add")
+op_multiply = binary("mul")

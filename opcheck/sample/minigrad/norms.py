@@ -21,14 +21,18 @@ def rms_norm(x: Tensor, weight: Tensor | None, axis: int = -1, eps: float = 1e-5
     return Tensor(out, x.dtype, [x, weight, None], pullback)
 
 
+def moments(x: Array, axes: range, eps: float, centre: bool) -> tuple[Array, Array]:
+    mean = average(x, axes) if centre else 0
+    variance = average(np.square(x - mean), axes)
+    return mean, 1 / np.sqrt(variance + eps)
+
+
 def normalize(
     x: Array, weight: Array, bias: Array, axis: int, eps: float, centre: bool
 ) -> tuple[Array, Pullback]:
     axes = range(axis % x.ndim, x.ndim)
-    deviation = x - average(x, axes) if centre else x
-    variance = average(deviation * deviation, axes)
-    rstd = 1 / np.sqrt(variance + eps)
-    unit = deviation * rstd
+    mean, rstd = moments(x, axes, eps, centre)
+    unit = (x - mean) * rstd
     scaled = unit if weight is None else unit * weight
     out = scaled if bias is None else scaled + bias
 

@@ -1,0 +1,33 @@
+"""log(x / (1 − x)). With `eps`, x is first clamped to [eps, 1 − eps]; without, it is NaN outside [0, 1]."""
+
+import numpy as np
+
+from opcheck import fills
+from opcheck.bound import Close
+from opcheck.dtypes import Array
+from opcheck.op import Input, Op, Trait, change
+
+
+def forward(x: Array, eps: float | None) -> dict[str, Close]:
+    inside = x if eps is None else np.clip(x, eps, 1 - eps)
+    value = np.log(inside / (1 - inside))
+    return {"out": Close(value, 1 + np.abs(value))}
+
+
+def backward(upstream: Array, x: Array, eps: float | None) -> dict[str, Close]:
+    value = upstream / (x * (1 - x))
+    if eps is not None:
+        value = np.where((x < eps) | (x > 1 - eps), 0, value)
+    return {"x": Close(value, np.abs(value))}
+
+
+LOGIT = Op(
+    "logit",
+    inputs=(Input("x"),),
+    forward=forward,
+    backward=backward,
+    traits=Trait.READS_VALUES | Trait.UNARY,
+    values=fills.probabilities,
+    attributes={"eps": None},
+    variants={"clamped": change(attributes={"eps": 0.125})},
+)

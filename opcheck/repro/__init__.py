@@ -1,0 +1,1 @@
+"""Turns a failing case into a short script that needs only the framework."""

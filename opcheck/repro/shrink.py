@@ -1,0 +1,59 @@
+"""Looks for the smallest call that fails as a case does."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from opcheck import fills
+from opcheck.case import Case
+from opcheck.expectation import Finding
+from opcheck.op import Setup
+from opcheck.report import Status
+
+MAX_TRIALS = 120
+# Each of these trials waits out the time limit.
+MAX_TIMEOUTS = 2
+
+
+def shrink(case: Case, finding: Finding, examine: Callable[[Case], Finding]) -> tuple[Case, Finding]:
+    tried: list[Setup] = []
+    timeouts = 0
+    while len(tried) < MAX_TRIALS and timeouts < MAX_TIMEOUTS:
+        untried = (each for each in _simpler(case) if each not in tried and case.op.accepts(each))
+        if not (setup := next(untried, None)):
+            break
+        tried.append(setup)
+        smaller = replace(case, setup=setup)
+        found = examine(smaller)
+        timeouts += found.status is Status.TIMEOUT
+        if _symptom(found) == _symptom(finding) and _is_as_clear(found, finding):
+            case, finding = smaller, found
+    return case, finding
+
+
+def _simpler(case: Case) -> Iterator[Setup]:
+    setup, shape = case.setup, case.setup.shape
+    if setup.view:
+        yield replace(setup, view="")
+    for axis in sorted(range(len(shape)), key=lambda axis: -shape[axis]):
+        # Never to 0: an empty tensor has faults of its own.
+        for size in sorted({1, 2, 4, shape[axis] // 16, shape[axis] // 2}):
+            if 0 < size < shape[axis]:
+                yield replace(setup, shape=(*shape[:axis], size, *shape[axis + 1 :]))
+    # Random values that could not be cut down would make a long script.
+    if any(operand.blank.count > 64 for operand in case.operands()):
+        constant = replace(setup, values=fills.ones), replace(setup, upstream=fills.ones)
+        yield from (each for each in constant if each != setup)
+
+
+def _symptom(finding: Finding) -> tuple[Status, str, str]:
+    """The same output must be off, or the same exception raised."""
+    raised = finding.message.partition(":")[0] if finding.status is Status.ERROR else ""
+    return finding.status, finding.output, raised
+
+
+def _is_as_clear(found: Finding, original: Finding) -> bool:
+    """A failure shrunk until it barely crosses its bound would convince nobody."""
+    new, old = found.mismatch, original.mismatch
+    if not (new and old and new.bound and old.bound):
+        return True
+    return new.error / new.bound >= min(old.error / old.bound, 10)

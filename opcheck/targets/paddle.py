@@ -1,0 +1,256 @@
+"""PaddlePaddle 2.6 and 3.x."""
+
+# mypy: disable-error-code="import-not-found"
+import re
+from collections.abc import Callable
+from typing import Any
+
+import paddle
+import paddle.incubate.nn.functional as fused
+import paddle.nn.functional as F
+
+FRAMEWORK = "paddle"
+MODES = ("eager", "amp", "compiled", "onednn")
+
+Tensor = Any
+NO_KERNEL = re.compile(
+    r"kernel .{0,200}is not registered|no kernels which are registered|NOT supported quant"
+    r"|type of data we are trying to retrieve",
+    re.DOTALL,
+)
+INT8_LIMIT = 127.0
+settings = {"mode": "eager"}
+
+
+def setup(device: str, mode: str) -> None:
+    if device in ("cuda", "rocm"):
+        if not paddle.device.cuda.device_count() or paddle.is_compiled_with_rocm() != (device == "rocm"):
+            raise NotImplementedError(f"this Paddle finds no {device} device")
+        device = "gpu"
+    try:
+        paddle.set_device(device)
+    except ValueError as error:
+        raise NotImplementedError(f"this Paddle finds no {device} device") from error
+    settings["mode"] = mode
+    if mode == "onednn":
+        renamed = hasattr(paddle.base.core, "is_compiled_with_onednn")
+        paddle.set_flags({"FLAGS_use_onednn" if renamed else "FLAGS_use_mkldnn": True})
+    if mode == "compiled":
+        paddle.base.core._set_prim_all_enabled(True)
+
+
+def in_mode(op: Callable[..., Any]) -> Any:
+    def autocast(**tensors: Tensor) -> Any:
+        with paddle.amp.auto_cast(dtype="bfloat16"):
+            return op(**tensors)
+
+    def traced(**tensors: Tensor) -> Any:
+        return op(**tensors)
+
+    if settings["mode"] == "compiled":
+        return paddle.jit.to_static(traced, backend=None, full_graph=True)
+    return autocast if settings["mode"] == "amp" else op
+
+
+def is_unsupported(error: Exception) -> bool:
+    return bool(NO_KERNEL.search(str(error)))
+
+
+def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Tensor:
+    return paddle.to_tensor(array, stop_gradient=not requires_grad)
+
+
+def to_numpy(tensor: Tensor) -> Any:
+    return tensor.numpy()
+
+
+def gradients(output: Tensor, upstream: Tensor, inputs: list[Tensor]) -> Any:
+    if output.stop_gradient:
+        raise NotImplementedError("the op has no backward pass")
+    upstream = upstream if upstream.dtype == output.dtype else upstream.cast(output.dtype)
+    return paddle.grad([output], inputs, [upstream], allow_unused=True)
+
+
+def transposed(tensor: Tensor) -> Tensor:
+    return paddle.transpose(tensor, list(reversed(range(tensor.ndim))))
+
+
+def sliced(tensor: Tensor) -> Tensor:
+    return tensor[..., 1::2]
+
+
+def flat(parameter: Tensor) -> Tensor:
+    return parameter if parameter is None or parameter.ndim == 1 else parameter.flatten()
+
+
+def wide(parameter: Tensor) -> Tensor:
+    """The fused layer norms take float32 weights with 16-bit data. Widening changes no value."""
+    is_narrow = parameter is not None and re.search("16$", str(parameter.dtype))
+    return flat(parameter.cast("float32") if is_narrow else parameter)
+
+
+def op_layer_norm(x: Tensor, weight: Tensor, bias: Tensor, axis: int, eps: float) -> Tensor:
+    return F.layer_norm(x, x.shape[axis:], flat(weight), flat(bias), eps)
+
+
+def op_rms_norm(x: Tensor, weight: Tensor, axis: int, eps: float) -> Tensor:
+    result = F.rms_norm(x, x.shape[axis:], weight, eps)
+    return result[0] if isinstance(result, tuple | list) else result
+
+
+def op_group_norm(
+    x: Tensor, weight: Tensor, bias: Tensor, groups: int, channels_last: bool, eps: float
+) -> Tensor:
+    if hasattr(F, "group_norm"):
+        positions = ("L", "HW", "DHW")[x.ndim - 3]
+        return F.group_norm(
+            x, groups, eps, weight, bias, f"N{positions}C" if channels_last else f"NC{positions}"
+        )
+    # Before 3.0 there is only the layer, which takes these two names at any rank.
+    channels, layout = (x.shape[-1], "NHWC") if channels_last else (x.shape[1], "NCHW")
+    layer = paddle.nn.GroupNorm(groups, channels, eps, False, False, layout)
+    vars(layer).update(weight=weight, bias=bias)
+    return layer(x)
+
+
+def fused_options(
+    x: Tensor, residual: Tensor, input_bias: Tensor, axis: int, quant_scale: float | None
+) -> Any:
+    if residual is None and input_bias is not None:
+        raise NotImplementedError("the bias is added only along with a residual")
+    options = {"begin_norm_axis": x.ndim + axis, "bias": input_bias, "residual": residual}
+    if quant_scale:
+        options.update(
+            quant_scale=quant_scale / INT8_LIMIT, quant_max_bound=INT8_LIMIT, quant_min_bound=-INT8_LIMIT
+        )
+    return options
+
+
+def fused_outputs(result: Any, names: list[str], residual: Tensor) -> dict[str, Tensor]:
+    """How many outputs there are depends on the version and the mode."""
+    outputs = dict(zip(names, result if isinstance(result, tuple | list) else [result], strict=False))
+    return {
+        name: tensor for name, tensor in outputs.items() if name != "residual_out" or residual is not None
+    }
+
+
+def op_fused_layer_norm(
+    x: Tensor,
+    residual: Tensor,
+    input_bias: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    axis: int,
+    eps: float,
+    residual_alpha: float,
+    quant_scale: float | None,
+) -> dict[str, Tensor]:
+    if weight is None and bias is None:
+        raise NotImplementedError("with neither weight nor bias, the op by design only adds")
+    options = fused_options(x, residual, input_bias, axis, quant_scale)
+    result = fused.fused_layer_norm(x, wide(weight), wide(bias), eps, residual_alpha, **options)
+    # The output that Paddle calls the variance holds 1 / sqrt(variance + eps).
+    return fused_outputs(result, ["out", "residual_out", "mean", "rstd"], residual)
+
+
+def op_fused_rms_norm(
+    x: Tensor,
+    residual: Tensor,
+    input_bias: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    axis: int,
+    eps: float,
+    residual_alpha: float,
+    quant_scale: float | None,
+) -> dict[str, Tensor]:
+    if weight is None or residual_alpha != 1:
+        raise NotImplementedError("the op needs a weight, and does not scale the residual")
+    options = fused_options(x, residual, input_bias, axis, quant_scale)
+    result = fused.fused_rms_norm(x, flat(weight), flat(bias), eps, **options)
+    return fused_outputs(result, ["out", "residual_out"], residual)
+
+
+def op_fused_bias_dropout_residual_layer_norm(
+    x: Tensor,
+    residual: Tensor,
+    input_bias: Tensor,
+    weight: Tensor,
+    bias: Tensor,
+    eps: float,
+    dropout: float,
+    training: bool,
+) -> Tensor:
+    return fused.fused_bias_dropout_residual_layer_norm(
+        x, residual, input_bias, wide(weight), wide(bias), dropout, eps, training
+    )
+
+
+def op_cast(x: Tensor, dtype: str) -> Tensor:
+    return paddle.cast(x, dtype)
+
+
+def op_full(shape: list[int], value: float, dtype: str) -> Tensor:
+    return paddle.full(shape, value, dtype)
+
+
+def op_full_batch_size_like(x: Tensor, shape: list[int], value: float, dtype: str) -> Tensor:
+    # No public function has reached this kernel since `fluid` was removed.
+    kind, place = getattr(paddle, dtype), paddle.framework._current_expected_place()
+    return paddle._C_ops.full_batch_size_like(x, shape, kind, value, 0, 0, place)
+
+
+def op_logit(x: Tensor, eps: float | None) -> Tensor:
+    return paddle.logit(x, eps)
+
+
+def op_squared_l2_norm(x: Tensor) -> Tensor:
+    return paddle._C_ops.squared_l2_norm(x).reshape([])
+
+
+def op_sum(x: Tensor, axis: int | None, keepdim: bool) -> Tensor:
+    return paddle.sum(x, axis, None, keepdim)
+
+
+def op_mean(x: Tensor, axis: int | None, keepdim: bool) -> Tensor:
+    return paddle.mean(x, axis, keepdim)
+
+
+def op_softmax(x: Tensor, axis: int) -> Tensor:
+    return F.softmax(x, axis)
+
+
+def op_concat(x: Tensor, y: Tensor, axis: int) -> Tensor:
+    return paddle.concat([x, y], axis)
+
+
+def op_uniform(shape: list[int], low: float, high: float, dtype: str, seed: int) -> Tensor:
+    paddle.seed(seed)
+    return paddle.uniform(shape, dtype, low, high)
+
+
+def op_gaussian(shape: list[int], mean: float, std: float, dtype: str, seed: int) -> Tensor:
+    paddle.seed(seed)
+    return paddle.tensor.random.gaussian(shape, mean, std, dtype=dtype)
+
+
+def unary(name: str) -> Callable[[Tensor], Tensor]:
+    return lambda x: getattr(paddle, name)(x)
+
+
+def binary(name: str) -> Callable[[Tensor, Tensor], Tensor]:
+    return lambda x, y: getattr(paddle, name)(x, y)
+
+
+op_shape = unary("shape")
+op_exp = unary("exp")
+op_expm1 = unary("expm1")
+op_equal = binary("equal")
+op_not_equal = binary("not_equal")
+op_less_than = binary("less_than")
+op_less_equal = binary("less_equal")
+op_greater_than = binary("greater_than")
+op_greater_equal = binary("greater_equal")
+op_matmul = binary("matmul")
+op_add = binary("add")
+op_multiply = binary("multiply")
