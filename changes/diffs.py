@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from changes.git import Git, GitError, lines, text
 
@@ -16,7 +16,7 @@ Step = tuple[str, str]
 """A head and its base, which is empty for a first commit."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class FileChange:
     """`status` is git's letter. The counts are None for a binary file, and where a blob is missing."""
 
@@ -125,10 +125,11 @@ def _diff_tree(git: Git, steps: Sequence[Step], *options: str | bytes) -> dict[s
             added, deleted, path = token.split(b"\t", 2)
             if not path:  # a rename: both paths follow
                 next(tokens), next(tokens)
+            file = files[counted]
             if added == b"-":
-                files[counted] = replace(files[counted], binary=True)
+                file.binary = True
             else:
-                files[counted] = replace(files[counted], added=int(added), deleted=int(deleted))
+                file.added, file.deleted = int(added), int(deleted)
             counted += 1
         else:
             files, counted = diffs.setdefault(token.decode(), []), 0

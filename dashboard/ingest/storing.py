@@ -1,7 +1,9 @@
 """Writing a survey to the database. The caller holds a transaction."""
 
-import json
 from collections.abc import Sequence
+
+from django.db import connection
+from django.db.models import Model
 
 from changes import commits, history
 from dashboard.ingest.survey import Progress, Survey
@@ -19,10 +21,8 @@ def store_survey(branch: Branch, survey: Survey, progress: Progress) -> list[int
         new = [each for each in batch if (each.head.sha, each.base) not in survey.known]
         created = _create_changes(branch.repository, new, survey)
         batch_ids = [created.get(each.head.sha) or survey.known[each.head.sha, each.base] for each in batch]
-        Placement.objects.bulk_create(
-            Placement(branch=branch, change_id=pk, position=position)
-            for position, pk in enumerate(batch_ids, survey.kept + start)
-        )
+        placed = [(branch.pk, pk, position) for position, pk in enumerate(batch_ids, survey.kept + start)]
+        _insert(Placement, ["branch_id", "change_id", "position"], placed)
         ids += batch_ids
         progress("Storing", len(ids), len(survey.changes))
 
@@ -52,17 +52,10 @@ def _create_changes(
         if files := survey.files.get(each.head.sha):
             row.file_count, row.added, row.deleted = files.count, files.added, files.deleted
     Change.objects.bulk_create(rows.values())
-    Diff.objects.bulk_create(
-        Diff(change_id=row.pk, files=json.loads(survey.files[sha].as_json))
-        for sha, row in rows.items()
-        if sha in survey.files
-    )
-    link = Change.commits.through
-    link.objects.bulk_create(
-        link(change_id=rows[each.head.sha].pk, commit_id=commit_ids[commit.sha])
-        for each in changes
-        for commit in each.commits
-    )
+    diffs = [(row.pk, survey.files[sha].as_json) for sha, row in rows.items() if sha in survey.files]
+    _insert(Diff, ["change_id", "files"], diffs)
+    brought = [(rows[each.head.sha].pk, commit_ids[commit.sha]) for each in changes for commit in each.commits]
+    _insert(Change.commits.through, ["change_id", "commit_id"], brought)
     return {sha: row.pk for sha, row in rows.items()}
 
 
@@ -104,3 +97,11 @@ def _pull_request_ids(repository: Repository, changes: Sequence[history.Change])
         update_fields=["title"],
     )
     return {row.number: row.pk for row in rows}
+
+
+def _insert(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[int | str]]) -> None:
+    """For rows whose ids nothing needs. They are half of a history, and building models for them is slow."""
+    quote = connection.ops.quote_name
+    names, places = ", ".join(map(quote, columns)), ", ".join(["%s"] * len(columns))
+    with connection.cursor() as cursor:
+        cursor.executemany(f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({places})", rows)

@@ -1,3 +1,4 @@
+import gc
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -37,6 +38,7 @@ class Command(OpwatchCommand):
         if options["config"]:
             edits["overrides"], edits["adapter"] = read_settings(options["config"])
         migrate()
+        gc.set_threshold(100_000)  # a history is a million objects that live to the end, and holds no cycles
         repository = repository_for(source, options["name"])
         for key, value in edits.items():
             setattr(repository, key, value)
