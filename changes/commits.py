@@ -31,6 +31,10 @@ class Commit:
     body: str
 
     @property
+    def first_parent(self) -> str:
+        return self.parents[0] if self.parents else ""
+
+    @property
     def co_authors(self) -> list[Person]:
         named = {email.lower(): Person(name.strip(), email) for name, email in _CO_AUTHOR.findall(self.body)}
         named.pop(self.author.email.lower(), None)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
 
-from changes.commits import Commit
+from changes.commits import Commit, read_commits
 from changes.git import Git, GitError
 
 _MERGED_PULL = re.compile(r"Merge pull request #([1-9]\d{0,8})\b", re.ASCII)
@@ -18,6 +18,8 @@ class Kind(StrEnum):
     SQUASH = "squash"
     MERGE = "merge"
     PUSH = "push"
+    RANGE = "range"
+    """Not a step of a branch: some commits, and the base that they were built on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +28,8 @@ class Change:
 
     head: Commit
     commits: tuple[Commit, ...]
-
-    @property
-    def base(self) -> str:
-        """Empty for a first commit, and at the edge of a shallow clone."""
-        return self.head.parents[0] if self.head.parents else ""
+    base: str
+    """Empty for a first commit, and at the edge of a shallow clone."""
 
     @property
     def pull_request(self) -> int | None:
@@ -38,6 +37,8 @@ class Change:
 
     @property
     def kind(self) -> Kind:
+        if self.base != self.head.first_parent:
+            return Kind.RANGE
         if len(self.head.parents) > 1:
             return Kind.MERGE
         return Kind.SQUASH if self.pull_request else Kind.PUSH
@@ -99,4 +100,12 @@ def group_into_changes(line: Iterable[str], commits: Mapping[str, Commit]) -> It
                 brought.append(commit)
                 reached.extend(commit.parents)
         brought.reverse()  # parents first, where times tie
-        yield Change(head, (*sorted(brought, key=lambda each: each.committed_at), head))
+        yield Change(head, (*sorted(brought, key=lambda each: each.committed_at), head), head.first_parent)
+
+
+def change_between(git: Git, base: str, head: str) -> Change:
+    """What `head` adds to `base`, wherever they stand."""
+    commits = read_commits(git, head, exclude=[base])
+    if head not in commits:
+        raise GitError(f"{head[:10]} adds nothing to {base[:10]}")
+    return Change(commits[head], tuple(reversed(commits.values())), base)

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -79,6 +80,21 @@ class Source:
             git("fetch", "--quiet", "--no-tags", "--update-shallow", "--", self.location,
                 f"+refs/heads/{name}:{ref}", online=True)  # fmt: skip
         return name, git.words("rev-parse", ref)[0]
+
+    def fetch_commit(self, sha: str, mirrors: Path) -> None:
+        """Have a commit that is on no watched branch, such as an open PR's. A clone is never written to."""
+        git = self.open(mirrors)
+        if self.is_remote and not git.resolve(sha):
+            with suppress(GitError):  # the caller finds it absent
+                git(
+                    "fetch",
+                    "--quiet",
+                    "--no-tags",
+                    "--",
+                    self.location,
+                    f"{sha}:refs/kept/{sha}",
+                    online=True,
+                )
 
     def _local_branches(self) -> tuple[str, dict[str, str]]:
         git = Git.open(Path(self.location))

@@ -48,7 +48,7 @@ CHANGE_ACTIONS: Mapping[str, Action[Change]] = {
 }
 
 RUN_ACTIONS: Mapping[str, Action[Run]] = {
-    "rerun": Action("Rerun", requests.rerun, "queued", "it is in the queue already"),
+    "rerun": Action("Rerun", requests.rerun, "queued", "it is in the queue already, or was uploaded"),
     "rerun-failed": Action(
         "Rerun failed cases",
         partial(requests.rerun, failed_only=True),

@@ -3,9 +3,9 @@
 import tomllib
 from importlib.resources import files
 from pathlib import PurePosixPath
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field, ValidationError, field_validator
+from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
 from opcheck.errors import BadInput
 from opcheck.targets import TARGETS
@@ -31,6 +31,11 @@ class Variant(Table, frozen=True):
     mode: Label = "eager"
     target: str = ""
     import_from: Text | None = None
+    build: Text = ""
+    build_timeout: Seconds = 6 * 3600
+    wheel: Text = ""
+    requirements: list[Annotated[str, Field(pattern=r"^\w[ -~]*$")]] = []
+    upload: bool = False
     env: dict[Annotated[str, Field(pattern=r"^\w+$")], Text | int] = {}
     case_timeout: Seconds = 60
     run_timeout: Seconds = 3600
@@ -52,16 +57,39 @@ class Variant(Table, frozen=True):
             raise ValueError("must be a folder inside the repository")
         return folder
 
+    @field_validator("wheel")
+    @classmethod
+    def _a_template(cls, wheel: str) -> str:
+        if wheel and ("{sha}" not in wheel or "{" in wheel.replace("{sha}", "")):
+            raise ValueError("must hold {sha}, and no other placeholder")
+        if wheel and not wheel.lower().startswith(("/", "~", "http://", "https://")):
+            raise ValueError("must be an absolute path on the runner, or an http or https URL")
+        return wheel
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.build and self.wheel:
+            raise ValueError('has both a build and a wheel; set one of them to ""')
+        return self
+
     def recipe(self, name: str, adapter: str) -> Recipe | None:
         """None while the settings do not say how to get the framework, or how to call it."""
-        if not (self.enabled and (adapter or self.target)) or self.import_from is None:
+        if not self.enabled:
+            return None
+        if self.upload:
+            return Recipe(backend=self.backend or name, mode=self.mode, upload=True)
+        if not (adapter or self.target) or not (self.wheel or self.build or self.import_from is not None):
             return None
         return Recipe(
             backend=self.backend or name,
             target="" if adapter else self.target,
             adapter=adapter.strip(),
             mode=self.mode,
-            import_from=self.import_from,
+            import_from=self.import_from or ".",
+            build=self.build.replace("\r\n", "\n"),
+            build_timeout=self.build_timeout,
+            wheel=self.wheel,
+            requirements=self.requirements,
             env={key: str(value) for key, value in sorted(self.env.items())},
             case_timeout=self.case_timeout,
             run_timeout=self.run_timeout,
@@ -74,6 +102,8 @@ class Config(Table, frozen=True):
     adapter: Text = ""
     """An adapter file, relative to the settings file. `opwatch ingest --config` stores its text."""
     deadline_hours: Annotated[float, Field(gt=0, le=24 * 90)] = 24
+    retry_seconds: Seconds = 60
+    """How long a run waits before it looks for its wheel again."""
     catch_up: Annotated[int, Field(ge=0)] = 200
     """The most changes that one fetch queues. A rewritten branch can bring thousands."""
 
@@ -99,10 +129,10 @@ def load_config(preset: str, overrides: str) -> Config:
         # Each is validated as typed first, so that a mistake is reported at the key where it stands.
         Variant.model_validate(defaults)
         Config.model_validate(merged)
+        variants = {name: _laid_over(defaults, variant) for name, variant in merged["variants"].items()}
+        return Config.model_validate(merged | {"variants": variants})
     except ValidationError as error:
-        raise BadInput(f"in the settings, {first_mistake(error)}") from None
-    variants = {name: _laid_over(defaults, variant) for name, variant in merged["variants"].items()}
-    return Config.model_validate(merged | {"variants": variants})
+        raise BadInput(f"in the settings, {_first_mistake(error)}") from None
 
 
 def check_adapter(source: str) -> None:
@@ -114,12 +144,12 @@ def check_adapter(source: str) -> None:
         raise BadInput(f"the adapter is not valid Python: {error}") from None
 
 
-def first_mistake(error: ValidationError) -> str:
+def _first_mistake(error: ValidationError) -> str:
     mistake = error.errors()[0]
     key = ".".join(str(part) for part in mistake["loc"] if part != "[key]")
     if mistake["type"] == "extra_forbidden":
         return f"{key!r} is not a known key"
-    return f"{key!r}: {mistake['msg'].removeprefix('Value error, ')}"
+    return f"{repr(key) if key else 'the top level'}: {mistake['msg'].removeprefix('Value error, ')}"
 
 
 def _laid_over(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

@@ -7,19 +7,32 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from ninja import NinjaAPI
+from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from changes import trees
-from changes.git import GitError
+from changes.git import Git, GitError
 from dashboard import tasks
 from dashboard.models import Runner
 from dashboard.queue import leases, results
-from runner.protocol import Claim, Job, Message, Outcome, Profile, Progress, WantedBlobs, Welcome
+from opcheck import report_json
+from runner.protocol import (
+    Claim,
+    FoundWheel,
+    Job,
+    Message,
+    Outcome,
+    Profile,
+    Progress,
+    Revision,
+    WantedFiles,
+    Welcome,
+)
 
 
 class RunnerToken(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> Runner | None:
-        return Runner.objects.with_token(token).first()
+        return Runner.with_token(token)
 
 
 class RunnerRequest(HttpRequest):
@@ -66,8 +79,7 @@ def claim(request: RunnerRequest, wanted: Claim) -> HttpResponse:
         lease=attempt.lease,
         lease_seconds=settings.OPWATCH_LEASE_SECONDS,
         repository=run.setup.repository.name,
-        commit=run.commit.sha,
-        tree=run.commit.tree,
+        revision=Revision(commit=run.commit.sha, tree=run.commit.tree),
         recipe=run.setup.recipe,
         selection=replace(run.selection, ids=tuple(attempt.case_ids or run.case_ids)),
     )
@@ -81,21 +93,33 @@ def renew(request: RunnerRequest, lease: UUID, progress: Progress) -> HttpRespon
 
 
 @api.post("leases/{lease}/listing")
-def listing(request: RunnerRequest, lease: UUID) -> HttpResponse:
-    commit = leases.held(request.auth, lease).run.commit
-    return _bytes(trees.listing(commit.repository.git, commit.tree))
+def listing(request: RunnerRequest, lease: UUID, wanted: WantedFiles) -> HttpResponse:
+    return _bytes(trees.listing(_source(request.auth, lease, wanted.tree), wanted.tree))
 
 
 @api.post("leases/{lease}/blobs")
-def blobs(request: RunnerRequest, lease: UUID, wanted: WantedBlobs) -> HttpResponse:
-    commit = leases.held(request.auth, lease).run.commit
-    return _bytes(trees.pack_blobs(commit.repository.git, commit.tree, wanted.blobs))
+def blobs(request: RunnerRequest, lease: UUID, wanted: WantedFiles) -> HttpResponse:
+    return _bytes(trees.pack_blobs(_source(request.auth, lease, wanted.tree), wanted.tree, wanted.blobs))
+
+
+@api.post("leases/{lease}/wheel")
+def wheel(request: RunnerRequest, lease: UUID, found: FoundWheel) -> HttpResponse:
+    known = results.known_result(leases.held(request.auth, lease), found.digest)
+    return _bytes(report_json.dumps(known).encode() if known else b"")
 
 
 @api.post("leases/{lease}/report")
 def report(request: RunnerRequest, lease: UUID, outcome: Outcome) -> HttpResponse:
     results.accept(request.auth, lease, outcome)
     return HttpResponse(status=204)
+
+
+def _source(runner: Runner, lease: UUID, tree: str) -> Git:
+    """A lease opens the files of its own run, and no others."""
+    commit = leases.held(runner, lease).run.commit
+    if tree != commit.tree:
+        raise HttpError(403, "This tree is not part of the run.")
+    return commit.repository.git
 
 
 def _json(message: Message) -> HttpResponse:

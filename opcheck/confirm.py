@@ -73,7 +73,7 @@ def mark_flaky(comparison: Comparison, base: Report, head: Report, earlier: Iter
     before = {case.id: case for case in base.cases}
     moved = {case.id: case for case in comparison.cases}
     for case in head.cases:
-        regressed = case.id in moved and moved[case.id].move is Move.REGRESSED
+        regressed = case.id in moved and moved[case.id].move in (Move.REGRESSED, Move.MUTED)
         if case.id in failed and case.status.works and not regressed:
             note = "Failed in an earlier attempt on this same commit."
             moved[case.id] = MovedCase(Move.FLAKY, before.get(case.id, case), case, note)

@@ -1,7 +1,9 @@
 """What a change did to the cases: two reports in, a verdict out."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from fnmatch import fnmatchcase
 
 from opcheck.report import CaseResult, Report, Status
 
@@ -21,6 +23,7 @@ class Move(StrEnum):
     REGRESSED = "regressed"
     FIXED = "fixed"
     FLAKY = "flaky"
+    MUTED = "muted"
     ALREADY_FAILING = "already_failing"
     NEWLY_SUPPORTED = "newly_supported"
     MORE_PRECISE = "more_precise"
@@ -104,6 +107,17 @@ def compare(base: Report, head: Report) -> Comparison:
     if not any(old.status is not Status.SKIPPED and _gave_values(new) for old, new in pairs):
         return Comparison(moved, obstacle="No case gave values to compare.")
     return Comparison(moved)
+
+
+def mute(comparison: Comparison, notes: Mapping[str, str]) -> Comparison:
+    """Take the blame off the regressed cases whose id matches one of the glob patterns in `notes`."""
+
+    def muted(case: MovedCase) -> MovedCase:
+        matched = [note for pattern, note in notes.items() if fnmatchcase(case.id, pattern)]
+        return replace(case, move=Move.MUTED, note=matched[0]) if matched else case
+
+    cases = (muted(case) if case.move is Move.REGRESSED else case for case in comparison.cases)
+    return replace(comparison, cases=tuple(cases))
 
 
 def _gave_values(case: CaseResult) -> bool:

@@ -1,6 +1,5 @@
 """Web, worker and runners as child processes of one command, with nothing else to install."""
 
-import fcntl
 import itertools
 import os
 import signal
@@ -19,9 +18,9 @@ from dashboard.models import Runner
 from dashboard.queue import leases
 from opcheck.errors import BadInput
 from runner import broker
+from runner.locks import try_lock
 
 _START_SECONDS = 120
-_STOP_SECONDS = 3
 _RESTART_AFTER_SECONDS = 15  # a child that ends sooner would only end again
 
 
@@ -56,11 +55,7 @@ class Child:
         self._start()
 
     def stop(self) -> None:
-        # Killing is safe: all state is in the database. A runner is first given time to clear its folders.
-        if self.role == "runner":
-            self._process.terminate()
-            with suppress(subprocess.TimeoutExpired):
-                self._process.wait(_STOP_SECONDS)
+        # Killing is safe: all state is in the database.
         with suppress(ProcessLookupError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.communicate()
@@ -136,12 +131,10 @@ def _hold(name: str) -> IO[str] | None:
     folder = settings.OPWATCH_HOME / "local-runners"
     folder.mkdir(exist_ok=True)
     lock: IO[str] = (folder / name).open("w")
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        lock.close()
-        return None
-    return lock
+    if try_lock(lock):
+        return lock
+    lock.close()
+    return None
 
 
 def _release_orphans() -> None:

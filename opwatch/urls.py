@@ -2,6 +2,7 @@ from django.contrib import admin
 from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
+from dashboard.api import api
 from dashboard.runner_api import api as runner_api
 from runner import protocol
 
@@ -10,5 +11,6 @@ urlpatterns = [
     path("login/", LoginView.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),
     path("admin/", admin.site.urls),
+    path("api/v1/", api.urls),
     path(protocol.ROUTE, runner_api.urls),
 ]

@@ -5,7 +5,18 @@ from uuid import UUID
 
 import httpx
 
-from runner.protocol import ROUTE, Claim, Job, Message, Outcome, Profile, Progress, WantedBlobs, Welcome
+from runner.protocol import (
+    ROUTE,
+    Claim,
+    FoundWheel,
+    Job,
+    Message,
+    Outcome,
+    Profile,
+    Progress,
+    WantedFiles,
+    Welcome,
+)
 
 _RETRY_PAUSES = (0.5, 1, 2, 4, 8)
 
@@ -53,11 +64,15 @@ class Server:
     def renew(self, lease: UUID, progress: Progress) -> None:
         self._post(f"leases/{lease}/renew", progress)
 
-    def listing(self, lease: UUID) -> bytes:
-        return self._insist(f"leases/{lease}/listing", Message())
+    def listing(self, lease: UUID, tree: str) -> bytes:
+        return self._insist(f"leases/{lease}/listing", WantedFiles(tree=tree))
 
-    def blobs(self, lease: UUID, wanted: list[str]) -> bytes:
-        return self._insist(f"leases/{lease}/blobs", WantedBlobs(blobs=wanted))
+    def blobs(self, lease: UUID, tree: str, wanted: list[str]) -> bytes:
+        return self._insist(f"leases/{lease}/blobs", WantedFiles(tree=tree, blobs=wanted))
+
+    def known_result(self, lease: UUID, digest: str) -> str:
+        """The report of the same run on the same wheel, or nothing."""
+        return self._insist(f"leases/{lease}/wheel", FoundWheel(digest=digest)).decode()
 
     def report(self, lease: UUID, outcome: Outcome) -> None:
         self._insist(f"leases/{lease}/report", outcome)

@@ -1,11 +1,9 @@
 """One run, from an empty folder to its outcome."""
 
-import hashlib
 import io
 import logging
-import shlex
-import time
 import traceback
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TextIO
 
@@ -14,93 +12,88 @@ from opcheck.errors import BadInput, Stopped
 from opcheck.launch import Launch
 from opcheck.session import run_suite
 from opcheck.suite import select
-from runner.checkout import CheckoutError, check_out, open_store
+from runner.checkout import CheckoutError
 from runner.client import ServerError, SourceGone
 from runner.devices import isolating_env
-from runner.environment import fingerprint
 from runner.excuses import excuse
+from runner.frameworks import CannotRun, Framework, Supplier
 from runner.lease import Lease
-from runner.protocol import LOG_LIMIT, Device, Ending, Outcome, Progress
+from runner.protocol import LOG_LIMIT, Device, Ending, Outcome, Progress, Recipe
 from runner.settings import RunnerSettings
+from runner.wheels import BadWheel, NotThereYet
 
 logger = logging.getLogger(__name__)
-
-
-class CannotRun(Exception):
-    """No runner like this one could run the commit."""
 
 
 def execute(lease: Lease, settings: RunnerSettings, device: Device, folder: Path) -> Outcome:
     log = io.StringIO()
     ending, report, problem = Ending.DONE, "", ""
     try:
-        report = _run(lease, settings, device, folder, log)
+        with ExitStack() as held:
+            report = _run(
+                lease, Supplier(lease, settings, device.architecture, log, held), device, folder, log
+            )
     except CannotRun as error:
         ending, problem = Ending.FAILED, str(error)
+    except NotThereYet as error:
+        ending, problem = Ending.NOT_YET, str(error)
     except Stopped:
         ending, problem = Ending.LOST, "The runner was stopped."
         if lease.out_of_time:
             ending, problem = Ending.FAILED, f"The run took more than {lease.job.recipe.run_timeout:g} s."
-    except (BadInput, CheckoutError, SourceGone, OSError) as error:
+    except (BadInput, BadWheel, CheckoutError, SourceGone, OSError) as error:
         ending, problem = Ending.BROKEN, f"The suite could not be started: {error}"
     except ServerError as error:
         ending, problem = Ending.LOST, f"The source could not be fetched: {error}"
     except Exception as error:
-        logger.exception("The run of %s failed inside Opwatch", lease.job.commit)
+        logger.exception("The run of %s failed inside Opwatch", lease.job.revision.commit)
         traceback.print_exc(file=log)
         ending, problem = Ending.BROKEN, f"Opwatch itself failed: {error!r}"
     return Outcome(ending=ending, report=report, problem=problem[:2000], log=_clipped(log.getvalue()))
 
 
-def _run(lease: Lease, settings: RunnerSettings, device: Device, folder: Path, log: TextIO) -> str:
-    job, recipe, server = lease.job, lease.job.recipe, lease.server
-    python = settings.interpreter(job.repository)
-    kept = settings.folder / "repositories" / hashlib.sha256(job.repository.encode()).hexdigest()[:16]
-    cache = kept / f"cache-{device.architecture}-{fingerprint(python)}"
-    cache.mkdir(parents=True, exist_ok=True)
+def _run(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: TextIO) -> str:
+    job = lease.job
     lease.progress = Progress(total=len(select(job.selection)))
+    wheel = supplier.wheel(job.revision, folder)
+    if wheel and (known := lease.server.known_result(job.lease, wheel.digest)):
+        print("This very wheel has been run before, and that result is reused", file=log)
+        return known
+    framework = supplier.framework(job.revision, wheel, folder)
 
-    started = time.monotonic()
-    checkout = folder / "source"
-    missing = check_out(
-        open_store(kept, job.tree),
-        server.listing(job.lease),
-        lambda blobs: server.blobs(job.lease, blobs),
-        checkout,
-    )
-    print(f"Checked out {job.commit} in {time.monotonic() - started:.2f} s", file=log)
-    for path in missing[:20]:
-        print(f"Missing from the server's copy: {path}", file=log)
-
-    target = recipe.target
-    if recipe.adapter:
-        target = str(folder / "adapter.py")
-        Path(target).write_text(recipe.adapter, "utf-8")
-    launch = Launch(
-        target=target,
-        python=python,
-        device=recipe.backend,
-        mode=recipe.mode,
-        paths=(checkout / recipe.import_from,),
-        env=recipe.env | isolating_env(recipe.backend, device),
-        sandbox=tuple(shlex.split(settings.sandbox)),
-        folder=folder / "harness",
-        cache=cache,
-        case_timeout=recipe.case_timeout,
-        memory_limit=recipe.memory_limit,
-    )
-    (folder / "harness").mkdir()
     print(f"Running {lease.progress.total} cases on {device.name}", file=log)
+    lease.allow(job.recipe.run_timeout)
+    launch = _launch(job.recipe, framework, supplier, device, folder)
     report = run_suite(
         launch, job.selection, log=log, on_result=lambda _: lease.count_case(), stop=lease.stop
     )
     print(report.import_error or f"Finished in {report.seconds:.1f} s", file=log)
-    if reason := excuse(report, checkout, missing):
+    if reason := excuse(report, framework.root, framework.missing_files):
         raise CannotRun(reason)
     return report_json.dumps(report)
 
 
+def _launch(recipe: Recipe, framework: Framework, supplier: Supplier, device: Device, folder: Path) -> Launch:
+    (folder / "harness").mkdir()
+    adapter = folder / "adapter.py"
+    adapter.write_text(recipe.adapter, "utf-8")
+    return Launch(
+        target=recipe.target or str(adapter),
+        python=framework.python,
+        device=recipe.backend,
+        mode=recipe.mode,
+        paths=framework.paths,
+        env=recipe.env | isolating_env(recipe.backend, device),
+        sandbox=supplier.sandbox,
+        folder=folder / "harness",
+        cache=supplier.cache,
+        case_timeout=recipe.case_timeout,
+        memory_limit=recipe.memory_limit,
+    )
+
+
 def _clipped(log: str) -> str:
+    log = log.encode(errors="replace").decode()  # a lone surrogate cannot travel as JSON
     if len(log) <= LOG_LIMIT:
         return log
     half = LOG_LIMIT // 2

@@ -91,9 +91,13 @@ class Host:
                 outcome = execute(lease, self.settings, device, folder)
                 self.server.report(job.lease, outcome)
         except LeaseLost:
-            logger.info("%s %.10s: cancelled, or given to another runner", job.repository, job.commit)
+            logger.info(
+                "%s %.10s: cancelled, or given to another runner", job.repository, job.revision.commit
+            )
         else:
-            logger.info("%s %.10s: %s", job.repository, job.commit, outcome.problem or outcome.ending)
+            logger.info(
+                "%s %.10s: %s", job.repository, job.revision.commit, outcome.problem or outcome.ending
+            )
         finally:
             self._leases.discard(lease)
         return True

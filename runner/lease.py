@@ -1,6 +1,7 @@
 """Holding a lease for as long as its run takes."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -22,6 +23,10 @@ class Lease:
         self.progress = Progress()
         self.stop = threading.Event()
         self.out_of_time = False
+        self._deadline = math.inf
+
+    def allow(self, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
 
     def count_case(self) -> None:
         self.progress = Progress(done=self.progress.done + 1, total=self.progress.total)
@@ -36,9 +41,8 @@ class Lease:
             over.set()
 
     def _renew_until(self, over: threading.Event) -> None:
-        deadline = time.monotonic() + self.job.recipe.run_timeout
         while not over.wait(min(self.job.lease_seconds / 4, _LONGEST_PAUSE_SECONDS)):
-            if time.monotonic() > deadline:
+            if time.monotonic() > self._deadline:
                 self.out_of_time = True
                 self.stop.set()
             try:

@@ -72,18 +72,28 @@ class Recipe(Message, frozen=True):
     """The text of an adapter file, in place of a built-in target."""
     mode: str = "eager"
     import_from: str = "."
+    build: str = ""
+    build_timeout: float = 6 * 3600
+    wheel: str = ""
+    requirements: list[str] = []
+    upload: bool = False
+    """No runner is involved: the repository's own CI sends the reports."""
     env: dict[str, str] = {}
     case_timeout: float = 60
     run_timeout: float = 3600
     memory_limit: int | None = None
 
 
+class Revision(Message, frozen=True):
+    commit: ObjectId
+    tree: ObjectId
+
+
 class Job(Message, frozen=True):
     lease: UUID
     lease_seconds: float
     repository: str
-    commit: ObjectId
-    tree: ObjectId
+    revision: Revision
     recipe: Recipe
     selection: Selection
 
@@ -93,8 +103,13 @@ class Progress(Message, frozen=True):
     total: Annotated[int, Field(ge=0, lt=2**31)] = 0
 
 
-class WantedBlobs(Message, frozen=True):
-    blobs: list[ObjectId]
+class WantedFiles(Message, frozen=True):
+    tree: ObjectId
+    blobs: list[ObjectId] = []
+
+
+class FoundWheel(Message, frozen=True):
+    digest: ObjectId
 
 
 class Ending(StrEnum):
@@ -106,6 +121,8 @@ class Ending(StrEnum):
     """The runner or the settings are at fault; it says nothing about the commit."""
     LOST = "lost"
     """The runner gave the run up, and another may take it."""
+    NOT_YET = "not_yet"
+    """The commit's wheel is not there. The attempt goes back to the queue for a while."""
 
 
 class Outcome(Message, frozen=True):

@@ -24,6 +24,8 @@ class RunnerSettings(BaseSettings):
     jobs: int | None = Field(default=None, ge=1, le=256)
     """Runs at a time where there is no GPU to share out."""
     sandbox: str = ""
+    disk_gb: float = Field(default=50, gt=0)
+    """The limit for kept builds and environments."""
     broker_url: str = ""
     """By default the one that the server names."""
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"

@@ -1,6 +1,5 @@
 """Places for runs on this host, shared out among all of its runners by file locks."""
 
-import fcntl
 import itertools
 import shutil
 import tempfile
@@ -9,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from runner.locks import try_lock
 from runner.protocol import Device
 
 
@@ -21,7 +21,7 @@ class Slot:
     def held(self) -> Iterator[Path | None]:
         """An empty folder for one run, or None while another process has this GPU.
 
-        The kernel frees the lock however its holder dies, and the next holder clears what was left.
+        What a killed holder left is cleared by the next.
         """
         self.root.mkdir(parents=True, exist_ok=True)
         names = (
@@ -31,9 +31,7 @@ class Slot:
         )
         for name in names:
             with (self.root / f"{name}.lock").open("w") as lock:
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                except BlockingIOError:
+                if not try_lock(lock):
                     continue
                 shutil.rmtree(self.root / name, ignore_errors=True)
                 (self.root / name).mkdir(exist_ok=True)

@@ -1,7 +1,7 @@
 from django.contrib import admin
 
-from dashboard.admin import repositories, runners, runs
+from dashboard.admin import mutes, repositories, runners, runs, upload_tokens
 
-__all__ = ["repositories", "runners", "runs"]
+__all__ = ["mutes", "repositories", "runners", "runs", "upload_tokens"]
 
 admin.site.site_header = admin.site.site_title = "Opwatch admin"

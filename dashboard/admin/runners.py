@@ -3,8 +3,8 @@ from typing import Any
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.template.response import TemplateResponse
 
+from dashboard.admin.token_page import show_tokens
 from dashboard.models import Runner
 from dashboard.queue import leases
 
@@ -26,16 +26,14 @@ class RunnerAdmin(admin.ModelAdmin[Runner]):
 
     @admin.action(description="Issue a new token", permissions=["change"])
     def issue_token(self, request: HttpRequest, runners: QuerySet[Runner]) -> HttpResponse:
-        # A page of its own, since a message would put the token in a cookie.
-        tokens = []
+        url, commands = request.build_absolute_uri("/"), []
         for runner in runners:
             leases.revoke(runner, "The runner's token was replaced.")
-            tokens.append((runner, runner.issue_token()))
+            commands.append(
+                (runner, f"OPWATCH_RUNNER_TOKEN={runner.issue_token()} opwatch runner --url {url}")
+            )
             self.log_change(request, runner, "Issued a token.")
-        context = {"title": "Runner token", "tokens": tokens, "url": request.build_absolute_uri("/")}
-        return TemplateResponse(
-            request, "admin/runner_tokens.html", self.admin_site.each_context(request) | context
-        )
+        return show_tokens(request, commands)
 
     @admin.action(description="Revoke the token", permissions=["change"])
     def revoke_token(self, request: HttpRequest, runners: QuerySet[Runner]) -> None:

@@ -79,4 +79,4 @@ class RunAdmin(Record, admin.ModelAdmin[Run]):
         return run.setup.repository.name
 
     def state(self, run: Run) -> str:
-        return run.latest_attempt.state
+        return run.latest_attempt.state if run.latest_attempt else "awaited"

@@ -1,12 +1,12 @@
 """Writing a survey to the database. The caller holds a transaction."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from django.db import connection
 from django.db.models import Model
 
 from changes import commits, history
-from dashboard.ingest.survey import Progress, Survey
+from dashboard.ingest.survey import Files, Progress, Survey
 from dashboard.models import Branch, Change, Commit, Diff, Placement, PullRequest, Repository
 
 _BATCH = 500
@@ -19,7 +19,7 @@ def store_survey(branch: Branch, survey: Survey, progress: Progress) -> list[int
     for start in range(0, len(survey.changes), _BATCH):
         batch = survey.changes[start : start + _BATCH]
         new = [each for each in batch if (each.head.sha, each.base) not in survey.known]
-        created = _create_changes(branch.repository, new, survey)
+        created = create_changes(branch.repository, new, survey.files)
         batch_ids = [created.get(each.head.sha) or survey.known[each.head.sha, each.base] for each in batch]
         placed = [(branch.pk, pk, position) for position, pk in enumerate(batch_ids, survey.kept + start)]
         _insert(Placement, ["branch_id", "change_id", "position"], placed)
@@ -33,8 +33,8 @@ def store_survey(branch: Branch, survey: Survey, progress: Progress) -> list[int
     return ids
 
 
-def _create_changes(
-    repository: Repository, changes: Sequence[history.Change], survey: Survey
+def create_changes(
+    repository: Repository, changes: Sequence[history.Change], touched: Mapping[str, Files]
 ) -> dict[str, int]:
     commit_ids = _commit_ids(repository, [commit for each in changes for commit in each.commits])
     pull_ids = _pull_request_ids(repository, changes)
@@ -49,12 +49,14 @@ def _create_changes(
             title=each.title,
             author=each.author,
         )
-        if files := survey.files.get(each.head.sha):
+        if files := touched.get(each.head.sha):
             row.file_count, row.added, row.deleted = files.count, files.added, files.deleted
     Change.objects.bulk_create(rows.values())
-    diffs = [(row.pk, survey.files[sha].as_json) for sha, row in rows.items() if sha in survey.files]
+    diffs = [(row.pk, touched[sha].as_json) for sha, row in rows.items() if sha in touched]
     _insert(Diff, ["change_id", "files"], diffs)
-    brought = [(rows[each.head.sha].pk, commit_ids[commit.sha]) for each in changes for commit in each.commits]
+    brought = [
+        (rows[each.head.sha].pk, commit_ids[commit.sha]) for each in changes for commit in each.commits
+    ]
     _insert(Change.commits.through, ["change_id", "commit_id"], brought)
     return {sha: row.pk for sha, row in rows.items()}
 

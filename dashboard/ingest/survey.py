@@ -56,7 +56,7 @@ def survey_branch(git: Git, branch: Branch, tip: str, progress: Progress) -> Sur
     unread = [step for step in steps if step not in known and step[0] not in boundary]
     files = {}
     for done, (head, touched) in enumerate(read_diffs(git, unread), 1):
-        files[head] = _files(touched)
+        files[head] = summarise(touched)
         progress("Counting lines", done, len(unread))
 
     seen = set(stored)
@@ -83,7 +83,7 @@ def _known_changes(branch: Branch) -> dict[Step, int]:
     return {(head, base): pk for head, base, pk in rows}
 
 
-def _files(touched: list[FileChange]) -> Files:
+def summarise(touched: list[FileChange]) -> Files:
     def record(file: FileChange) -> dict[str, object]:
         rare = {"old_path": file.old_path, "binary": file.binary, "submodule": file.submodule}
         usual = {"path": file.path, "status": file.status, "added": file.added, "deleted": file.deleted}

@@ -17,6 +17,7 @@ from dashboard.ingest.survey import Progress, survey_branch
 from dashboard.judging.requests import check_change
 from dashboard.models import Branch, Change, Repository
 from opcheck.errors import BadInput
+from runner.locks import try_lock
 
 _LANDMARKS = {"tinygrad": "tinygrad/tensor.py", "paddle": "python/paddle", "pytorch": "torch/csrc"}
 
@@ -79,10 +80,9 @@ def _ingest(
 def _check_news(repository: Repository, change_ids: list[int]) -> None:
     left_out = max(0, len(change_ids) - repository.config.catch_up)
     Change.objects.filter(pk__in=change_ids[:left_out]).update(not_run=Change.NotRun.TOO_MANY)
-    unchecked = repository.changes.filter(checks=None).in_bulk(change_ids[left_out:])
+    changes = repository.changes.in_bulk(change_ids[left_out:])
     for pk in change_ids[left_out:]:
-        if pk in unchecked:
-            check_change(unchecked[pk])
+        check_change(changes[pk])
 
 
 def _recognise(git: Git, tip: str) -> str:
@@ -95,9 +95,9 @@ def _only_reader(source: Source, *, wait: bool) -> Iterator[bool]:
     mirror = source.mirror(settings.OPWATCH_HOME / "mirrors")
     mirror.parent.mkdir(parents=True, exist_ok=True)
     with mirror.with_suffix(".lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-        except BlockingIOError:
+        if wait:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        elif not try_lock(lock):
             yield False
             return
         try:

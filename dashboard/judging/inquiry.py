@@ -7,12 +7,13 @@ further, so they can be taken twice, in any order, and after any crash.
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from dashboard.models import Attempt, Change, Check, Commit, Run
+from changes.history import Kind
+from dashboard.models import Attempt, Change, Check, Commit, Mute, Run
 from dashboard.queue import attempts
 from opcheck import confirm
 from opcheck.report import Report
 from opcheck.selection import Selection
-from opcheck.verdict import Comparison, MovedCase, compare
+from opcheck.verdict import Comparison, MovedCase, compare, mute
 
 MOST_ANCESTORS = 25
 """How far back a baseline is looked for."""
@@ -38,7 +39,7 @@ class Inquiry:
 
     def comparison(self) -> Comparison:
         change = self.check.change
-        parent = self._commit(change.base)
+        parent = self._baseline()
         base_run = self._ask(parent, f"Baseline of {change}") if parent else None
         self.head = self._result(self._ask(change.head, f"Head of {change}"))
         head = _report(self.head)
@@ -46,35 +47,47 @@ class Inquiry:
             raise NoAnswer("There is no baseline: the history begins with this change.")
         self.base = self._result(base_run)
         if head.import_error:
+            if not _ran(self.base):
+                raise NoAnswer(
+                    "The framework does not import, and could not be run before this change either."
+                )
             self.head = self._import_again(self.base, self.head)
             head = _report(self.head)
         if not head.import_error:
             self.base = self._nearest_that_ran(self.base)
 
         base = _report(self.base)
-        first = compare(base, head)
+        first = mute(compare(base, head), self._muted())
         if confirm.doubtful(first):
             first = self._confirmed(first, self.base, self.head)
         earlier = self.head.run.attempts.filter(state=Attempt.State.DONE).exclude(pk=self.head.pk)
         return confirm.mark_flaky(first, base, head, map(_report, earlier))
 
+    def _baseline(self) -> Commit | None:
+        return self._commit(self.check.change.base)
+
+    def _step_back(self) -> Commit | None:
+        """Pass over the change that made the present baseline, and take its own base."""
+        change = self.passed_over[-1] if self.passed_over else self.check.change
+        steps = (
+            change.repository.changes.filter(head__sha=change.base).exclude(base="").exclude(kind=Kind.RANGE)
+        )
+        if (step := steps.first()) is None or len(self.passed_over) == MOST_ANCESTORS:
+            return None
+        self.passed_over.append(step)
+        return self._commit(step.base)
+
     def _nearest_that_ran(self, base: Attempt) -> Attempt:
-        change = self.check.change
         while not _ran(base):
-            unrun = change.repository.changes.filter(head__sha=change.base).exclude(base="").first()
-            ancestor = self._commit(unrun.base) if unrun else None
-            if unrun is None or ancestor is None or len(self.passed_over) == MOST_ANCESTORS:
+            if (ancestor := self._step_back()) is None:
                 raise NoAnswer(
                     "There is no baseline: the framework ran at none of the commits before this one."
                 )
-            self.passed_over.append(change := unrun)
             base = self._result(self._ask(ancestor, f"Baseline of {self.check.change}"))
         return base
 
     def _import_again(self, base: Attempt, head: Attempt) -> Attempt:
         """Before blaming a change for a failed import, see it fail again while its parent still loads."""
-        if not _ran(base):
-            raise NoAnswer("The framework does not import, and could not be run before this change either.")
         one_case = replace(self.check.selection, ids=tuple(case.id for case in _report(base).cases[:1]))
         control, again = self._repeat(base, head, one_case, self.check.selection)
         if not _ran(control):
@@ -99,10 +112,20 @@ class Inquiry:
     def _repeat(
         self, base: Attempt, head: Attempt, on_base: Selection, on_head: Selection
     ) -> tuple[Attempt, Attempt]:
+        # The runs are keyed by the attempts in doubt, so that new results are confirmed anew.
         reason, doubted = f"Confirming {self.check.change}", (base.pk, head.pk)
         base_run = self._ask(base.run.commit, reason, on_base, doubted)
         head_run = self._ask(head.run.commit, reason, on_head, doubted)
         return self._result(base_run), self._result(head_run)
+
+    def _muted(self) -> dict[str, str]:
+        """As of when the check was asked for, so that a verdict does not change as a mute expires."""
+        mutes = Mute.objects.filter(
+            repository_id=self.check.change.repository_id,
+            variant__in=["", self.check.variant],
+            expires_at__gt=self.check.asked_at,
+        )
+        return {each.pattern: each.note for each in mutes}
 
     def _commit(self, sha: str) -> Commit | None:
         return Commit.objects.filter(repository_id=self.check.change.repository_id, sha=sha).first()
@@ -111,7 +134,14 @@ class Inquiry:
         self, commit: Commit, reason: str, selection: Selection | None = None, confirms: Sequence[int] = ()
     ) -> Run:
         check = self.check
-        run = attempts.find_run(check.setup, check.platform, commit, selection or check.selection, confirms)
+        run = attempts.find_run(
+            check.setup,
+            check.platform,
+            commit,
+            selection or check.selection,
+            confirms,
+            confirming=bool(confirms),
+        )
         self.runs.append(run)
         # A run that was cancelled or broke for someone else, earlier, gets another try for this check.
         tried = run.attempts.filter(ended_at__gte=check.asked_at).exclude(state=Attempt.State.WITHDRAWN)
@@ -122,8 +152,7 @@ class Inquiry:
             )
         return run
 
-    @staticmethod
-    def _result(run: Run) -> Attempt:
+    def _result(self, run: Run) -> Attempt:
         latest = run.attempts.light().latest("id")
         if latest.state in Attempt.ACTIVE:
             raise Waiting

@@ -31,15 +31,19 @@ def check_change(
     """
     checks = []
     for variant, recipe in change.repository.recipes.items():
+        if recipe.upload and asked_by:  # nobody here can make an upload happen
+            continue
         question = {"variant": variant, "tier": selection.tier, "keyword": selection.keyword}
         check = change.checks.filter(**question).first() or Check(change=change, **question)
-        _open(check, asked_by)
+        if check.pk and not asked_by:
+            continue
+        open_check(check, asked_by)
         slots = platforms.offered(change.repository.name, recipe.backend, runners)
         if slots and check.platform not in slots:
             check.platform = platforms.choose(check, slots)
             check.save(update_fields=["platform"])
         checks.append(check)
-    if not checks:
+    if not change.repository.recipes:
         change.not_run = Change.NotRun.NO_VARIANT
         change.save(update_fields=["not_run"])
     _advance(checks)
@@ -53,7 +57,7 @@ def run_full_tier(change: Change, asked_by: str) -> bool:
 @transaction.atomic
 def rerun_change(change: Change, asked_by: str, *, failed_only: bool = False) -> bool:
     """Run the change again under today's settings, baseline included. False if nothing was queued."""
-    checks = list(change.checks.all())
+    checks = list(change.checks.exclude(setup__backend=""))
     if not checks:
         return not failed_only and bool(check_change(change, asked_by=asked_by))
     if failed_only:
@@ -64,7 +68,7 @@ def rerun_change(change: Change, asked_by: str, *, failed_only: bool = False) ->
         ]
         return any(redone)
     for check in checks:
-        _open(check, asked_by)
+        open_check(check, asked_by)
     _advance(checks)
     for run in Run.objects.filter(checks__in=checks, confirming=False).distinct():
         rerun(run, asked_by)
@@ -73,18 +77,23 @@ def rerun_change(change: Change, asked_by: str, *, failed_only: bool = False) ->
 
 @transaction.atomic
 def rerun(run: Run, asked_by: str, *, failed_only: bool = False) -> bool:
-    """False if the run is in the queue already, or if only failed cases are wanted and there are none."""
+    """False if the run is in the queue already, was uploaded, or has none of the failed cases wanted."""
     case_ids = _failed_cases(run) if failed_only else []
-    if failed_only and not case_ids:
+    if run.setup.uploaded or (failed_only and not case_ids):
         return False
     reason = "Rerun of the failed cases" if failed_only else "Rerun"
     if not attempts.enqueue(run, reason, Attempt.Priority.ASKED, asked_by, case_ids):
         return False
-    checks = list(run.checks.all())
-    for check in checks:
-        _open(check, asked_by, refresh_settings=False)
-    _advance(checks)
+    judge_again(run.checks.all(), asked_by)
     return True
+
+
+@transaction.atomic
+def judge_again(checks: Iterable[Check], asked_by: str) -> None:
+    """From the runs that there are, and with a new deadline for any more that it takes."""
+    for check in list(checks):
+        open_check(check, asked_by, refresh_settings=False)
+        advance(check.pk)
 
 
 @transaction.atomic
@@ -106,10 +115,10 @@ def cancel(run: Run, asked_by: str) -> bool:
     return True
 
 
-def _open(check: Check, asked_by: str, *, refresh_settings: bool = True) -> None:
+def open_check(check: Check, asked_by: str, *, refresh_settings: bool = True) -> None:
     repository = check.change.repository
     if refresh_settings and (recipe := repository.recipes.get(check.variant)):
-        check.setup = _setup(repository, recipe)
+        check.setup = setup_for(repository, recipe)
         if not check.platform.startswith(f"{recipe.backend} "):
             check.platform = ""
     check.asked_by, check.asked_at, check.cancelled_by = asked_by, timezone.now(), ""
@@ -123,10 +132,13 @@ def _advance(checks: Iterable[Check]) -> None:
         advance(check.pk)
 
 
-def _setup(repository: Repository, recipe: Recipe) -> Setup:
+def setup_for(repository: Repository, recipe: Recipe) -> Setup:
     # Defaults are left out, so that a setting added in a later release does not make old runs unusable.
     digest = hashlib.sha256(recipe.model_dump_json(exclude_defaults=True).encode()).hexdigest()
-    defaults = {"backend": recipe.backend, "settings": recipe.model_dump(mode="json")}
+    defaults = {
+        "backend": "" if recipe.upload else recipe.backend,
+        "settings": recipe.model_dump(mode="json"),
+    }
     return repository.setups.get_or_create(digest=digest, defaults=defaults)[0]
 
 

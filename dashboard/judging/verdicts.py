@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from dashboard.judging import platforms
 from dashboard.judging.inquiry import Inquiry, NoAnswer, Waiting
+from dashboard.judging.uploaded import UploadInquiry
 from dashboard.models import Attempt, CaseMove, Change, Check, Run
 from dashboard.queue import attempts
 from opcheck.verdict import Comparison, Move, Verdict
@@ -32,7 +33,11 @@ def advance(check_id: int) -> None:
     inquiry, comparison = _inquire(check)
     backend = check.setup.backend
     reason = WAITING
-    if comparison is None:
+    if check.setup.uploaded:
+        reason = (
+            "Waiting for the upload of the baseline's report." if inquiry.head else "Waiting for an upload."
+        )
+    elif comparison is None:
         slots = platforms.offered(change.repository.name, backend)
         if not slots:
             reason = f"No {backend} runner is attached."
@@ -54,7 +59,7 @@ def overall(verdicts: Iterable[str]) -> Verdict:
 
 
 def _inquire(check: Check) -> tuple[Inquiry, Comparison | None]:
-    inquiry = Inquiry(check)
+    inquiry = UploadInquiry(check) if check.setup.uploaded else Inquiry(check)
     if check.cancelled_by:
         return inquiry, Comparison(obstacle=f"Cancelled by {check.cancelled_by}.")
     try:
@@ -111,7 +116,9 @@ def advance_stalled() -> None:
     for check in pending:
         slots = offered(check.setup.repository.name, check.setup.backend)
         says_no_runner = check.reason != WAITING
-        if slots:
+        if check.setup.uploaded:
+            stalled = False
+        elif slots:
             stalled = says_no_runner or check.platform not in slots or check.pk not in in_the_queue
         else:
             stalled = not says_no_runner or (bool(check.platform) and check.pk not in in_the_queue)

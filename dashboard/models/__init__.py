@@ -1,8 +1,10 @@
 from dashboard.models.checks import CaseMove, Check
 from dashboard.models.history import Change, Commit, Diff, Placement, PullRequest
+from dashboard.models.mutes import Mute
 from dashboard.models.repositories import Branch, Repository
 from dashboard.models.runners import Runner
 from dashboard.models.runs import Attempt, OpSummary, Run, Setup
+from dashboard.models.tokens import UploadToken
 
 __all__ = [
     "Attempt",
@@ -12,6 +14,7 @@ __all__ = [
     "Check",
     "Commit",
     "Diff",
+    "Mute",
     "OpSummary",
     "Placement",
     "PullRequest",
@@ -19,4 +22,5 @@ __all__ = [
     "Run",
     "Runner",
     "Setup",
+    "UploadToken",
 ]

@@ -18,6 +18,8 @@ class Check(models.Model):
     setup = models.ForeignKey(Setup, models.CASCADE, related_name="+")
     platform = models.CharField(max_length=255, blank=True, help_text="Empty until a runner offers one.")
 
+    built_on = models.CharField(max_length=64, blank=True, help_text="The base that an upload named.")
+
     asked_by = models.CharField(max_length=200, blank=True)
     asked_at = models.DateTimeField()
     deadline = models.DateTimeField()

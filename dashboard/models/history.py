@@ -70,7 +70,8 @@ class Change(models.Model):
         return str(self.pull_request or self.head)
 
     def get_absolute_url(self) -> str:
-        return reverse("change", args=[self.repository.name, self.head.sha])
+        query = {"base": self.base} if self.kind == Kind.RANGE else None
+        return reverse("change", args=[self.repository.name, self.head.sha], query=query)
 
 
 class Diff(models.Model):

@@ -1,5 +1,3 @@
-import hashlib
-import secrets
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Self
@@ -8,11 +6,8 @@ from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
+from dashboard.models.tokens import TokenHolder
 from runner.protocol import Profile
-
-
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode()).hexdigest()
 
 
 def _attached_since() -> datetime:
@@ -20,16 +15,12 @@ def _attached_since() -> datetime:
 
 
 class RunnerQuerySet(models.QuerySet["Runner"]):
-    def with_token(self, token: str) -> Self:
-        return self.filter(token_digest=_digest(token))
-
     def attached(self) -> Self:
         return self.filter(seen_at__gte=_attached_since())
 
 
-class Runner(models.Model):
+class Runner(TokenHolder):
     name = models.CharField(max_length=100, unique=True)
-    token_digest = models.CharField(max_length=64, blank=True, db_index=True, editable=False)
     backend = models.CharField(max_length=32, blank=True, editable=False)
     offer = models.JSONField(null=True, editable=False, help_text="The profile that it last sent.")
     seen_at = models.DateTimeField(null=True, editable=False)
@@ -51,10 +42,3 @@ class Runner(models.Model):
         if not self.token_digest:
             return "revoked"
         return "attached" if self.seen_at and self.seen_at >= _attached_since() else "away"
-
-    def issue_token(self) -> str:
-        """Replaces the last one. Only a digest is kept, so the token can be shown this once."""
-        token = f"opw_{secrets.token_urlsafe(32)}"
-        self.token_digest = _digest(token)
-        self.save(update_fields=["token_digest"])
-        return token

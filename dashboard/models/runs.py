@@ -22,14 +22,18 @@ class Setup(models.Model):
 
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="setups")
     digest = models.CharField(max_length=64)
-    backend = models.CharField(max_length=32)
+    backend = models.CharField(max_length=32, blank=True, help_text="Empty where the reports are uploaded.")
     settings = models.JSONField()
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["repository", "digest"], name="one_setup_per_digest")]
 
     def __str__(self) -> str:
-        return f"{self.backend}, {self.recipe.mode}"
+        return f"{self.recipe.backend}, {self.recipe.mode}"
+
+    @property
+    def uploaded(self) -> bool:
+        return not self.backend
 
     @cached_property
     def recipe(self) -> Recipe:
@@ -47,6 +51,9 @@ class Run(models.Model):
     keyword = models.TextField(blank=True)
     case_ids = models.JSONField(default=list, blank=True)
     repeats = models.PositiveSmallIntegerField(default=1)
+    wheel = models.CharField(
+        max_length=64, blank=True, db_index=True, help_text="Its digest, if one was run."
+    )
     confirming = models.BooleanField(default=False)
     result = models.ForeignKey(
         "Attempt",
@@ -63,8 +70,11 @@ class Run(models.Model):
         return reverse("run", args=[self.pk])
 
     @property
-    def latest_attempt(self) -> "Attempt":
-        return list(self.attempts.all())[-1]  # a list, so that a prefetch serves it
+    def latest_attempt(self) -> "Attempt | None":
+        """None while an upload is awaited."""
+        return max(
+            self.attempts.all(), key=lambda attempt: attempt.pk, default=None
+        )  # a prefetch serves this
 
     @property
     def selection(self) -> Selection:
@@ -116,6 +126,7 @@ class Attempt(models.Model):
     cases_done = models.PositiveIntegerField(default=0)
     cases_total = models.PositiveIntegerField(default=0)
     queued_at = models.DateTimeField(default=timezone.now)
+    not_before = models.DateTimeField(null=True, help_text="Set while it waits for its wheel.")
     started_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
     problem = models.TextField(blank=True)

@@ -16,11 +16,19 @@ MOST_LOSSES = 5
 
 
 def find_run(
-    setup: Setup, platform: str, commit: Commit, selection: Selection, confirms: Sequence[int] = ()
+    setup: Setup,
+    platform: str,
+    commit: Commit,
+    selection: Selection,
+    apart: Sequence[int | str] = (),
+    *,
+    confirming: bool = False,
 ) -> Run:
-    """The one run for these. `confirms` names the attempts in doubt, so new results are confirmed anew."""
+    """The one run for these. `apart` is whatever else sets it apart from its like."""
+    # A wheel or an upload belongs to its commit: another with the same tree may have been built otherwise.
+    source = commit.sha if setup.recipe.wheel or setup.uploaded else commit.tree
     cases = [selection.tier, selection.keyword, selection.ids, selection.repeats]
-    identity = json.dumps([setup.pk, platform, commit.tree, cases, confirms])
+    identity = json.dumps([setup.pk, platform, source, cases, apart])
     run, _ = Run.objects.get_or_create(
         key=hashlib.sha256(identity.encode()).hexdigest(),
         defaults={
@@ -31,7 +39,7 @@ def find_run(
             "keyword": selection.keyword,
             "case_ids": selection.ids,
             "repeats": selection.repeats,
-            "confirming": bool(confirms),
+            "confirming": confirming,
         },
     )
     return run

@@ -30,7 +30,7 @@ def claimable(runner: Runner, architecture: str | None = None) -> QuerySet[Attem
             fits |= platform & ~Q(run__setup__repository__name__in=list(profile.environments))
         else:
             fits |= platform & Q(run__setup__repository__name=repository)
-    return Attempt.objects.queue().filter(fits)
+    return Attempt.objects.queue().filter(fits).exclude(not_before__gt=timezone.now())
 
 
 def claim(runner: Runner, architecture: str) -> Attempt | None:
@@ -41,6 +41,7 @@ def claim(runner: Runner, architecture: str) -> Attempt | None:
             lease=uuid4(),
             lease_expires_at=_expiry(),
             started_at=timezone.now(),
+            problem="",
         )
         if taken:
             return Attempt.objects.select_related("run__commit", "run__setup__repository").get(pk=next_up)
@@ -58,6 +59,18 @@ def renew(runner: Runner, lease: UUID, progress: Progress) -> None:
         lease_expires_at=_expiry(), cases_done=progress.done, cases_total=progress.total
     ):
         raise StaleLease
+
+
+def postpone(attempt: Attempt, seconds: float, why: str) -> None:
+    """Back to the queue as the same attempt: waiting a day for a wheel would leave a thousand rows."""
+    Attempt.objects.filter(pk=attempt.pk, state=Attempt.State.RUNNING).update(
+        state=Attempt.State.QUEUED,
+        runner=None,
+        lease=None,
+        started_at=None,
+        problem=why,
+        not_before=timezone.now() + timedelta(seconds=seconds),
+    )
 
 
 @transaction.atomic

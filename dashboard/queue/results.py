@@ -5,12 +5,14 @@ from dataclasses import replace
 from uuid import UUID
 
 from django.db import transaction
+from django.utils import timezone
 
 from dashboard.models import Attempt, OpSummary, Run, Runner
 from dashboard.queue import attempts, leases
 from opcheck import report_json
 from opcheck.errors import BadInput
 from opcheck.report import Report, Status
+from opcheck.verdict import Verdict
 from runner.protocol import Ending, Outcome
 
 
@@ -28,9 +30,29 @@ def accept(runner: Runner, lease: UUID, outcome: Outcome) -> None:
         if runner.attempts.filter(lease=lease, state=outcome.ending).exclude(packed_log=b"").exists():
             return
         attempt = leases.held(runner, lease)
-        if not attempts.end(attempt, Attempt.State(outcome.ending), outcome.problem.replace("\0", "")):
+        ending, problem = outcome.ending, outcome.problem.replace("\0", "")
+        if ending is Ending.NOT_YET:
+            if attempt.run.checks.filter(verdict=Verdict.PENDING, deadline__gt=timezone.now()).exists():
+                leases.postpone(attempt, attempt.run.commit.repository.config.retry_seconds, problem)
+                return
+            ending, problem = Ending.BROKEN, f"The results missed their deadline. {problem}"
+        if not attempts.end(attempt, Attempt.State(ending), problem):
             raise leases.StaleLease
         store(attempt, report, outcome.log)
+
+
+def known_result(attempt: Attempt, wheel: str) -> Report | None:
+    """Note which wheel the run has, and find its twin on that wheel. Reruns and repeats are never spared."""
+    run = attempt.run
+    run.wheel = wheel
+    run.save(update_fields=["wheel"])
+    if run.confirming or run.result_id:
+        return None
+    alike = {
+        key: getattr(run, key) for key in ("wheel", "setup_id", "platform", "tier", "keyword", "confirming")
+    }
+    twin = Run.objects.filter(**alike, result__state=Attempt.State.DONE).last()
+    return twin.result.report if twin and twin.result else None
 
 
 def store(attempt: Attempt, report: Report | None, log: str) -> None:

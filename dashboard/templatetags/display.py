@@ -1,6 +1,7 @@
 """How numbers, times and names read on the pages."""
 
 import math
+import shlex
 from datetime import datetime, timedelta
 
 from django import template
@@ -8,6 +9,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from dashboard.models import Check
 from opcheck.report import Mismatch
 
 register = template.Library()
@@ -17,6 +19,7 @@ _HEADINGS = {
     "regressed": "Regressed",
     "fixed": "Fixed",
     "flaky": "Flaky",
+    "muted": "Muted",
     "already_failing": "Already failing before this change",
     "newly_supported": "Newly supported",
     "more_precise": "More precise",
@@ -83,3 +86,22 @@ def page_link(context: template.RequestContext, key: str, number: int) -> str:
     query = context.request.GET.copy()
     query[key or "page"] = str(number)
     return f"?{query.urlencode()}{f'#{key}' if key else ''}"
+
+
+@register.filter
+def last_lines(text: str, count: int) -> str:
+    return "\n".join(line[:500] for line in text.splitlines()[-count:])
+
+
+@register.simple_tag
+def repro_command(check: Check, case_id: str) -> str:
+    recipe = check.setup.recipe
+    uploaded_target = check.head.report.target if recipe.upload and check.head and check.head.report else ""
+    words = ["opcheck", "repro", case_id, "--target", recipe.target or uploaded_target or "ADAPTER.py"]
+    if recipe.backend != "cpu":
+        words += ["--device", recipe.backend]
+    if recipe.mode != "eager":
+        words += ["--mode", recipe.mode]
+    if not (recipe.wheel or recipe.build or recipe.upload):
+        words += ["--path", recipe.import_from]
+    return shlex.join(words)

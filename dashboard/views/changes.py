@@ -6,6 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
+from changes.history import Kind
 from dashboard.judging.findings import findings
 from dashboard.models import Attempt, Change, Check, Diff, Repository, Run
 from opcheck.verdict import Move, Verdict
@@ -23,15 +24,15 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
         raise Http404
     # A range of shas can use the index, where a prefix match would not.
     heads = repository.commits.filter(sha__gte=sha, sha__lt=f"{sha}g")
-    change = (
-        Change.objects.filter(head__in=heads).select_related("head", "pull_request").order_by("base").last()
-    )
+    headed = Change.objects.filter(head__in=heads).select_related("head", "pull_request").order_by("base")
+    base = request.GET.get("base")
+    change = (headed.filter(base=base) if base else headed.exclude(kind=Kind.RANGE)).last() or headed.last()
     if change is None:
         raise Http404
     change.repository = repository
 
     attempts = Prefetch("attempts", Attempt.objects.light())
-    checks = change.checks.select_related("head__run", "base__run__commit").prefetch_related(
+    checks = change.checks.select_related("setup", "head__run", "base__run__commit").prefetch_related(
         "moves",
         "head__run__ops",
         Prefetch(

@@ -18,6 +18,7 @@ def runner_list(request: HttpRequest) -> HttpResponse:
     unserved = Check.objects.filter(verdict=Verdict.PENDING, setup__repository__in=visible).exclude(
         setup__backend__in=Runner.objects.attached().values("backend")
     )
+    unserved = unserved.exclude(setup__backend="")
     context = {
         "runners": Runner.objects.exclude(token_digest=""),
         "running": attempts.filter(state=Attempt.State.RUNNING),

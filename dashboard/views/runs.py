@@ -19,7 +19,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     run = get_object_or_404(visible.select_related("setup__repository", "commit"), pk=pk)
     attempts = list(run.attempts.light().select_related("runner"))
     chosen = next((each.pk for each in attempts if str(each.pk) == request.GET.get("attempt")), run.result_id)
-    shown = run.attempts.get(pk=chosen or attempts[-1].pk)
+    shown = (run.attempts.filter(pk=chosen) if chosen else run.attempts).last() or Attempt()
 
     cases = shown.report.cases if shown.report else ()
     counts = Counter(case.status for case in cases)
@@ -41,7 +41,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
         "page": Paginator(listed, CASES_A_PAGE).get_page(request.GET.get("page")),
         "log": log[-LOG_TAIL:],
         "log_is_cut": len(log) > LOG_TAIL,
-        "live": attempts[-1].state in Attempt.ACTIVE,
+        "live": any(attempt.state in Attempt.ACTIVE for attempt in attempts),
     }
     return render(request, "dashboard/run.html", context)
 

@@ -10,12 +10,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from changes.history import resolve_range
+from changes.history import Kind, resolve_range
 from changes.sources import Source
 from dashboard.judging import platforms
 from dashboard.judging.requests import check_change
 from dashboard.judging.verdicts import overall
-from dashboard.models import CaseMove, Change, Check, Repository, Runner
+from dashboard.models import Attempt, CaseMove, Change, Check, Repository, Runner
 from opcheck.errors import BadInput
 from opcheck.selection import Selection, Tier
 from opcheck.suite import select
@@ -71,7 +71,7 @@ class Command(OpwatchCommand):
             runners = _runners(stack, repository, python)
             for change in changes:
                 check_change(change, selection, "opwatch verify", runners)
-            checks = Check.objects.filter(
+            checks = Check.objects.exclude(setup__backend="").filter(
                 change__in=changes,
                 variant__in=repository.recipes,
                 tier=selection.tier,
@@ -93,7 +93,7 @@ def _runnable(name: str) -> Repository:
     if repository is None:
         known = ", ".join(Repository.objects.values_list("name", flat=True)) or "none"
         raise BadInput(f"no repository {name!r} has been ingested (there is: {known})")
-    if not repository.recipes:
+    if all(recipe.upload for recipe in repository.recipes.values()):
         raise BadInput(
             f"the settings of {name} do not say how to get the framework and call it: see --config"
         )
@@ -106,7 +106,7 @@ def _changes_in(repository: Repository, typed: str) -> list[Change]:
         tips["HEAD"] = next(iter(tips.values()))
     heads = resolve_range(repository.git, typed, tips)
     stored = repository.changes.filter(head__sha__in=heads).select_related("head", "pull_request")
-    by_head = {change.head.sha: change for change in stored.order_by("base")}
+    by_head = {change.head.sha: change for change in stored.exclude(kind=Kind.RANGE).order_by("base")}
     if unknown := [sha for sha in heads if sha not in by_head]:
         raise BadInput(f"{unknown[0][:10]} is not a change on an ingested branch of {repository.name}")
     return [by_head[sha] for sha in heads]
@@ -114,7 +114,10 @@ def _changes_in(repository: Repository, typed: str) -> list[Change]:
 
 def _runners(stack: Embedded, repository: Repository, python: str | None) -> list[Runner]:
     """Those to be used. A backend of this host gets a new one if it has none, or if `python` is given."""
-    needed = {recipe.backend for recipe in repository.recipes.values()} & {"cpu", *gpu_backends()}
+    needed = {recipe.backend for recipe in repository.recipes.values() if not recipe.upload} & {
+        "cpu",
+        *gpu_backends(),
+    }
     own = sorted(backend for backend in needed if python or not platforms.offered(repository.name, backend))
     started = stack.start_runners(own, python) if own else []
     return [*started, *Runner.objects.attached().exclude(backend__in=own)]
@@ -123,6 +126,7 @@ def _runners(stack: Embedded, repository: Repository, python: str | None) -> lis
 def _wait(stack: Embedded, repository: Repository, checks: QuerySet[Check]) -> None:
     """Until each check is judged, or is left pending for want of a runner that this host cannot supply."""
     total = checks.count()
+    told: set[str] = set()
     with shown_progress() as progress:
         while True:
             pending = Counter(checks.filter(verdict=Verdict.PENDING).values_list("setup__backend", flat=True))
@@ -131,6 +135,10 @@ def _wait(stack: Embedded, repository: Repository, checks: QuerySet[Check]) -> N
                 _runners(stack, repository, None)  # the server that was relied on may have stopped
             if not any(platforms.offered(repository.name, backend) for backend in pending):
                 return
+            waits = Attempt.objects.queue().filter(run__checks__in=checks).exclude(problem="")
+            for wait in set(waits.values_list("problem", flat=True)) - told:
+                print(f"Waiting. {wait}", file=sys.stderr)
+                told.add(wait)
             stack.keep_running()
             time.sleep(0.25)
 

@@ -1,0 +1,42 @@
+"""Judging reports that a repository's own CI uploaded. Nothing can be asked of that CI, or repeated."""
+
+from collections.abc import Sequence
+
+from changes.history import Kind
+from dashboard.judging.inquiry import Inquiry, Waiting
+from dashboard.models import Attempt, Check, Commit, Run
+from dashboard.queue import attempts
+from opcheck.selection import Selection
+from opcheck.verdict import Comparison
+
+
+def uploaded_run(check: Check, commit: Commit) -> Run:
+    change = check.change
+    # CI may have merged such a head into its base, so the report says nothing about the head alone.
+    apart = [change.base] if change.kind == Kind.RANGE and commit == change.head else []
+    return attempts.find_run(check.setup, check.platform, commit, check.selection, apart)
+
+
+class UploadInquiry(Inquiry):
+    def _baseline(self) -> Commit | None:
+        baseline = super()._baseline()
+        while baseline and self.check.built_on not in ("", baseline.sha):
+            baseline = self._step_back()
+        return baseline
+
+    def _ask(
+        self, commit: Commit, reason: str, selection: Selection | None = None, confirms: Sequence[int] = ()
+    ) -> Run:
+        self.runs.append(run := uploaded_run(self.check, commit))
+        return run
+
+    def _result(self, run: Run) -> Attempt:
+        if run.result is None:
+            raise Waiting
+        return run.result
+
+    def _import_again(self, base: Attempt, head: Attempt) -> Attempt:
+        return head
+
+    def _confirmed(self, first: Comparison, base: Attempt, head: Attempt) -> Comparison:
+        return first

@@ -1,0 +1,141 @@
+"""Getting the framework at a commit: from its checkout, by the user's build command, or from a wheel."""
+
+import hashlib
+import json
+import shlex
+import shutil
+import time
+import zipfile
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TextIO
+
+from opcheck.errors import BadInput
+from opcheck.launch import Launch, environment
+from runner.checkout import check_out, open_store
+from runner.commands import CommandFailed, run_command
+from runner.environment import fingerprint
+from runner.installing import install
+from runner.lease import Lease
+from runner.protocol import Revision
+from runner.settings import RunnerSettings
+from runner.shelf import Shelf
+from runner.wheels import Wheel, find_wheel
+
+_INSTALL_SECONDS = 3600
+
+
+class CannotRun(Exception):
+    """No runner like this one could run the commit."""
+
+
+@dataclass(frozen=True)
+class Framework:
+    python: str
+    root: Path
+    """The framework must be imported from under here."""
+    paths: tuple[Path, ...] = ()
+    missing_files: Sequence[str] = ()
+
+
+class Supplier:
+    """Frameworks for one job. What it hands out stays on disk until `held` is closed."""
+
+    def __init__(
+        self, lease: Lease, settings: RunnerSettings, architecture: str, log: TextIO, held: ExitStack
+    ):
+        self._lease, self._recipe, self._log, self._held = lease, lease.job.recipe, log, held
+        self._shelf = Shelf(settings.folder / "environments", round(settings.disk_gb * 2**30))
+        self._python = settings.interpreter(lease.job.repository)
+        self._platform = f"{architecture}-{fingerprint(self._python)}"
+        name = hashlib.sha256(lease.job.repository.encode()).hexdigest()[:16]
+        self._kept = settings.folder / "repositories" / name
+        self.sandbox = tuple(shlex.split(settings.sandbox))
+        self.cache = self._kept / f"cache-{self._platform}"
+        self.cache.mkdir(parents=True, exist_ok=True)
+
+    def wheel(self, revision: Revision, folder: Path) -> Wheel | None:
+        """Where the settings name a wheel template."""
+        if not self._recipe.wheel:
+            return None
+        wheel = find_wheel(self._recipe.wheel, revision.commit, folder)
+        self._say(f"Found {wheel.filename}, sha256 {wheel.digest}")
+        return wheel
+
+    def framework(self, revision: Revision, wheel: Wheel | None, folder: Path) -> Framework:
+        if wheel:
+            return self._installed(wheel)
+        if self._recipe.build:
+            return self._built(revision)
+        source = folder / "source"
+        return Framework(
+            self._python, source, (source / self._recipe.import_from,), self._check_out(revision, source)
+        )
+
+    def _check_out(self, revision: Revision, into: Path) -> list[str]:
+        started = time.monotonic()
+        server, lease, tree = self._lease.server, self._lease.job.lease, revision.tree
+        store = open_store(self._kept, tree)
+        missing = check_out(
+            store, server.listing(lease, tree), lambda blobs: server.blobs(lease, tree, blobs), into
+        )
+        self._say(f"Checked out {revision.commit} in {time.monotonic() - started:.2f} s")
+        for path in missing[:20]:
+            self._say(f"Missing from the server's copy: {path}")
+        return missing
+
+    def _built(self, revision: Revision) -> Framework:
+        recipe = self._recipe
+
+        def build(folder: Path) -> None:
+            (folder / "missing.json").write_text(json.dumps(self._check_out(revision, folder / "source")))
+            for name in ("home", "tmp", "wheels"):
+                (folder / name).mkdir()
+            env = environment(Launch("", self._python, env=recipe.env, cache=self.cache), folder) | {
+                "OPWATCH_COMMIT": revision.commit,
+                "OPWATCH_PYTHON": self._python,
+                "OPWATCH_WHEEL_DIR": str(folder / "wheels"),
+            }
+            env["PATH"] = f"{Path(self._python).parent}:{env.get('PATH', '')}"
+            self._say("Building")
+            try:
+                command = [*self.sandbox, "/bin/sh", "-ec", recipe.build]
+                run_command(
+                    command, folder / "source", env, recipe.build_timeout, self._log, self._lease.stop
+                )
+            except CommandFailed as error:
+                raise CannotRun(f"The build {error}.") from None
+            if any(folder.glob("wheels/*.whl")):
+                shutil.rmtree(folder / "source", ignore_errors=True)
+
+        ingredients = ["build", self._platform, revision.tree, recipe.build, recipe.env]
+        folder = self._held.enter_context(self._shelf.use(ingredients, build, self._lease.stop))
+        match list(folder.glob("wheels/*.whl")):
+            case []:
+                source, missing = folder / "source", json.loads((folder / "missing.json").read_text())
+                return Framework(self._python, source, (source / recipe.import_from,), missing)
+            case [wheel] if zipfile.is_zipfile(wheel):
+                return self._installed(Wheel.read(wheel))
+            case _:
+                raise CannotRun("The build must leave one whole wheel in $OPWATCH_WHEEL_DIR, or none.")
+
+    def _installed(self, wheel: Wheel) -> Framework:
+        def run(command: Sequence[str], env: Mapping[str, str]) -> None:
+            run_command(command, self._kept, env, _INSTALL_SECONDS, self._log, self._lease.stop)
+
+        def make(folder: Path) -> None:
+            self._say("Installing it in a new environment")
+            pins = self._kept / f"pins-{self._platform}.txt"
+            try:
+                install(wheel, self._recipe.requirements, self._python, folder, pins, run)
+            except CommandFailed as error:  # as likely the network's fault as the wheel's
+                raise BadInput(f"installing the wheel {error}") from None
+
+        ingredients = ["wheel", self._platform, wheel.digest, self._recipe.requirements]
+        folder = self._held.enter_context(self._shelf.use(ingredients, make, self._lease.stop))
+        return Framework(str(folder / "bin" / "python"), folder)
+
+    def _say(self, line: str) -> None:
+        print(line, file=self._log)
