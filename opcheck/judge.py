@@ -52,10 +52,10 @@ def _precision(case: Case, inputs: Arrays, output: str, mode: str) -> Precision:
         # With float32 weights some frameworks keep the input's type and others promote.
         allowed = [setup.dtype, setup.parameter_dtype or setup.dtype]
     autocast = mode == "amp" and setup.dtype is not F64
-    if autocast and not setup.backward:
-        allowed += [F32, BF16] if Trait.AUTOCASTS in case.op.traits else [F32]
-    lowered = autocast and Trait.AUTOCASTS in case.op.traits
+    lowered = autocast and setup.dtype is F32 and Trait.AUTOCASTS in case.op.traits
     narrowest = BF16 if lowered else setup.dtype
+    if autocast and not setup.backward:
+        allowed += [F32, narrowest]
     return Precision(tuple(dict.fromkeys(allowed)), setup.dtype.arithmetic, narrowest, lowered)
 
 

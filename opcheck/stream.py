@@ -12,6 +12,8 @@ import numpy as np
 
 from opcheck.dtypes import Array
 
+GOLDEN = 0x9E3779B97F4A7C15
+
 
 @dataclass(frozen=True)
 class Stream:
@@ -23,7 +25,7 @@ class Stream:
 
     def bits(self, count: int) -> Array:
         state = np.arange(1, count + 1, dtype=np.uint64)
-        state *= np.uint64(0x9E3779B97F4A7C15)
+        state *= np.uint64(GOLDEN)
         state += np.uint64(self.key)
         for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
             state ^= state >> np.uint64(shift)
@@ -37,6 +39,9 @@ class Stream:
 
     def bell(self, count: int) -> Array:
         """Mean 0, variance 1, within ±3.47: four uniforms summed, as libraries differ in `log` and `cos`."""
-        quarters = self.bits(count).view(np.uint16)
+        bits = self.bits(count)
+        quarters = bits.view(np.uint16)
         total = quarters[0::4].astype(np.float64) + quarters[1::4] + quarters[2::4] + quarters[3::4]
-        return (total - 2 * 0xFFFF) * (math.sqrt(3) / 0x10000)
+        # On a lattice, the rounding errors of a long sum would not be independent.
+        total += (bits * np.uint64(GOLDEN) >> np.uint64(32)) * 2.0**-32
+        return (total - (2 * 0xFFFF + 0.5)) * (math.sqrt(3) / 0x10000)

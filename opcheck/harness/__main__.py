@@ -18,7 +18,7 @@ from .blame import ADAPTER, Blame
 from .isolation import isolate
 from .supervisor import fork_worker
 
-MAX_MESSAGE = 2000
+MAX_MESSAGE = 800
 
 
 class Channel:
@@ -92,7 +92,7 @@ def load(adapter: ModuleType, settings: Mapping[str, Any], blame: Blame) -> dict
 def explain(error: BaseException, case: str, adapter: ModuleType, blame: Blame) -> dict[str, str]:
     status = blame.status(error)
     try:
-        if status == "error" and hasattr(adapter, "is_unsupported") and adapter.is_unsupported(error):
+        if hasattr(adapter, "is_unsupported") and adapter.is_unsupported(error):
             status = "unsupported"
     except Exception as own:
         status, error = "skipped", own
@@ -104,7 +104,9 @@ def explain(error: BaseException, case: str, adapter: ModuleType, blame: Blame) 
 
 def summary(error: BaseException) -> str:
     text = error.msg if isinstance(error, SyntaxError) else str(error)
-    return " ".join(f"{type(error).__name__}: {text}".split())[:MAX_MESSAGE].removesuffix(":")
+    line = " ".join(f"{type(error).__name__}: {text}".split()).removesuffix(":")
+    # Where a framework puts a call stack in its message, the cause comes last.
+    return line if len(line) <= MAX_MESSAGE else f"{line[:200]} ... {line[200 - MAX_MESSAGE :]}"
 
 
 def trace(error: BaseException) -> str:

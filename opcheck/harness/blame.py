@@ -4,7 +4,9 @@ import ast
 import inspect
 import linecache
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from importlib.machinery import EXTENSION_SUFFIXES
 from itertools import islice
 from types import FrameType, ModuleType, TracebackType
 
@@ -19,7 +21,7 @@ class Blame:
 
     def status(self, error: BaseException) -> str:
         """`error` for the framework's fault, `unsupported` for what it lacks, `skipped` for our own fault."""
-        steps = _steps(error)
+        steps = list(_steps(error))
         # A mode wraps the adapter in the framework's code, so only what is below our last frame counts.
         ours = max(at for at, step in enumerate(steps) if _is_ours(step.tb_frame))
         inside = [step.tb_frame for step in steps[ours:] if self._is_named(_module(step.tb_frame))]
@@ -27,7 +29,8 @@ class Blame:
             return "unsupported"
         if isinstance(error, TypeError) and CALL_MISMATCH.search(str(error)) and all(map(_forwards, inside)):
             return "skipped"
-        if inside or (not isinstance(error, TypeError | NameError) and self._called_native_code(steps[-1])):
+        # A TypeError is how native code refuses a call that does not fit its signature.
+        if inside or (not isinstance(error, TypeError | NameError) and self._is_in_native_code(steps[-1])):
             return "error"
         return "skipped"
 
@@ -38,11 +41,15 @@ class Blame:
             return self._is_named(error.name)
         return isinstance(error, AttributeError) and self._owns(error.obj)
 
-    def _called_native_code(self, step: TracebackType) -> bool:
+    def _is_in_native_code(self, step: TracebackType) -> bool:
         """Native code leaves no frame, so look at whom the failing expression addressed."""
-        frame = step.tb_frame
-        names = {**frame.f_globals, **frame.f_locals}
-        return any(self._owns(names.get(_subject(node))) for node in _failing_expressions(step))
+        files = (
+            getattr(each, "__file__", "") for name, each in list(sys.modules.items()) if self._is_named(name)
+        )
+        if not any(str(file).endswith(tuple(EXTENSION_SUFFIXES)) for file in files):
+            return False
+        names = {**step.tb_frame.f_globals, **step.tb_frame.f_locals}
+        return any(self._owns(names.get(name)) for node in _failing(step) for name in _addressed(node))
 
     def _owns(self, thing: object) -> bool:
         if isinstance(thing, ModuleType):
@@ -53,12 +60,11 @@ class Blame:
         return any(f"{module}.".startswith(f"{package}.") for package in self.packages)
 
 
-def _steps(error: BaseException) -> list[TracebackType]:
-    steps, step = [], error.__traceback__
+def _steps(error: BaseException) -> Iterator[TracebackType]:
+    step = error.__traceback__
     while step:
-        steps.append(step)
+        yield step
         step = step.tb_next
-    return steps
 
 
 def _module(frame: FrameType) -> str:
@@ -74,7 +80,7 @@ def _forwards(frame: FrameType) -> bool:
     return frame.f_code.co_flags & PASS_THROUGH == PASS_THROUGH
 
 
-def _failing_expressions(step: TracebackType) -> Sequence[ast.expr]:
+def _failing(step: TracebackType) -> Sequence[ast.expr]:
     code = step.tb_frame.f_code
     tree = ast.parse("".join(linecache.getlines(code.co_filename)))
     nodes = [
@@ -84,15 +90,26 @@ def _failing_expressions(step: TracebackType) -> Sequence[ast.expr]:
     ]
     if not hasattr(code, "co_positions"):  # Python 3.10 knows only the line.
         return [node for node in nodes if node.lineno == step.tb_lineno]
-    _, line, _, column = next(islice(code.co_positions(), step.tb_lasti // 2, None))
-    return [node for node in nodes if (node.end_lineno, node.end_col_offset) == (line, column)][-1:]
+    first, last, start, end = next(islice(code.co_positions(), step.tb_lasti // 2, None))
+    ending = [node for node in nodes if (node.end_lineno, node.end_col_offset) == (last, end)]
+    # A method call over several lines is placed at the method's name, and then only its end matches.
+    return [node for node in ending if (node.lineno, node.col_offset) == (first, start)] or ending[-1:]
 
 
-def _subject(node: ast.AST) -> str:
-    """The leftmost name: `x` in `x.sum(0) + 1`."""
-    while not isinstance(node, ast.Name):
-        child = next(ast.iter_child_nodes(node), None)
-        if child is None:
-            return ""
-        node = child
-    return node.id
+def _addressed(node: ast.expr) -> list[str]:
+    """The names whose code `node` runs: `x` in `x.sum(0)` and in `x + 1`, and none in `x.shape[9]`."""
+    match node:
+        case ast.Name(id=name):
+            return [name]
+        case ast.Call(func=ast.Call() | ast.Subscript(), args=arguments):
+            # A function that was looked up, as by getattr, is known by what it is given.
+            return [*_addressed(node.func), *(name for each in arguments for name in _addressed(each))]
+        case ast.Call(func=ast.Name(id="getattr"), args=[owner, *_]) | ast.Call(func=owner):
+            while isinstance(owner, ast.Attribute):
+                owner = owner.value
+            return _addressed(owner)
+        case ast.BinOp(left=left, right=right) | ast.Compare(left=left, comparators=[right]):
+            return [*_addressed(left), *_addressed(right)]
+        case ast.Subscript(value=value):
+            return _addressed(value)
+    return []

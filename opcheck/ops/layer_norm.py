@@ -24,7 +24,7 @@ def over_two_axes(setup: Setup) -> Setup:
 
 
 VARIANTS = {"two-axes": over_two_axes}
-RARE_VARIANTS = {"large-eps": change(attributes={"eps": 0.125})}
+RARE_VARIANTS = {"large-eps": change(attributes={"eps": 2.0**-10})}
 
 LAYER_NORM = Op(
     "layer_norm",

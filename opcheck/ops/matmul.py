@@ -23,7 +23,8 @@ def backward(upstream: Array, x: Array, y: Array) -> dict[str, Close]:
 
 def second_shape(setup: Setup) -> Shape:
     depth = setup.shape[-1]
-    return (*setup.hints.get("batch", ()), depth, setup.hints.get("columns", 17 if depth <= 8192 else 2))
+    batch = (2, *[1] * (len(setup.shape) - 2)) if "batched" in setup.hints else ()
+    return (*batch, depth, setup.hints.get("columns", 17 if depth <= 8192 else 2))
 
 
 def output_shape(setup: Setup) -> Shape:
@@ -38,7 +39,7 @@ MATMUL = Op(
     backward=backward,
     traits=Trait.READS_VALUES | Trait.REDUCES | Trait.AUTOCASTS,
     degree=2,
-    variants={"batched": change(hints={"batch": (2,)})},
+    variants={"batched": change(hints={"batched": True})},
     rare_variants={f"columns-{count}": change(hints={"columns": count}) for count in (0, 1, 129)},
     accepts=lambda setup: len(setup.shape) >= 2,
     output=lambda setup: (output_shape(setup), setup.dtype),

@@ -1,6 +1,7 @@
 """PaddlePaddle 2.6 and 3.x."""
 
 # mypy: disable-error-code="import-not-found"
+import os
 import re
 from collections.abc import Callable
 from typing import Any
@@ -13,10 +14,18 @@ FRAMEWORK = "paddle"
 MODES = ("eager", "amp", "compiled", "onednn")
 
 Tensor = Any
-NO_KERNEL = re.compile(
-    r"kernel .{0,200}is not registered|no kernels which are registered|NOT supported quant"
-    r"|type of data we are trying to retrieve",
-    re.DOTALL,
+NO_KERNEL = (
+    r"kernel .{0,200}is not registered",
+    r"no kernels which are registered",
+    r"does not have (the )?kernel for",
+    r"has no grad op",
+    r"float16 can only be used on",
+    r"Check data type error for op",
+    r"The data type of '\w+' in \w+ must be",
+    r"type of data we are trying to retrieve",
+    r"NOT supported quant",
+    # 2.6 has no way from _C_ops into its static graphs.
+    r"must be OpResult, but got Variable",
 )
 INT8_LIMIT = 127.0
 settings = {"mode": "eager"}
@@ -32,6 +41,8 @@ def setup(device: str, mode: str) -> None:
     except ValueError as error:
         raise NotImplementedError(f"this Paddle finds no {device} device") from error
     settings["mode"] = mode
+    # Or to_static raises every exception anew, and whose it was is lost.
+    os.environ["TRANSLATOR_DISABLE_NEW_ERROR"] = "1"
     if mode == "onednn":
         renamed = hasattr(paddle.base.core, "is_compiled_with_onednn")
         paddle.set_flags({"FLAGS_use_onednn" if renamed else "FLAGS_use_mkldnn": True})
@@ -39,21 +50,30 @@ def setup(device: str, mode: str) -> None:
         paddle.base.core._set_prim_all_enabled(True)
 
 
-def in_mode(op: Callable[..., Any]) -> Any:
+def in_mode(op: Callable[..., Any]) -> Callable[..., Any]:
     def autocast(**tensors: Tensor) -> Any:
-        with paddle.amp.auto_cast(dtype="bfloat16"):
+        is_half = any(tensor is not None and tensor.dtype == paddle.float16 for tensor in tensors.values())
+        with paddle.amp.auto_cast(dtype="float16" if is_half else "bfloat16"):
             return op(**tensors)
 
-    def traced(**tensors: Tensor) -> Any:
-        return op(**tensors)
+    def static(**tensors: Tensor) -> Any:
+        present = {name: tensor for name, tensor in tensors.items() if tensor is not None}
 
-    if settings["mode"] == "compiled":
-        return paddle.jit.to_static(traced, backend=None, full_graph=True)
-    return autocast if settings["mode"] == "amp" else op
+        def traced(values: list[Tensor]) -> Any:
+            result = op(**{**tensors, **dict(zip(present, values, strict=True))})
+            # 3.x crashes or hangs on a graph that ends in a oneDNN op, whichever op that is.
+            return paddle.utils.map_structure(paddle.assign, result)
+
+        # Traced as it is: there is no control flow on tensors to rewrite.
+        graph = paddle.jit.to_static(paddle.jit.not_to_static(traced), backend=None, full_graph=True)
+        return graph(list(present.values()))
+
+    # Only the static graph's executor picks oneDNN kernels.
+    return {"amp": autocast, "compiled": static, "onednn": static}.get(settings["mode"], op)
 
 
 def is_unsupported(error: Exception) -> bool:
-    return bool(NO_KERNEL.search(str(error)))
+    return any(re.search(pattern, str(error), re.DOTALL) for pattern in NO_KERNEL)
 
 
 def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Tensor:
@@ -108,6 +128,8 @@ def op_group_norm(
         )
     # Before 3.0 there is only the layer, which takes these two names at any rank.
     channels, layout = (x.shape[-1], "NHWC") if channels_last else (x.shape[1], "NCHW")
+    if not paddle.in_dynamic_mode():
+        raise NotImplementedError("the layer cannot be made inside a static graph")
     layer = paddle.nn.GroupNorm(groups, channels, eps, False, False, layout)
     vars(layer).update(weight=weight, bias=bias)
     return layer(x)

@@ -32,13 +32,16 @@ def setup(device: str, mode: str) -> None:
 
 
 def in_mode(op: Callable[..., Any]) -> Any:
-    if settings["mode"] == "amp":
-        return torch.autocast(settings["device"], torch.bfloat16)(op)
+    def autocast(**tensors: Tensor) -> Any:
+        is_half = any(tensor is not None and tensor.dtype == torch.float16 for tensor in tensors.values())
+        with torch.autocast(settings["device"], torch.float16 if is_half else torch.bfloat16):
+            return op(**tensors)
+
     if settings["mode"] == "compiled":
         # Past its limit of recompilations, Dynamo would fall back to eager without a word.
         torch.compiler.reset()
         return torch.compile(op, dynamic=False)
-    return op
+    return autocast if settings["mode"] == "amp" else op
 
 
 def is_unsupported(error: Exception) -> bool:

@@ -1,0 +1,1 @@
+"""The reference kernels for CUDA and ROCm. docs/gpu.md describes them."""

@@ -1,0 +1,110 @@
+"""Every variant of every kernel. What is not listed here is not compiled, and cannot be launched."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from opcheck.dtypes import BF16, F16, F32
+
+SOURCES = Path(__file__).with_name("kernels")
+DTYPES = (F32, F16, BF16)
+VECTOR_BYTES = 16
+C_TYPES = {
+    "float64": "double",
+    "float32": "float",
+    "float16": "f16",
+    "bfloat16": "bf16",
+    "int8": "signed char",
+    "bool": "unsigned char",
+}
+
+Parameter = str | int | bool
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """`expression` names an instance of a template in the file `source`, spelt as a demangler would."""
+
+    source: str
+    expression: str
+
+
+def itemsize(dtype: str) -> int:
+    return np.dtype(BF16.numpy if dtype == BF16 else dtype).itemsize
+
+
+def vector_of(*dtypes: str) -> int:
+    """The elements in 128 bits of the widest type."""
+    return VECTOR_BYTES // max(map(itemsize, dtypes))
+
+
+def held_packs(vector: int, *, backward: bool = False, fused: bool = False) -> int:
+    """The packs that a thread holds of a row: what fits the 64 registers that a block of 1,024 leaves it.
+
+    A second operand halves that, and so does a third. Scalars each need an address and a predicate too.
+    """
+    elements = 32 >> (backward + fused)
+    return elements // vector if vector > 1 else max(elements // 2, 8)
+
+
+def kernel(name: str, *parameters: Parameter) -> Kernel:
+    return KERNELS[_expression(name, parameters)]
+
+
+def _expression(name: str, parameters: Iterable[Parameter]) -> str:
+    words = (
+        str(each).lower() if isinstance(each, int) else C_TYPES.get(each, each) for each in parameters
+    )
+    return f"{name}<{', '.join(words)}>"
+
+
+def _variants() -> Iterator[tuple[str, str, tuple[Parameter, ...]]]:
+    for dtype in DTYPES:
+        for vector in (vector_of(dtype), 1):
+            for fused in (False, True):
+                for name, backward in (("norm_forward", False), ("norm_backward", True)):
+                    packs = held_packs(vector, backward=backward, fused=fused)
+                    yield name, name, (dtype, vector, packs, fused)
+            for down in (False, True):
+                yield "norm_streamed", "moments", (dtype, vector, down)
+                yield "sums", "partial_sums", (dtype, vector, down)
+                for name in ("group_apply", "group_shares", "group_gradient"):
+                    yield "group_norm", name, (dtype, vector, down)
+            for name in ("norm_apply", "norm_pulls", "norm_gradients"):
+                yield "norm_streamed", name, (dtype, vector)
+            yield "softmax", "softmax", (dtype, vector, held_packs(vector))
+            for name in ("softmax_masses", "softmax_apply"):
+                yield "softmax", name, (dtype, vector)
+            for name in ("fill", "unary", "arithmetic", "relate"):
+                yield "elementwise", name, (dtype, vector)
+        for other in DTYPES:
+            for vector in (vector_of(dtype, other), 1) if other is not dtype else ():
+                yield "elementwise", "cast", (dtype, other, vector)
+        yield "group_norm", "group_pulls", (dtype,)
+        yield "sums", "round_sums", (dtype,)
+        yield "generate", "generate", (dtype, dtype)
+        yield "generate", "generate", (dtype, F32)
+    for vector in (vector_of(F32), 1):
+        yield "elementwise", "cast", ("bool", F32, vector)
+    for output in (*DTYPES, "int8", "bool"):
+        yield "compare", "compare", (output,)
+    for name in ("norm_scales", "softmax_scales", "unary_scales"):
+        yield "scales", name, (F32,)
+    yield "norm_streamed", "statistics", (F32,)
+    yield "softmax", "merge_rows", ("Mass",)
+    yield "sums", "partial_sums", ("float64", 1, True)
+
+
+KERNELS = {
+    (expression := _expression(name, parameters)): Kernel(f"{source}.cu", expression)
+    for source, name, parameters in _variants()
+}
+
+
+def by_source() -> dict[str, list[str]]:
+    sources: dict[str, list[str]] = {}
+    for each in KERNELS.values():
+        sources.setdefault(each.source, []).append(each.expression)
+    return sources
