@@ -97,8 +97,16 @@ class Variant(Table, frozen=True):
         )
 
 
+class PartLimits(Table, frozen=True):
+    """A part of a split stays under both."""
+
+    files: Annotated[int, Field(ge=2)] = 20
+    added_lines: Annotated[int, Field(ge=2)] = 1000
+
+
 class Config(Table, frozen=True):
     variants: dict[Label, Variant]
+    split: PartLimits = PartLimits()
     adapter: Text = ""
     """An adapter file, relative to the settings file. `opwatch ingest --config` stores its text."""
     deadline_hours: Annotated[float, Field(gt=0, le=24 * 90)] = 24

@@ -7,3 +7,6 @@ run_queued = Signal()
 
 run_finished = Signal()
 """`run`: a Run with no attempt left in the queue."""
+
+branch_updated = Signal()
+"""`branch`, and `news`: the ids of the changes that came since it was last read, oldest first."""

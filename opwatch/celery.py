@@ -9,7 +9,8 @@ from runner.broker import broker_options
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "opwatch.settings")
 
-app = Celery("opwatch", include=["dashboard.tasks"])
+app = Celery("opwatch")
+app.autodiscover_tasks()
 app.conf.update(
     broker_options(settings.OPWATCH_BROKER_URL),
     beat_scheduler="celery.beat:Scheduler",  # keeps no file: both tasks may run early or twice

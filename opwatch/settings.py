@@ -24,6 +24,8 @@ ALLOWED_HOSTS = _environ.allowed_hosts
 INSTALLED_APPS = [
     "opwatch",
     "dashboard",
+    "dashboard.coverage",
+    "dashboard.splits",
     "django_htmx",
     "django.contrib.admin",
     "django.contrib.auth",

@@ -16,8 +16,8 @@ def install(
 ) -> None:
     """`pins` holds the versions that the last environment got.
 
-    They are kept where the wheel allows it. Otherwise a NumPy released between the baseline's install
-    and the head's would be blamed on the change.
+    They are kept where the wheel allows it. Otherwise a NumPy released between the baseline's
+    install and the head's would be blamed on the change.
     """
     env = {key: value for key, value in os.environ.items() if not key.startswith(("OPWATCH_", "PYTHON"))}
     run([python, "-m", "venv", str(folder)], env)

@@ -16,6 +16,7 @@ from dashboard.ingest.storing import store_survey
 from dashboard.ingest.survey import Progress, survey_branch
 from dashboard.judging.requests import check_change
 from dashboard.models import Branch, Change, Repository
+from dashboard.signals import branch_updated
 from opcheck.errors import BadInput
 from runner.locks import try_lock
 
@@ -73,7 +74,10 @@ def _ingest(
         repository.save(update_fields=fields if repository.pk else None)
         if branch.pk is None:
             branch.save()
-        _check_news(repository, store_survey(branch, survey, progress)[survey.old :])
+        news = store_survey(branch, survey, progress)[survey.old :]
+        _check_news(repository, news)
+        if survey.changes:
+            transaction.on_commit(lambda: branch_updated.send(Branch, branch=branch, news=news), robust=True)
     return branch
 
 

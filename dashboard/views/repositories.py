@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
 from django.core.paginator import Paginator
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
@@ -12,6 +12,7 @@ from opcheck.verdict import Verdict
 
 PAGE_SIZE = 50
 STRIP_LENGTH = 40
+SIZES = {"small": "Within the review limit", "huge": "Over it"}
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,11 @@ def change_list(request: HttpRequest, name: str) -> HttpResponse:
     verdict = request.GET.get("verdict", "")
     if verdict in set(Verdict):
         placed = placed.filter(change__in=repository.changes.filter(verdict=verdict))
+    size = request.GET.get("size", "")
+    if size in SIZES:
+        limits = repository.config.split
+        huge = Q(change__file_count__gte=limits.files) | Q(change__added__gte=limits.added_lines)
+        placed = placed.filter(huge if size == "huge" else ~huge)
     page = Paginator(placed.values_list("change", flat=True), PAGE_SIZE).get_page(request.GET.get("page"))
     changes = (
         repository.changes.select_related("head", "pull_request")
@@ -87,6 +93,8 @@ def change_list(request: HttpRequest, name: str) -> HttpResponse:
         "branches": branches,
         "branch": branch,
         "verdict": verdict,
+        "size": size,
+        "sizes": SIZES,
         "counts": [(each, counts[each]) for each in Verdict if each in counts],
         "variants": variants,
         "page": page,

@@ -1,0 +1,1 @@
+"""Huge changes as stacks of parts."""

@@ -1,0 +1,14 @@
+import pytest
+
+from opwatch.celery import app
+
+
+@pytest.fixture(autouse=True)
+def _server(transactional_db, settings, tmp_path):
+    """Real commits, so that what waits for one happens; the server's tasks run where they are sent."""
+    settings.OPWATCH_HOME = tmp_path / "home"
+    settings.OPWATCH_HOME.mkdir()
+    settings.OPWATCH_BROKER_URL = settings.OPWATCH_RUNNER_BROKER_URL = "memory://"
+    settings.OPWATCH_GITHUB_URL = "http://127.0.0.1:1"
+    settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    app.conf.update(task_always_eager=True, task_eager_propagates=True, broker_url="memory://")
