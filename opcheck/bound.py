@@ -147,7 +147,7 @@ def _worst(
         expected=float(value[at]),
         got=float(got[at]),
         error=float(error[at]),
-        bound=float(np.nan_to_num(bound[at])),
+        bound=float(bound[at]) if np.isfinite(value[at]) else 0.0,
         count=int(np.count_nonzero(off)),
     )
     message = (

@@ -20,7 +20,7 @@ from opcheck.report import Status
 MAX_LOG = 2**20
 CHUNK = 2**20
 POLL_SECONDS = 0.1
-GRACE_SECONDS = 0.5
+GRACE_SECONDS = 5
 
 
 class Lost(Exception):
@@ -101,7 +101,7 @@ class Child:
         # The harness's supervisor takes this as the sign to kill every descendant, in the group or not.
         self.requests.close()
         with contextlib.suppress(subprocess.TimeoutExpired):
-            self.process.wait(GRACE_SECONDS)
+            self.process.wait(4 * POLL_SECONDS if self.stop.is_set() else GRACE_SECONDS)
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()

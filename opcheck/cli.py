@@ -105,7 +105,12 @@ def _cannot_import(launch: Launch, import_error: str) -> BadInput:
 
 
 def _compare(arguments: argparse.Namespace) -> int:
-    comparison = compare(_load(arguments.base), _load(arguments.head))
+    base, head = _load(arguments.base), _load(arguments.head)
+    if base.suite and head.suite and (base.suite, base.selection.seed) != (head.suite, head.selection.seed):
+        print(
+            "The suite's version or the seed differs, so a case may have had other inputs.", file=sys.stderr
+        )
+    comparison = compare(base, head)
     if arguments.json:
         moves = {move.value: comparison.ids(move) for move in Move if move is not Move.FLAKY}
         print(json.dumps({"verdict": comparison.verdict, **moves}))

@@ -66,6 +66,13 @@ def small_variance(blank: Blank) -> Array:
     return blank.bell() * 2.0**-9
 
 
+def heavy_tail(blank: Blank) -> Array:
+    """In a long sum, one ordinary term is smaller than the bound. This last one is not."""
+    values = ordinary(blank)
+    values[-1:] = 100
+    return values
+
+
 def huge(blank: Blank) -> Array:
     limit = min(blank.dtype.largest, blank.stored.largest)
     if not blank.degree:

@@ -87,14 +87,16 @@ def _reductions(op: Op) -> Iterator[Kind]:
     if Trait.REDUCES not in op.traits:
         return
     yield Kind("long-row", None, change(shape=op.arrange(1, 2**16 + 3)), (F32, F16), ())
-    yield Kind("row-of-2e20", None, change(shape=op.arrange(1, 2**20)), (), ())
+    tail = change(shape=op.arrange(1, 2**16 + 3), values=fills.heavy_tail)
+    yield Kind("heavy-tail", None, tail, backward=False)
+    yield Kind("row-of-1m", None, change(shape=op.arrange(1, 2**20)), (), ())
     if not any(each.parameter for each in op.inputs) and len(op.inputs) == 1:
-        yield Kind("row-of-2e24", None, change(shape=op.arrange(1, 2**24)), (), (), backward=False)
+        yield Kind("row-of-16m", None, change(shape=op.arrange(1, 2**24)), (), (), backward=False)
     # A 16-bit accumulator stalls on equal terms, where random signs would let it pass for rounding.
     row = change(shape=op.arrange(2, 4096), values=fills.ones)
     yield Kind("row-of-ones", None, row, NARROW, backward=False)
     column = change(shape=op.arrange(4096, 8), upstream=fills.ones)
-    yield Kind("many-rows", None, column, (), (F32, *NARROW) if len(op.inputs) > 1 else ())
+    yield Kind("many-rows", None, column, (F32,), (F32, *NARROW) if len(op.inputs) > 1 else ())
     yield Kind("rows-past-65535", None, change(shape=op.arrange(2**16 + 1, 3)), (), ())
 
 

@@ -39,12 +39,14 @@ def loads(text: str | bytes) -> Report:
     if len(text) > MAX_BYTES:
         raise BadInput(f"The report is larger than {MAX_BYTES >> 20} MiB.")
     try:
-        document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+        document = json.loads(
+            text.removeprefix("\ufeff") if isinstance(text, str) else text, object_pairs_hook=_members
+        )
     except RecursionError:
         raise BadInput("The report is nested too deeply.") from None
     except ValueError as error:
         raise BadInput(f"The report is not JSON: {error}") from error
-    if not isinstance(document, dict) or not document.keys() & {"cases", "import_error"}:
+    if not isinstance(document, dict) or (document.get("cases") is None and not document.get("import_error")):
         raise BadInput('The report must be a JSON object with "cases".')
     if document.get("format", FORMAT) != FORMAT:
         raise BadInput(f"The report has format {document['format']!r:.40}, and this version reads {FORMAT}.")
@@ -59,9 +61,19 @@ def loads(text: str | bytes) -> Report:
             raise BadInput(f"The report's case id {id!r:.80} is not 1 to 200 visible ASCII characters.")
         if count > 1:
             raise BadInput(f"The report holds {id} more than once.")
+    if not all(0 <= each < math.inf for each in (report.seconds, *(case.seconds for case in report.cases))):
+        raise BadInput("The report's seconds must be finite and not negative.")
     if report.import_error and report.cases:
         raise BadInput("The report has both cases and an import error.")
     return report
+
+
+def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
+        raise BadInput(f"The report gives {name!r:.40} twice in one object.")
+    return members
 
 
 def _plain(value: Any) -> Any:

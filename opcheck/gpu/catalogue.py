@@ -54,9 +54,7 @@ def kernel(name: str, *parameters: Parameter) -> Kernel:
 
 
 def _expression(name: str, parameters: Iterable[Parameter]) -> str:
-    words = (
-        str(each).lower() if isinstance(each, int) else C_TYPES.get(each, each) for each in parameters
-    )
+    words = (str(each).lower() if isinstance(each, int) else C_TYPES.get(each, each) for each in parameters)
     return f"{name}<{', '.join(words)}>"
 
 

@@ -32,7 +32,9 @@ class Hipcc:
             unit.write_text(f'#include "{source}"\nvoid* instances[] = {{{instances}}};\n')
             flags = ("--genco", "-std=c++17", "-O3", f"-DWAVE={wave_of(self.architecture)}")
             done = self._run(*flags, "-Rpass-analysis=kernel-resource-usage", str(unit), "-o", str(image))
-            if re.search("invalid target ID|unsupported HIP gpu|cannot find ROCm device library", done.stderr):
+            if re.search(
+                "invalid target ID|unsupported HIP gpu|cannot find ROCm device library", done.stderr
+            ):
                 cause = done.stderr.strip().partition("\n")[0]
                 raise BadInput(f"{self.version} cannot compile for {self.architecture}: {cause}")
             if done.returncode:

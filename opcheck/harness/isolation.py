@@ -17,7 +17,9 @@ class HideOpwatch:
             return None
         if spec := PathFinder.find_spec(name, [entry for entry in sys.path if not _holds_opwatch(entry)]):
             return spec
-        raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        if PathFinder.find_spec(name):
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+        return None
 
 
 def isolate(paths: Sequence[str]) -> None:

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from opcheck import fills
 from opcheck.bound import Close
 from opcheck.dtypes import Array, DType, Shape
 from opcheck.op import Attributes, Input, Op, Setup, Trait, change
@@ -46,7 +47,11 @@ SUM = Op(
     traits=Trait.READS_VALUES | Trait.REDUCES,
     degree=1,
     attributes={"axis": -1, "keepdim": False},
-    variants={"all-axes": change(attributes={"axis": None}), "first-axis": change(attributes={"axis": 0})},
+    variants={
+        "all-axes": change(attributes={"axis": None}),
+        "first-axis": change(attributes={"axis": 0}),
+        "column-of-ones": change(attributes={"axis": 0}, shape=(4096, 8), values=fills.ones),
+    },
     rare_variants={"keepdim": change(attributes={"keepdim": True})},
     derive=axis_of,
     output=output,

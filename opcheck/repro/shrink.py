@@ -56,4 +56,4 @@ def _is_as_clear(found: Finding, original: Finding) -> bool:
     new, old = found.mismatch, original.mismatch
     if not (new and old and new.bound and old.bound):
         return True
-    return new.error / new.bound >= min(old.error / old.bound, 10)
+    return new.error / new.bound >= min(old.error / old.bound / 2, 10)

@@ -35,7 +35,7 @@ def setup(device: str, mode: str) -> None:
 
 
 def share_compile_cache() -> None:
-    """Until late 2024, two processes that met in the cache's database failed with "database is locked"."""
+    """Runs share the cache's database, and a short wait for its lock would fail a case at random."""
     helpers = tinygrad.helpers
     with contextlib.suppress(AttributeError, sqlite3.Error):
         connection = helpers.db_connection()

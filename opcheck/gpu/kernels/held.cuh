@@ -4,30 +4,38 @@
 
 template <int V, int PACKS>
 struct HeldRow {
+  // A run of lanes covers a cache line with each pack, and adjacent lines with its next packs. The distance
+  // between a thread's packs is then a constant, and one address register serves them all.
+  static constexpr int RUN = V > 1 ? 8 : 32, STRIDE = RUN * V;
+
+  int first;
   i64 start;
-  int end;  // 0 for a row past the last, whose threads must still reach every shuffle and barrier
+  int left;  // 0 in a row past the last, whose threads must still reach every shuffle and barrier
 
-  DEVICE HeldRow(i64 row, i64 rows, i64 width) : start(row * width), end(row < rows ? int(width) : 0) {}
+  DEVICE HeldRow(i64 row, bool exists, i64 width)
+      : first(threadIdx.x / RUN * STRIDE * PACKS + threadIdx.x % RUN * V),
+        start(row * width + first),
+        left(exists ? int(width) - first : 0) {}
 
-  DEVICE int column(int p) const { return (p * blockDim.x + threadIdx.x) * V; }
+  DEVICE i64 column(int p) const { return i64(first) + p * STRIDE; }
 
-  DEVICE bool has(int p) const { return column(p) < end; }
+  DEVICE i64 at(int p) const { return start + p * STRIDE; }
+
+  DEVICE bool has(int p) const { return p * STRIDE < left; }
 
   // Nothing is used here, so that all of a thread's loads are in flight together.
   template <class T>
   DEVICE void fetch(const T* matrix, Pack<T, V> (&packs)[PACKS]) const {
-    const T* row = matrix + start;
     UNROLL for (int p = 0; p < PACKS; ++p) {
       packs[p] = {};
-      if (has(p)) packs[p] = load<V>(row + column(p));
+      if (has(p)) packs[p] = load<V>(matrix + at(p));
     }
   }
 
   template <class T>
   DEVICE void warm(const T* matrix) const {
-    const T* row = matrix + start;
     UNROLL for (int p = 0; p < PACKS; ++p) {
-      if (has(p)) prefetch(row + column(p));
+      if (has(p)) prefetch(matrix + at(p));
     }
   }
 };

@@ -5,22 +5,23 @@
 #include "norm.cuh"
 
 // Planes of column sums: for the weight, the bias and the input's bias, as many as are needed.
-// No thread touches another's slots before the end, and neighbours' slots are adjacent.
+// No thread touches another's slots before the end, and a wave's lanes fall in different banks.
 template <int V, int PACKS>
 struct ColumnSums {
-  static constexpr int Q = V < 4 ? V : 4;
+  static constexpr int Q = V < 4 ? V : 4, SLOTS = PACKS * V / Q;
   using Slot = Pack<float, Q>;
 
   int planes;
 
   DEVICE Slot& slot(int plane, int p, int q, int y) const {
-    const int index = (plane * PACKS + p) * (V / Q) + q;
-    return static_cast<Slot*>(dynamic_shared())[(index * blockDim.y + y) * blockDim.x + threadIdx.x];
+    const int thread = y * blockDim.x + threadIdx.x;
+    Slot* own = static_cast<Slot*>(dynamic_shared()) + thread / WAVE * planes * SLOTS * WAVE + thread % WAVE;
+    return own[(plane * SLOTS + p * (V / Q) + q) * WAVE];
   }
 
   DEVICE void clear() const {
     for (int plane = 0; plane < planes; ++plane) {
-      UNROLL for (int k = 0; k < PACKS * V / Q; ++k) slot(plane, 0, k, threadIdx.y) = {};
+      UNROLL for (int k = 0; k < SLOTS; ++k) slot(plane, 0, k, threadIdx.y) = {};
     }
   }
 
@@ -36,7 +37,7 @@ struct ColumnSums {
   // Leaves partials of (blocks, planes, width).
   DEVICE void deposit(i64 width, float* partials) const {
     __syncthreads();
-    const HeldRow<V, PACKS> row(0, 1, width);
+    const HeldRow<V, PACKS> row(0, true, width);
     for (int k = threadIdx.y; k < planes * PACKS; k += blockDim.y) {
       const int plane = k / PACKS, p = k % PACKS;
       if (!row.has(p)) continue;
@@ -66,19 +67,20 @@ KERNEL(MAX_THREADS) norm_backward(Summand<T> input, const T* __restrict__ upstre
   const int count = int(lesser(span, rows - first));
   for (int done = 0, turn = 0; done < count; done += blockDim.y, turn ^= 1) {
     const i64 index = first + done + threadIdx.y;
-    const HeldRow<V, PACKS> row(index, first + count, width);
-    const float centre = mean && row.end ? mean[index] : 0, scale = row.end ? rstd[index] : 0;
+    const int ahead = count - done - int(threadIdx.y);
+    const HeldRow<V, PACKS> row(index, ahead > 0, width);
+    const float centre = mean && ahead > 0 ? mean[index] : 0, scale = ahead > 0 ? rstd[index] : 0;
 
     Pack<T, V> upstreams[PACKS];
-    float unit[PACKS][V], pull[PACKS][V];
+    // Left unset where a pack is absent, `pull` would be live around the whole loop, and spill.
+    float unit[PACKS][V], pull[PACKS][V] = {};
     row.fetch(upstream, upstreams);
     input.template read<FUSED>(row, unit);
 
     // One wide block fills a multiprocessor, so no other hides its wait. L2 can, and costs no registers.
-    if constexpr (V > 1) {
-      const HeldRow<V, PACKS> next(index + blockDim.y, first + count, width);
-      next.warm(input.x);
-      next.warm(upstream);
+    if (V > 1 && ahead > int(blockDim.y)) {
+      row.warm(input.x + blockDim.y * width);
+      row.warm(upstream + blockDim.y * width);
     }
 
     Sums<float, 2> sums = {};
@@ -105,7 +107,7 @@ KERNEL(MAX_THREADS) norm_backward(Summand<T> input, const T* __restrict__ upstre
 
     UNROLL for (int p = 0; p < PACKS; ++p) {
       if (row.has(p)) {
-        const i64 at = row.start + row.column(p);
+        const i64 at = row.at(p);
         float gradient[V];
         input_gradient(unit[p], pull[p], mean_pull, mean_moment, scale, gradient);
         store(x_gradient + at, gradient);

@@ -7,13 +7,13 @@ KERNEL(MAX_THREADS) norm_forward(Summand<T> input, const T* __restrict__ weight,
                                  T* __restrict__ sum, float* __restrict__ mean, float* __restrict__ rstd) {
   __shared__ Sums<float, 1> scratch[2][MAX_WAVES];
   const i64 index = i64(blockIdx.x) * blockDim.y + threadIdx.y;
-  const HeldRow<V, PACKS> row(index, rows, width);
+  const HeldRow<V, PACKS> row(index, index < rows, width);
 
   float values[PACKS][V];
   input.template read<FUSED>(row, values);
   if (FUSED && sum) {
     UNROLL for (int p = 0; p < PACKS; ++p) {
-      if (row.has(p)) store(sum + row.start + row.column(p), values[p]);
+      if (row.has(p)) store(sum + row.at(p), values[p]);
     }
   }
 
@@ -44,7 +44,7 @@ KERNEL(MAX_THREADS) norm_forward(Summand<T> input, const T* __restrict__ weight,
   UNROLL for (int p = 0; p < PACKS; ++p) {
     if (row.has(p)) {
       scale_and_shift(scale, weight, bias, row.column(p), values[p]);
-      result.template write<FUSED>(row.start + row.column(p), values[p]);
+      result.template write<FUSED>(row.at(p), values[p]);
     }
   }
 }

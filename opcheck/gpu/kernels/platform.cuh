@@ -6,7 +6,8 @@
 #endif
 
 #define DEVICE __device__ __forceinline__
-#define KERNEL(threads) __global__ void __launch_bounds__(threads)
+// Without the 1, ptxas may spill a register or two to fit more blocks.
+#define KERNEL(threads) __global__ void __launch_bounds__(threads, 1)
 #define UNROLL _Pragma("unroll")
 
 using i8 = signed char;

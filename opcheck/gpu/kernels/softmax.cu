@@ -6,7 +6,8 @@ template <class T, int V, int PACKS>
 KERNEL(MAX_THREADS) softmax(const T* __restrict__ x, i64 rows, i64 width, T* __restrict__ out) {
   __shared__ Peak peaks[MAX_WAVES];
   __shared__ Sums<float, 1> totals[MAX_WAVES];
-  const HeldRow<V, PACKS> row(i64(blockIdx.x) * blockDim.y + threadIdx.y, rows, width);
+  const i64 index = i64(blockIdx.x) * blockDim.y + threadIdx.y;
+  const HeldRow<V, PACKS> row(index, index < rows, width);
 
   Pack<T, V> packs[PACKS];
   float values[PACKS][V];
@@ -28,7 +29,7 @@ KERNEL(MAX_THREADS) softmax(const T* __restrict__ x, i64 rows, i64 width, T* __r
 
   UNROLL for (int p = 0; p < PACKS; ++p) {
     UNROLL for (int i = 0; i < V; ++i) values[p][i] *= scale;
-    if (row.has(p)) store(out + row.start + row.column(p), values[p]);
+    if (row.has(p)) store(out + row.at(p), values[p]);
   }
 }
 

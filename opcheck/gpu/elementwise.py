@@ -1,0 +1,52 @@
+"""Casts, fills, and functions of one or two tensors of the same shape."""
+
+import math
+
+from opcheck.gpu import grids
+from opcheck.gpu.catalogue import kernel, vector_of
+from opcheck.gpu.program import Argument, Buffer, Program, widest_vector
+
+FUNCTIONS = ("exp", "expm1", "logit")
+LESS, EQUAL, GREATER, UNORDERED = 1, 2, 4, 8
+RELATIONS = {
+    "equal": EQUAL,
+    "not_equal": LESS | GREATER | UNORDERED,
+    "less_than": LESS,
+    "less_equal": LESS | EQUAL,
+    "greater_than": GREATER,
+    "greater_equal": GREATER | EQUAL,
+}
+
+
+def cast(program: Program, x: Buffer, dtype: str) -> Buffer:
+    return _map(program, ("cast", x.dtype, dtype), (x,), Buffer.new(dtype, x.count))
+
+
+def fill(program: Program, dtype: str, count: int, value: float) -> Buffer:
+    return _map(program, ("fill", dtype), (), Buffer.new(dtype, count), value)
+
+
+def unary(program: Program, name: str, x: Buffer, eps: float | None = None) -> Buffer:
+    limits = (-math.inf, math.inf) if eps is None else (eps, 1 - eps)
+    out = Buffer.new(x.dtype, x.count)
+    return _map(program, ("unary", x.dtype), (x,), out, FUNCTIONS.index(name), *limits)
+
+
+def binary(program: Program, name: str, x: Buffer, y: Buffer) -> Buffer:
+    if name in RELATIONS:
+        return _map(program, ("relate", x.dtype), (x, y), Buffer.new("bool", x.count), RELATIONS[name])
+    return _map(program, ("arithmetic", x.dtype), (x, y), Buffer.new(x.dtype, x.count), name == "multiply")
+
+
+def _map(
+    program: Program, variant: tuple[str, ...], inputs: tuple[Buffer, ...], out: Buffer, *scalars: Argument
+) -> Buffer:
+    """Whole vectors first, so that an odd count costs one tiny launch and not the wide loads."""
+    buffers = (*inputs, out)
+    body = out.count - out.count % vector_of(*(buffer.dtype for buffer in buffers))
+    for start, count, vector in ((0, body, widest_vector(body, *buffers)), (body, out.count - body, 1)):
+        if count:
+            grid, tiles = grids.flat(count, vector)
+            parts = (buffer.part(start, count) for buffer in buffers)
+            program.launch(kernel(*variant, vector), grid, tiles, *parts, *scalars)
+    return out

@@ -1,0 +1,38 @@
+"""The suite against itself. benchmarks/suite_detection.py does the same over 20 seeds."""
+
+import sys
+
+import pytest
+
+from opcheck.launch import Launch
+from opcheck.sample.orders import ORDERS
+from opcheck.sample.planted import FAULTS
+from opcheck.sample.source import source, write
+from opcheck.selection import Selection
+from opcheck.session import run_suite
+from opcheck.suite import select
+
+QUICK = select(Selection())
+
+
+def run(folder, edits, selection):
+    write(source(edits), folder)
+    report = run_suite(Launch("sample", sys.executable, paths=(folder,)), selection)
+    assert not report.import_error
+    return report.cases
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_planted_fault_is_caught(tmp_path, name):
+    fault = FAULTS[name]
+    cases = run(
+        tmp_path, fault.edits, Selection(ids=tuple(case.id for case in QUICK if case.op.name == fault.op))
+    )
+    # An edit that merely raised would be caught by any suite.
+    assert any(case.status == ("error" if "divides by zero" in name else "wrong") for case in cases)
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("name", ORDERS)
+def test_a_right_implementation_passes_every_case(tmp_path, name, seed):
+    assert [case for case in run(tmp_path, ORDERS[name], Selection(seed=seed)) if case.status != "pass"] == []
