@@ -8,6 +8,9 @@ from pathlib import Path
 from runner.commands import CommandFailed
 from runner.wheels import Wheel
 
+# No source distributions: installing one runs its code.
+_PIP_OPTIONS = ("--only-binary=:all:", "--no-input", "--disable-pip-version-check", "--progress-bar=off")
+
 Run = Callable[[Sequence[str], Mapping[str, str]], None]
 
 
@@ -23,8 +26,7 @@ def install(
     run([python, "-m", "venv", str(folder)], env)
     named = folder / wheel.filename
     named.symlink_to(wheel.path)
-    pip = [str(folder / "bin" / "python"), "-m", "pip", "install", "--no-input", "--disable-pip-version-check",
-           "--progress-bar=off", "--only-binary=:all:"]  # fmt: skip
+    pip = [str(folder / "bin" / "python"), "-m", "pip", "install", *_PIP_OPTIONS]
     wanted = ["--", str(named), "numpy", *requirements]
     try:
         run([*pip, *(["--constraint", str(pins)] if pins.exists() else []), *wanted], env)

@@ -1,6 +1,7 @@
 import pytest
 
 from opwatch.celery import app
+from tests.dashboard.world import ScriptedRunner, World, ingest
 
 
 @pytest.fixture(autouse=True)
@@ -12,3 +13,9 @@ def _server(transactional_db, settings, tmp_path):
     settings.OPWATCH_GITHUB_URL = "http://127.0.0.1:1"
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     app.conf.update(task_always_eager=True, task_eager_propagates=True, broker_url="memory://")
+
+
+@pytest.fixture
+def world(repo):
+    repo.commit("Start", {"version": "0"})
+    return World(repo, ingest(repo), ScriptedRunner())
