@@ -1,0 +1,32 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+
+.PHONY: install run test lint lock
+
+install: .venv/.installed
+
+.venv/.installed: pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Opwatch needs Python 3.11 or later: make PYTHON=python3.11")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable '.[dev]'
+	touch $@
+
+# REPO reaches the command through the environment, so that no character of it is read by the shell.
+run: install
+	@$(BIN)/opwatch serve --port $(PORT) $(if $(REPO),--watch="$$REPO",--sample)
+
+test: install
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# From a new environment, so that nothing installed by hand gets in.
+lock:
+	folder=$$(mktemp -d) && $(PYTHON) -m venv $$folder && $$folder/bin/pip install --quiet --editable '.[dev]' \
+		&& $$folder/bin/pip list --format freeze --exclude-editable --exclude pip --exclude setuptools > requirements.lock \
+		&& rm -r $$folder
