@@ -19,8 +19,8 @@ _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "none",
 }
 # By default git maps whole packs, and a walk over a long history makes all of them resident.
-_LIMITS = ("-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=96m",
-           "-c", "core.deltaBaseCacheLimit=48m")  # fmt: skip
+_LIMITS = ("-c", "core.packedGitWindowSize=4m", "-c", "core.packedGitLimit=64m",
+           "-c", "core.deltaBaseCacheLimit=32m")  # fmt: skip
 
 
 class GitError(Exception):

@@ -14,8 +14,8 @@ OPWATCH_GITHUB_URL = _environ.github_url
 OPWATCH_FETCH_SECONDS = _environ.fetch_seconds
 OPWATCH_LEASE_SECONDS = _environ.lease_seconds
 OPWATCH_SWEEP_SECONDS = _environ.sweep_seconds
-OPWATCH_BROKER_URL = f"sqla+sqlite:///{OPWATCH_HOME / 'broker.sqlite3'}"
-OPWATCH_RUNNER_BROKER_URL = f"sqla+sqlite:///{OPWATCH_HOME / 'runner-broker.sqlite3'}"
+OPWATCH_BROKER_URL = f"sqlite:///{OPWATCH_HOME / 'broker.sqlite3'}"
+OPWATCH_RUNNER_BROKER_URL = f"sqlite:///{OPWATCH_HOME / 'runner-broker.sqlite3'}"
 
 DEBUG = _environ.debug
 SECRET_KEY = _environ.secret_key()

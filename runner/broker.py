@@ -5,7 +5,7 @@ from typing import Any
 from celery import Celery
 
 WAKE = "runner.wake"
-_SQLITE_POLL_SECONDS = 0.1
+SQLITE = "sqlite:///"
 
 
 def queue_name(backend: str) -> str:
@@ -25,11 +25,8 @@ def broker_options(url: str) -> dict[str, Any]:
         "broker_connection_retry_on_startup": True,
         "broker_connection_max_retries": None,
     }
-    if url.startswith("sqla+"):
-        from kombu.transport.sqlalchemy import Transport
-
-        # As a transport option this would reach SQLAlchemy, which refuses it.
-        Transport.polling_interval = _SQLITE_POLL_SECONDS
+    if url.startswith(SQLITE):
+        options["broker_transport"] = "runner.sqlite_transport:Transport"
         options["broker_transport_options"] = {"connect_args": {"timeout": 30}, "max_overflow": -1}
         # On a polled transport a worker whose prefetch is full stalls for two seconds.
         options["worker_prefetch_multiplier"] = 0

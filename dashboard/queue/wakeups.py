@@ -12,8 +12,6 @@ from dashboard.models import Runner
 from dashboard.queue import leases
 from runner import broker
 
-_SQLITE = "sqla+sqlite:///"
-
 
 @functools.cache
 def _runners_app(url: str) -> Celery:
@@ -34,6 +32,6 @@ def wake_idle_runners() -> None:
 def prune_consumed() -> None:
     """kombu's SQLite transport only marks a message as consumed."""
     for url in (settings.OPWATCH_BROKER_URL, settings.OPWATCH_RUNNER_BROKER_URL):
-        if url.startswith(_SQLITE) and (file := Path(url.removeprefix(_SQLITE))).exists():
+        if url.startswith(broker.SQLITE) and (file := Path(url.removeprefix(broker.SQLITE))).exists():
             with closing(sqlite3.connect(file, timeout=30)) as database, database:
                 database.execute("DELETE FROM kombu_message WHERE NOT visible")

@@ -47,7 +47,7 @@ def report_of(statuses, ids=CASES, repeats=1, message=""):
 
 @dataclass
 class ScriptedRunner:
-    """`script` maps a commit to its statuses, to an import error, or to a function from a job to an outcome."""
+    """`script` maps a commit to its statuses, an import error, or a function from a job to an outcome."""
 
     name: str = "scripted"
     backend: str = "cpu"

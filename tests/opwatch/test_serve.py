@@ -66,7 +66,8 @@ def test_a_runner_killed_in_a_run_loses_nothing(opwatch, repo, tmp_path):
     opwatch.ingest_toy(repo)
     browser = opwatch.serve("--no-runners", OPWATCH_LEASE_SECONDS="6", **QUICK)
     stuck = tmp_path / "stuck"
-    first_time = f"os.path.exists('{stuck}') or (pathlib.Path('{stuck}').write_text(str(os.getpid())), time.sleep(999))"
+    hang = f"pathlib.Path('{stuck}').write_text(str(os.getpid())), time.sleep(999)"
+    first_time = f"os.path.exists('{stuck}') or ({hang})"
     repo.commit("Break (#1)", {"toy.py": toy.source(f"{first_time}; {toy.WRONG}")})
 
     def attach(name):
