@@ -1,10 +1,10 @@
 // Holds a framework's output against reference values, with the bound of bound.py.
 #include "walk.cuh"
 
-// The slack of the arithmetic is per_scale * S + floor, and extra roundings add per_rounding * (S + tiny).
+// The slack of the arithmetic is per_scale * S + floor, and extra roundings add per_rounding * (S + least).
 // `eps`, `tiny` and `largest` describe the output's type, and `quant_scale` is for an int8 one.
 struct Bound {
-  float per_scale, floor, per_rounding, eps, tiny, largest, quant_scale;
+  float per_scale, floor, per_rounding, least, eps, tiny, largest, quant_scale;
 };
 
 // How many elements are beyond the bound, and which is the worst: first by `grade`, 1 if extra roundings
@@ -54,7 +54,7 @@ KERNEL(TILE_THREADS) compare(Tiles tiles, const T* got, const float* values, con
     }
     const float scale = is_finite(scales[walk.at]) ? scales[walk.at] : 0;
     const float slack = bound.per_scale * scale + bound.floor;
-    float error, strict, allowance = bound.per_rounding * (scale + bound.tiny);
+    float error, strict, allowance = bound.per_rounding * (scale + bound.least);
     if constexpr (SAME<T, i8>) {
       error = is_finite(value) ? fabsf(found - clamp(value * bound.quant_scale, -127, 127)) : 0;
       strict = 0.5f + slack * bound.quant_scale;

@@ -1,0 +1,94 @@
+"""The oracle's work on the device: each output's value and its S, in float32 and so not yet rounded."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+from opcheck.case import UPSTREAM, Case
+from opcheck.dtypes import F32
+from opcheck.gpu import elementwise, grids, reference
+from opcheck.gpu.catalogue import kernel
+from opcheck.gpu.group_norm import GroupNorm
+from opcheck.gpu.program import Buffer, Grid, Program
+from opcheck.gpu.reference import Buffers
+from opcheck.gpu.sums import Term, fold, rounded, sum_axis
+from opcheck.gpu.target import MAX_THREADS
+from opcheck.ops.softmax import NEGLIGIBLE
+
+
+class Expected(NamedTuple):
+    """With no `scale`, the output is the value correctly rounded."""
+
+    value: Buffer
+    scale: Buffer | None = None
+
+
+def expect(program: Program, case: Case, inputs: Buffers) -> dict[str, Expected]:
+    """`inputs` are the case's, widened to float32."""
+    name, x = case.op.name, inputs.get("x")
+    if name in reference.NORMS:
+        return _norm(program, case, inputs)
+    if x is None:
+        count, value = math.prod(case.setup.shape), case.attributes["value"]
+        return {"out": Expected(elementwise.fill(program, F32, count, value))}
+    if name == "cast":
+        return {"out": Expected(x)}
+
+    out = reference.compute(program, case, inputs)["out"]
+    if name in reference.BINARY:
+        return {"out": Expected(out if out.dtype == F32 else elementwise.cast(program, out, F32))}
+    if name in reference.SUMS:
+        scale = out if name == "squared_l2_norm" else reference.reduce(program, case, x, Term.MAGNITUDE)
+    elif name == "softmax":
+        scale, width = Buffer.new(F32, x.count), case.setup.shape[-1]
+        grid = _block_each(program, x.count // width, width)
+        program.launch(kernel("softmax_scales", F32), grid, x, out, width, NEGLIGIBLE, scale)
+    else:
+        scale, function = Buffer.new(F32, x.count), elementwise.FUNCTIONS.index(name)
+        program.launch(kernel("unary_scales", F32), *grids.flat(x.count), x, out, scale, function)
+    return {"out": Expected(out, scale)}
+
+
+def _norm(program: Program, case: Case, inputs: Buffers) -> dict[str, Expected]:
+    if case.attributes.get("quant_scale"):
+        attributes = {**case.setup.attributes, "quant_scale": None}
+        case = replace(case, setup=replace(case.setup, attributes=attributes))
+    values, statistics = reference.normalize(program, case, inputs, program)
+    norm, x, upstream = reference.norm_of(case, inputs), inputs["x"], inputs.get(UPSTREAM)
+    if isinstance(norm, GroupNorm):
+        groups, size, positions, last = norm.groups, norm.group_size, norm.positions, norm.channels_last
+    else:
+        groups, size, positions, last = 1, norm.width, 1, True
+
+    rows, alpha = statistics.rstd.count, case.attributes.get("residual_alpha", 1.0)
+    main, side, mean, rstd = (Buffer.new(F32, count) for count in (x.count, x.count, rows, rows))
+    program.launch(
+        kernel("norm_scales", F32),
+        _block_each(program, rows, size * positions),
+        (groups, size, positions, int(last)),
+        (x, inputs.get("residual"), inputs.get("input_bias"), alpha),
+        case.op.name in reference.FUSED_NORMS,
+        *(upstream, norm.weight, norm.bias, statistics.mean, statistics.rstd, main, side, mean, rstd),
+    )
+
+    def by_channel(terms: Buffer) -> Buffer:
+        channels = groups * size
+        if not last:
+            terms = sum_axis(program, terms, x.count // positions, positions, 1, Term.MAGNITUDE)
+            return rounded(program, fold(program, terms, 1, channels), F32)
+        return rounded(
+            program, sum_axis(program, terms, 1, x.count // channels, channels, Term.MAGNITUDE), F32
+        )
+
+    scales = {"out": main, "residual_out": side, "mean": mean, "rstd": rstd, "x.grad": main}
+    for name, terms in (("weight.grad", side), ("bias.grad", upstream), ("input_bias.grad", main)):
+        if terms and name in values:
+            scales[name] = by_channel(terms)
+    if "residual.grad" in values:
+        factor = elementwise.fill(program, F32, x.count, abs(alpha))
+        scales["residual.grad"] = elementwise.binary(program, "multiply", main, factor)
+    return {name: Expected(value, scales[name]) for name, value in values.items()}
+
+
+def _block_each(program: Program, rows: int, width: int) -> Grid:
+    return Grid(rows, min(MAX_THREADS, max(program.target.wave, grids.power_of_two(width) // 8)))

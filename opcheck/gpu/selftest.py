@@ -1,0 +1,101 @@
+"""Holds the kernels against the float64 oracle, before they are trusted to judge anything."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from opcheck.case import Case
+from opcheck.dtypes import F32, Array, widen
+from opcheck.expectation import Expectation
+from opcheck.gpu import reference
+from opcheck.gpu.compare import compare
+from opcheck.gpu.device import Device, DeviceError
+from opcheck.gpu.expected import Expected, expect
+from opcheck.gpu.generation import generate
+from opcheck.gpu.remote import open_device
+from opcheck.gpu.trials import trials
+from opcheck.judge import Arrays, judge
+from opcheck.judge import _precision as precision_of
+from opcheck.large.forms import real_part, shape_of
+
+# S is only a size. A norm's is least certain, as it inherits the error of x̂ where the mean is large.
+SCALE_TOLERANCE = 0.02
+
+
+def self_test(backend: str, env: Mapping[str, str]) -> str:
+    """On the GPU that `env` selects. Returns one line with the cause of a failure, or else ""."""
+    try:
+        with open_device(backend, env) as device:
+            return first_fault(device, trials())
+    except DeviceError as error:
+        return " ".join(str(error).split())
+
+
+def first_fault(device: Device, cases: Iterable[Case]) -> str:
+    for case in cases:
+        arrays = case.arrays()
+        outputs = answer(device, case, arrays)
+        fault = (
+            _generation_fault(device, case, arrays)
+            or judge(case, arrays, outputs, "eager").message
+            or _judging_fault(device, case, arrays, outputs)
+        )
+        device.release()
+        if fault:
+            return f"The reference kernels are wrong on {case.id}: {fault}"
+    return ""
+
+
+def _generation_fault(device: Device, case: Case, arrays: Arrays) -> str:
+    for operand in case.operands():
+        for dtype in {operand.blank.stored, F32}:
+            program = device.program()
+            made = generate(program, operand, dtype)
+            device.run(program)
+            if device.read(made).tobytes() != arrays[operand.name].astype(dtype.numpy).tobytes():
+                return f"{operand.name} has other bits than on the host"
+    return ""
+
+
+def answer(device: Device, case: Case, arrays: Arrays) -> dict[str, Array]:
+    program, shapes = device.program(), {name: shape_of(each) for name, each in case.expect(arrays).items()}
+    outputs = reference.compute(program, case, {name: device.put(each) for name, each in arrays.items()})
+    device.run(program)
+    return {name: device.read(outputs[name]).reshape(shapes[name]) for name in shapes if name in outputs}
+
+
+def _judging_fault(device: Device, case: Case, arrays: Arrays, outputs: Arrays) -> str:
+    """The device must find the oracle's S, accept right outputs, and point at a planted error."""
+    expectations, program = case.expect(arrays), device.program()
+    inputs = {name: device.put(each.astype(np.float32)) for name, each in arrays.items()}
+    expected = expect(program, case, inputs)
+    device.run(program)
+    for name, got in outputs.items():
+        if not _scales_agree(device, expected[name], expectations[name]):
+            return f"the scale of {name} is not the oracle's"
+        close, quant_scale = real_part(expectations[name])
+        terms, precision = close.terms if close else 1, precision_of(case, arrays, name, "eager")
+        place = got.size * 2 // 3
+        right, wrong = (
+            compare(device, device.put(each), expected[name], precision, terms, quant_scale)
+            for each in (got, _spoilt(got, place))
+        )
+        if right.off or wrong != (1, place):
+            return f"the comparison of {name} finds {right.off} errors in none, and {wrong.off} in one"
+    return ""
+
+
+def _scales_agree(device: Device, expected: Expected, expectation: Expectation) -> bool:
+    close = real_part(expectation)[0]
+    if not (close and expected.scale):
+        return not close and not expected.scale
+    return np.allclose(widen(device.read(expected.scale)), close.scale.ravel(), SCALE_TOLERANCE, 0)
+
+
+def _spoilt(right: Array, place: int) -> Array:
+    values = right.flatten()
+    if values.dtype.kind in "bi":
+        values[place] ^= values.dtype.type(64)
+    else:
+        values[place] = 2 * np.abs(widen(values)).max() + 2**10
+    return values

@@ -1,0 +1,1 @@
+"""The large tier: tensors that the judging process never holds whole."""

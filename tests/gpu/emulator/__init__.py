@@ -1,0 +1,1 @@
+"""Runs the kernels' own sources on a CPU, under AddressSanitizer."""

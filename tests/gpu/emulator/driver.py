@@ -1,0 +1,131 @@
+import functools
+import hashlib
+import os
+import platform
+import shutil
+import struct
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from opcheck.gpu.catalogue import SOURCES
+from opcheck.gpu.device import Copy, DeviceError
+from opcheck.gpu.target import Target
+
+HERE = Path(__file__).parent
+COMPILER = shutil.which("clang++") or shutil.which("g++")
+# A misaligned vector faults on a GPU. A signed overflow is how a narrow offset begins.
+SANITIZERS = ("-fsanitize=address,alignment,bounds,signed-integer-overflow", "-fno-sanitize-recover=all")
+FLAGS = ("-std=c++17", "-mf16c", "-ffp-contract=off", "-fno-strict-aliasing", "-w", *SANITIZERS)
+# Few processors, so that a resident block takes several turns even at a small shape.
+TARGETS = {32: Target("sm_90", 2, 227 * 1024, "emulated"), 64: Target("gfx90a", 2, 64 * 1024, "emulated")}
+
+
+def obstacle():
+    if not COMPILER:
+        return "the emulator needs clang++ or g++"
+    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
+        return "the emulator switches stacks as x86-64 Linux does"
+    return ""
+
+
+class Emulator:
+    """A driver. With `last_blocks`, a launch runs only those, and memory is sparse and starts as zeros."""
+
+    def __init__(self, target, folder, sources=SOURCES, last_blocks=None):
+        self.target, self.folder, self.sources, self.last_blocks = target, folder, sources, last_blocks
+        self.launched = set()
+        self.errors = tempfile.TemporaryFile()  # noqa: SIM115
+        self.process = subprocess.Popen(
+            [_build(folder, HERE, '#include "host.cpp"', "-O2", "-rdynamic", "-ldl")],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self.errors,
+            env={"ASAN_OPTIONS": "detect_leaks=0:detect_stack_use_after_return=0:symbolize=0"},
+        )
+
+    def close(self):
+        self.process.kill()
+        self.process.communicate()
+        self.errors.close()
+
+    def describe(self):
+        return self.target
+
+    def free_bytes(self):
+        return 2**30
+
+    def allocate(self, size):
+        return self._ask("S" if self.last_blocks else "A", size)
+
+    def release(self):
+        self._ask("F")
+
+    def upload(self, address, data):
+        self._ask("W", address, data.tobytes())
+
+    def download(self, address, into):
+        self._ask("R", address, into.nbytes, into=into)
+
+    def run(self, steps):
+        for step in steps:
+            if isinstance(step, Copy):
+                data = np.empty(step.size, np.uint8)
+                self.download(step.source, data)
+                self.upload(step.destination, data)
+            else:
+                self._launch(*step)
+
+    def time(self, steps, repeats):
+        started = time.perf_counter()
+        self.run(steps)
+        return [time.perf_counter() - started] * repeats
+
+    def _launch(self, kernel, grid, arguments):
+        if grid.shared > self.target.shared_bytes:
+            raise DeviceError(f"{grid.shared} bytes of shared memory")
+        self.launched.add(kernel)
+        unit = (
+            f'#include "device.h"\n#include "{kernel.source}"\n'
+            f"EXPORT int signature(char* text) {{ return describe({kernel.expression}, text); }}\n"
+            f"EXPORT void entry(const char* arguments) {{ invoke({kernel.expression}, arguments); }}\n"
+        )
+        library = _build(self.folder, self.sources, unit, "-shared", "-fPIC", "-fvisibility=hidden")
+        signature = b"".join(each.dtype.kind.encode() + bytes([each.dtype.itemsize]) for each in arguments)
+        values = b"".join(each.tobytes() for each in arguments)
+        first = max(grid.blocks - self.last_blocks, 0) if self.last_blocks else 0
+        shape = (self.target.wave, first, grid.blocks, grid.shared, grid.lanes, grid.height)
+        self._ask("L", bytes(library), signature, values, *shape)
+
+    def _ask(self, command, *parts, into=None):
+        for part in (ord(command), *parts):
+            is_bytes = isinstance(part, bytes)
+            self.process.stdin.write(
+                struct.pack("Q", len(part)) + part if is_bytes else struct.pack("Q", part)
+            )
+        self.process.stdin.flush()
+        if into is not None:
+            self.process.stdout.readinto(into)
+        if len(reply := self.process.stdout.read(8)) < 8:
+            status = self.process.wait()
+            self.errors.seek(0)
+            raise DeviceError(self.errors.read(2000).decode(errors="replace") or f"exit status {status}")
+        return struct.unpack("Q", reply)[0]
+
+
+@functools.cache
+def _build(folder, sources, unit, *flags):
+    digest = hashlib.sha256(repr((COMPILER, unit, flags, FLAGS)).encode())
+    for path in (HERE / "device.h", HERE / "host.cpp", *sorted(sources.glob("*.cu*"))):
+        digest.update(path.read_bytes())
+    built = folder / digest.hexdigest()[:20]
+    if not built.exists():
+        draft = built.with_suffix(f".{os.getpid()}")
+        command = [COMPILER, *FLAGS, f"-I{HERE}", f"-I{sources}", "-x", "c++", "-", *flags, "-o", draft]
+        done = subprocess.run(command, input=unit, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        draft.replace(built)
+    return built

@@ -1,0 +1,68 @@
+import re
+import shutil
+
+import pytest
+
+from opcheck.errors import BadInput
+from opcheck.gpu import build
+from opcheck.gpu.catalogue import KERNELS, SOURCES, by_source
+
+ARCHITECTURES = ("sm_80", "sm_90", "gfx90a", "gfx1030")
+
+
+def compiler_for(architecture):
+    try:
+        return build.compiler_for(architecture)
+    except BadInput as error:
+        pytest.skip(str(error))
+
+
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_every_variant_compiles_and_none_spills(architecture):
+    entries = dict(build.compile_all(compiler_for(architecture)))
+    assert entries.keys() == KERNELS.keys()
+    assert all(entry.registers for entry in entries.values())
+    assert [name for name, entry in entries.items() if entry.spilled] == []
+
+
+@pytest.mark.parametrize("architecture", ["sm_90", "gfx90a"])
+def test_a_row_too_long_for_the_registers_is_reported_as_a_spill(architecture):
+    greedy = "softmax<float, 4, 40>"
+    assert compiler_for(architecture).compile(SOURCES / "softmax.cu", [greedy]).entries[greedy].spilled
+
+
+@pytest.mark.parametrize(
+    ("source", "expression", "scalars"),
+    [
+        ("norm_forward.cu", "norm_forward<bf16, 8, 4, false>", 0),
+        ("norm_forward.cu", "norm_forward<float, 4, 8, false>", 0),
+        ("norm_backward.cu", "norm_backward<bf16, 8, 2, false>", 2),
+        ("softmax.cu", "softmax<f16, 8, 4>", 0),
+    ],
+)
+def test_tuned_paths_load_all_but_a_rows_statistics_in_128_bits(source, expression, scalars):
+    ptx = compiler_for("sm_90").compile(SOURCES / source, [expression], output="PTX").image.decode()
+    loads = re.findall(r"ld\.global\S*", ptx)
+    narrow = [load for load in loads if not re.search(r"v4\.\w32|v2\.\w64", load)]
+    assert len(loads) > len(narrow) == scalars
+
+
+def test_subnormals_are_not_flushed():
+    binary = compiler_for("sm_90").compile(SOURCES / "elementwise.cu", ["arithmetic<float, 4>"], output="PTX")
+    assert b"mul.f32" in binary.image
+    assert b".ftz" not in binary.image
+
+
+def test_a_binary_is_built_once_and_again_when_a_header_changes(tmp_path, monkeypatch):
+    compiler, sources = compiler_for("sm_90"), shutil.copytree(SOURCES, tmp_path / "kernels")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(build, "SOURCES", sources)
+    image, symbols = build.cached(compiler, "scales.cu")
+    assert list(symbols) == by_source()["scales.cu"]
+    assert all(symbol.encode() in image.read_bytes() for symbol in symbols.values())
+
+    written = image.stat().st_ino
+    assert build.cached(compiler, "scales.cu")[0].stat().st_ino == written
+    with (sources / "walk.cuh").open("a") as header:
+        header.write("\n")
+    assert build.cached(compiler, "scales.cu")[0] != image
