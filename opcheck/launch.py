@@ -9,6 +9,8 @@ INHERITED = ("PATH", "LANG", "LANGUAGE", "TZ", "CC", "CXX", "CUDA_HOME", "CUDA_P
 INHERITED_ENDINGS = ("_LIBRARY_PATH", "_VISIBLE_DEVICES")
 # The order of a sum follows the number of threads, and results must not follow a runner's cores.
 THREADS = {"OMP_NUM_THREADS": "1"}
+# glibc then fills new memory with 0xFE, so an output that was never written is wrong every time.
+MALLOC_PERTURB = 1
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,7 @@ def environment(launch: Launch, folder: Path) -> dict[str, str]:
         "TMPDIR": str(folder / "tmp"),
         "XDG_CACHE_HOME": str((launch.cache or folder / "cache").absolute()),
         **THREADS,
+        "MALLOC_PERTURB_": str(MALLOC_PERTURB),
         # Generated code can follow the order of a set, which would defeat a compile cache.
         "PYTHONHASHSEED": "0",
         **launch.env,

@@ -8,7 +8,7 @@ from opcheck.case import UPSTREAM, Case
 from opcheck.expectation import Finding
 from opcheck.harness.calls import spread
 from opcheck.harness.wire import AFTER, AGAIN
-from opcheck.launch import THREADS, Launch
+from opcheck.launch import MALLOC_PERTURB, THREADS, Launch
 from opcheck.repro.excerpt import defined, excerpt
 from opcheck.repro.literals import array_source, value_source
 
@@ -25,6 +25,7 @@ def values_and_type(array):
         return np.asarray(array.astype(np.uint32) << np.uint32(16)).view(np.float32).astype(float), "bfloat16"
     return array.astype(float), array.dtype.name
 """
+POISON = f"ctypes.CDLL(None).mallopt(-6, {MALLOC_PERTURB})  # M_PERTURB: unwritten memory shows"
 GATHER = {"": "", "transposed": ".T", "sliced": "[..., 1::2]"}
 
 
@@ -39,7 +40,8 @@ def script(launch: Launch, case: Case, finding: Finding) -> str:
 
     summary = "".join(filter(str.isprintable, f"{finding.status}: {finding.message}"))
     header = [f"# {line}" for line in (case.id, *textwrap.wrap(summary, 100, max_lines=4))]
-    header += ["import os", f"os.environ.update({ {**THREADS, **launch.env}!r})"]
+    header += ["import ctypes, os, platform", f"os.environ.update({ {**THREADS, **launch.env}!r})"]
+    header.append(f"if platform.libc_ver()[0] == 'glibc':\n    {POISON}")
     if launch.paths:
         header += ["import sys", f"sys.path[:0] = {[str(path.absolute()) for path in launch.paths]!r}"]
     definitions = excerpt([PRELUDE, *sources], body)
