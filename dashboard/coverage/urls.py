@@ -1,3 +1,17 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from dashboard.api import api
+from dashboard.coverage.api import router
+from dashboard.coverage.views import changes, history, matrix, ops
+
+api.add_router("", router)
+
+urlpatterns = [
+    path("r/<str:name>/coverage/", matrix.heat_map, name="coverage"),
+    path("r/<str:name>/coverage.csv", matrix.export, name="coverage_csv"),
+    path("r/<str:name>/coverage/unresolved/", matrix.unresolved, name="coverage_unresolved"),
+    path("r/<str:name>/coverage/trends/", history.trends, name="coverage_trends"),
+    path("r/<str:name>/coverage/compare/", history.compare, name="coverage_compare"),
+    path("r/<str:name>/coverage/changes/<int:pk>/", changes.change_coverage, name="change_coverage"),
+    path("r/<str:name>/ops/<str:op>/", ops.op_detail, name="op"),
+]

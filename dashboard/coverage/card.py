@@ -1,0 +1,56 @@
+"""What a change's page says of its coverage."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from dashboard.coverage.grouping import MoveGroup, grouped
+from dashboard.coverage.lines import Lines
+from dashboard.coverage.models import Assessment
+from dashboard.models import Check
+
+
+@dataclass(frozen=True)
+class Card:
+    assessment: Assessment
+    checked: dict[str, list[str]]
+    """Touched ops, each with the variants that ran some of its cases, or none before there are results."""
+    unchecked: list[str]
+    groups: list[MoveGroup]
+    added: int
+    removed: int
+    untested: int
+    changed_lines: Lines | None
+    """None without a report."""
+
+
+def card_of(assessment: Assessment) -> Card:
+    change, moves = assessment.change, list(assessment.moves.all())
+    results = Check.objects.filter(change=change, head__isnull=False).values_list(
+        "variant",
+        "head__run__ops__op",
+        *(f"head__run__ops__{each}" for each in ("passed", "imprecise", "failing")),
+    )
+    ran = defaultdict(set)
+    for variant, op, *counts in results:
+        if any(counts):
+            ran[op].add(variant)
+    checked, unchecked = {}, []
+    for touched in assessment.ops.all():
+        variants = sorted({variant for name in touched.checked_by for variant in ran[name]})
+        # An op whose cases were all unsupported or left out is no more checked than one without cases.
+        if variants or (touched.checked_by and not results):
+            checked[touched.op] = variants
+        else:
+            unchecked.append(touched.op)
+    reports = [each.get(change.base) for each in change.head.line_reports.values_list("changed", flat=True)]
+    measured = [Lines.from_json(files) for files in reports if files is not None]
+    return Card(
+        assessment,
+        checked,
+        unchecked,
+        grouped(moves),
+        added=sum(move.added for move in moves),
+        removed=sum(not move.added for move in moves),
+        untested=sum(move.untested for move in moves),
+        changed_lines=Lines.merged(measured) if measured else None,
+    )

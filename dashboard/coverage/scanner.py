@@ -1,0 +1,68 @@
+"""Handing a git repository to the scan."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from django.conf import settings
+
+from changes.coverage.files import files_at, files_before, read_blobs
+from changes.diffs import Step, read_diffs
+from changes.git import Git, GitError
+from opcheck.ops import OPS
+from opcheck.registry.blobs import Blobs
+from opcheck.registry.frameworks import take_inventory
+from opcheck.registry.impact import Impact, assess
+from opcheck.registry.inventory import Inventory
+
+
+class Scanner:
+    """It remembers all that it reads, so keep one for a job and no longer."""
+
+    def __init__(self, git: Git, preset: str = "") -> None:
+        self.git, self._preset = git, preset
+        self._blobs = Blobs(partial(read_blobs, git), settings.OPWATCH_HOME / "scan-cache.sqlite3")
+        self._latest: tuple[str, Inventory] | None = None
+
+    def inventory(self, commit: str) -> Inventory:
+        if self._latest is None or self._latest[0] != commit:
+            suite = [op.name for op in OPS]
+            self._latest = (
+                commit,
+                take_inventory(files_at(self.git, commit), self._blobs, suite, self._preset),
+            )
+        return self._latest[1]
+
+    def impact(self, head: str, base: str) -> Impact:
+        if impact := next(self.impacts([(head, base)])):
+            return impact
+        raise GitError(f"this clone lacks the trees of {base[:10]} or {head[:10]}")
+
+    def impacts(self, steps: Sequence[Step]) -> Iterator[Impact | None]:
+        """None for a step that the clone lacks. Newest first is quickest: a base is then the next head."""
+        diffs = dict(read_diffs(self.git, steps))
+        if diffs:
+            edited = ((file.path, blob) for files in diffs.values() for file in files for blob in file.blobs)
+            self.inventory(next(head for head, _ in steps if head in diffs)).prepare(edited)
+        for head, base in steps:
+            if head not in diffs:
+                yield None
+                continue
+            after, earlier = self.inventory(head), files_before(diffs[head])
+            before = after.edited(earlier)
+            self._latest = base, before
+            yield assess(before, after, earlier.keys())
+
+
+def fork_point(git: Git, base: str, head: str) -> str:
+    """What `head` is compared with: all that `base` has gained since they parted is none of its doing."""
+    try:
+        fork = git.words("merge-base", base, head)[0]
+    except GitError:  # unrelated histories
+        return base
+    return base if fork == head else fork
+
+
+def commit_named(git: Git, revision: str) -> str:
+    if sha := git.resolve(revision):
+        return sha
+    raise GitError(f"no such commit: {revision!r}")

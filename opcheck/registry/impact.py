@@ -1,0 +1,63 @@
+"""What a change does to ops and their coverage."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from opcheck.registry.cells import Cell, Site, Unresolved, devices, is_backward
+from opcheck.registry.inventory import Inventory
+from opcheck.registry.tested import covers
+
+
+@dataclass(frozen=True)
+class Move:
+    """A cell that came or went. Its site names only the builds where it did."""
+
+    op: str
+    cell: Cell
+    site: Site
+    untested: bool = False
+
+
+@dataclass(frozen=True)
+class Impact:
+    ops: dict[str, list[str]]
+    """Each touched op, with the suite's ops that check it."""
+    shared: bool
+    added: list[Move]
+    removed: list[Move]
+    unresolved: list[Unresolved]
+    """What the scan could not resolve in the edited files."""
+
+
+def assess(before: Inventory, after: Inventory, paths: Collection[str]) -> Impact:
+    added, removed, unresolved = [], [], []
+    if after.may_move_cells(paths):
+        added, removed = moves(after, before), moves(before, after)
+        unresolved = [each for each in after.registry.unresolved if each.path in paths]
+    reaches = list(after.reach(before, paths))
+    ops = {move.op for move in added + removed}.union(*(reach.ops for reach in reaches))
+    checked_by = after.checked_by() if ops else {}
+    return Impact(
+        ops={op: list(checked_by.get(op, ())) for op in sorted(ops)},
+        shared=any(reach.shared for reach in reaches),
+        added=_with_tests(added, after),
+        removed=removed,
+        unresolved=unresolved,
+    )
+
+
+def moves(having: Inventory, lacking: Inventory) -> list[Move]:
+    gained = sorted(having.registry.beyond(lacking.registry))
+    return [Move(having.op_of(cell), cell, site) for cell, site in gained]
+
+
+def _with_tests(added: list[Move], after: Inventory) -> list[Move]:
+    tests = after.tests({move.op for move in added}) if added else {}
+
+    def tested(move: Move) -> bool:
+        return any(
+            covers(tests.get(move.op, ()), device, move.cell.dtype, is_backward(move.cell.kernel))
+            for device in devices(move.cell.backend, move.site.profiles)
+        )
+
+    return [replace(move, untested=not tested(move)) for move in added]

@@ -1,0 +1,53 @@
+"""The Python functions and classes that call Paddle's ops."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from opcheck.registry.blobs import digest
+from opcheck.registry.paddle.ops import Ops
+from opcheck.registry.python import Definition, Module, first_line, squash
+
+_CALL = re.compile(r"(?<!legacy)_C_ops\.(\w+)")
+_OPERATOR = re.compile(r"""(?:_legacy_C_ops\.|core\.ops\.|append_op\(\s*type=["'])(\w+)""")
+
+
+class Api(NamedTuple):
+    """One with no name stands for all else in its file."""
+
+    name: str
+    digest: int
+    first: int = 0
+    last: int | None = None
+    calls: tuple[str, ...] = ()
+    operators: tuple[str, ...] = ()
+
+    def ops(self, ops: Ops) -> set[str]:
+        """`sum` also casts and fills, and is the API of neither."""
+        called = {ops.named(name) or name.rstrip("_") for name in self.calls}
+        called = called or {ops.of_operator(name.rstrip("_")) for name in self.operators}
+        return {op for op in called if squash(op) == squash(self.name)} or called
+
+
+def read_apis(text: str) -> tuple[Api, ...]:
+    if not ("_C_ops" in text or "append_op" in text) or not (module := Module(text)).body:
+        return (Api("", digest([text])),)
+    apis, rest = [], []
+    for node in module.body:
+        code = module.text(node)
+        calls, operators = (tuple(sorted(set(sign.findall(code)))) for sign in (_CALL, _OPERATOR))
+        if isinstance(node, Definition) and (calls or operators):
+            apis.append(Api(node.name, digest([code]), first_line(node), node.end_lineno, calls, operators))
+        else:
+            rest.append(code)
+    return (*apis, Api("", digest(rest)))
+
+
+def ops_by_api(files: Mapping[str, Iterable[Api]], ops: Ops) -> dict[str, set[str]]:
+    by_name = defaultdict(set)
+    for apis in files.values():
+        for api in apis:
+            if api.name:
+                by_name[api.name] |= api.ops(ops)
+    return dict(by_name)
