@@ -67,4 +67,4 @@ def _read(target: str) -> tuple[str, ast.Module]:
     except OSError as error:
         raise BadInput(f"Cannot read {target}: {error.strerror}.") from error
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise BadInput(f"{target} is not Python source in UTF-8: {error}") from error
+        raise BadInput(f"{target} is not valid Python: {error}") from error

@@ -14,12 +14,13 @@ from opcheck.op import Op, Setup
 from opcheck.ops import OPS
 from opcheck.selection import Selection, Tier
 
-# These only show results or act on them. Any other source, present or future, may change one.
+# These show results, act on them or have no part in a run. Any other source may change one.
 PRESENTATION = (
     "__main__.py",
     "cli.py",
     "confirm.py",
     "junit.py",
+    "registry",
     "repro",
     "sample",
     "table.py",

@@ -1,24 +1,40 @@
 """Looks for the smallest call that fails as a case does."""
 
+import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
 
 from opcheck import fills
 from opcheck.case import Case
+from opcheck.dtypes import Array
 from opcheck.expectation import Finding
-from opcheck.op import Setup
+from opcheck.op import Setup, Trait
 from opcheck.report import Status
 
 MAX_TRIALS = 120
+LISTABLE = 64
 # Each of these trials waits out the time limit.
 MAX_TIMEOUTS = 2
+
+
+@dataclass(frozen=True)
+class Repeated:
+    """A fill of one element. Equal to any other, so that the search tries it once."""
+
+    element: Any = field(compare=False)
+
+    def __call__(self, blank: fills.Blank) -> Array:
+        return np.full(blank.count, self.element)
 
 
 def shrink(case: Case, finding: Finding, examine: Callable[[Case], Finding]) -> tuple[Case, Finding]:
     tried: list[Setup] = []
     timeouts = 0
     while len(tried) < MAX_TRIALS and timeouts < MAX_TIMEOUTS:
-        untried = (each for each in _simpler(case) if each not in tried and case.op.accepts(each))
+        untried = (each for each in _simpler(case, finding) if each not in tried and case.op.accepts(each))
         if not (setup := next(untried, None)):
             break
         tried.append(setup)
@@ -30,8 +46,12 @@ def shrink(case: Case, finding: Finding, examine: Callable[[Case], Finding]) -> 
     return case, finding
 
 
-def _simpler(case: Case) -> Iterator[Setup]:
+def _simpler(case: Case, finding: Finding) -> Iterator[Setup]:
     setup, shape = case.setup, case.setup.shape
+    if Trait.UNARY in case.op.traits and finding.mismatch and math.prod(shape) > LISTABLE:
+        # Only the worst element matters, but it may take a vector path to show.
+        culprit = Repeated(case.operands()[0].make()[finding.mismatch.index])
+        yield replace(setup, shape=(LISTABLE,), values=culprit)
     if setup.view:
         yield replace(setup, view="")
     for axis in sorted(range(len(shape)), key=lambda axis: -shape[axis]):
@@ -40,7 +60,7 @@ def _simpler(case: Case) -> Iterator[Setup]:
             if 0 < size < shape[axis]:
                 yield replace(setup, shape=(*shape[:axis], size, *shape[axis + 1 :]))
     # Random values that could not be cut down would make a long script.
-    if any(operand.blank.count > 64 for operand in case.operands()):
+    if any(operand.blank.count > LISTABLE for operand in case.operands()):
         constant = replace(setup, values=fills.ones), replace(setup, upstream=fills.ones)
         yield from (each for each in constant if each != setup)
 

@@ -21,6 +21,7 @@ from tests.opcheck.toy import FIRST, create_toy
         ("mean's gradient term dropped", "layer_norm/backward/float32/odd-width+transposed"),
         ("bfloat16 accumulator", "sum/forward/bfloat16/row-of-ones"),
         ("NaN rounds to infinity", "cast/forward/bfloat16/nan"),
+        ("expm1 as exp - 1", "expm1/forward/bfloat16/all-patterns"),
         ("cast loses the sign of zero", "cast/forward/float32/signed-zeros"),
         ("strides ignored", "sum/forward/float32/transposed"),
         ("input overwritten", "layer_norm/forward/float32/inputs-unchanged"),

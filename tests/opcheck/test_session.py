@@ -155,7 +155,7 @@ def test_a_fault_in_the_oracle_is_not_the_frameworks(tmp_path):
         ({"paths": (Path("/no/such/checkout"),)}, "No such path"),
         ({"adapter": "import absent"}, "adapter did not start: ModuleNotFoundError"),
         ({"adapter": "def setup(device, mode): raise NotImplementedError('no GPU')"}, "no GPU"),
-        ({"adapter": "def ("}, "not Python source"),
+        ({"adapter": "def ("}, "not valid Python"),
         ({"adapter": "FRAMEWORK = toy.__name__"}, "FRAMEWORK must be written out"),
         ({"adapter": "FRAMEWORK = ()"}, "does not name the package"),
         ({"adapter": "EXTENDS = 'jax'"}, "EXTENDS must be one of"),
