@@ -13,7 +13,6 @@ app = Celery("opwatch")
 app.autodiscover_tasks()
 app.conf.update(
     broker_options(settings.OPWATCH_BROKER_URL),
-    beat_scheduler="celery.beat:Scheduler",  # keeps no file: both tasks may run early or twice
     beat_schedule={
         task: {"task": task, "schedule": seconds, "options": {"expires": 10 * seconds}}
         for task, seconds in [

@@ -23,7 +23,7 @@ def _serve_web(descriptor: str) -> None:
 
 
 def _work() -> None:
-    from celery.beat import Service
+    from celery.beat import Scheduler, Service
 
     from opwatch.celery import app
 
@@ -35,7 +35,8 @@ def _work() -> None:
         without_gossip=True,
         without_heartbeat=True,
     )
-    threading.Thread(target=Service(app).start, daemon=True).start()
+    # This scheduler keeps no file: every scheduled task may run early, or twice.
+    threading.Thread(target=Service(app, scheduler_cls=Scheduler).start, daemon=True).start()
     worker.start()
 
 
