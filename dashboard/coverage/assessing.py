@@ -31,6 +31,8 @@ def assess_branch(branch: Branch) -> Iterator[int]:
     scanner = None
     while batch := list(left.order_by("-placements__position")[:BATCH]):
         scanner = scanner or scanner_for(branch.repository)
+        if batch[0].head.sha == branch.tip:
+            scanner.inventory(branch.tip).tests()  # so that the matrix finds them in the cache
         assess(scanner, batch)
         yield len(batch)
 

@@ -59,7 +59,7 @@ class Matrix:
 
     @cached_property
     def backward_squares(self) -> Mapping[str, set[Square]]:
-        by_op = defaultdict(set)
+        by_op: dict[str, set[Square]] = defaultdict(set)
         for kernel in self.snapshot.kernels:
             if kernel.backward:
                 by_op[kernel.op].update(kernel.sites)

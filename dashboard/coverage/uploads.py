@@ -7,7 +7,7 @@ from changes.coverage.files import added_lines, files_at
 from changes.coverage.paths import locate
 from changes.coverage.reports import Report
 from changes.diffs import read_diffs
-from dashboard.coverage.assessing import compared_with, scanner_for
+from dashboard.coverage.assessing import assess, compared_with, scanner_for
 from dashboard.coverage.lines import Lines
 from dashboard.coverage.models import LineReport
 from dashboard.coverage.scanner import Scanner
@@ -48,6 +48,7 @@ def accept_lines(repository: Repository, sha: str, name: str, report: Report, by
             "changed": {change.base: _changed(scanner, change, files).as_json() for change in changes},
         },
     )
+    assess(scanner, list(headed.filter(assessment=None)))  # whose card shows the changed lines
     return Accepted(stored, changes[-1], len(files), unmatched)
 
 

@@ -12,8 +12,8 @@ from cmake_parser.parser import parse_tree
 
 from opcheck.registry.cmake_conditions import CMakeError, holds, pattern
 
-MOST_WORK = 20_000_000
-"""Characters that one run may handle. Paddle's kernels take a twentieth of it."""
+MOST_WORK = 5_000_000
+"""Characters that one run may handle."""
 
 Script = Sequence[Any] | str
 """A file's commands, or why it has none."""
@@ -112,7 +112,7 @@ class Interpreter:
             self._spend(len(text := scope.get(found[1], "")))
             return text
 
-        words = []
+        words: list[str] = []
         for token in tokens:
             self._spend(len(token.value))
             text = token.value.replace("\\\\", "\\")

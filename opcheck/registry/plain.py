@@ -1,6 +1,5 @@
 """A framework with no scanner. Its ops are the suite's, found by name in its source and its tests."""
 
-import ast
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -13,7 +12,7 @@ from opcheck.registry import tested
 from opcheck.registry.blobs import digest
 from opcheck.registry.cells import DEVICES
 from opcheck.registry.inventory import INERT, TESTS, Inventory, Reach, Span
-from opcheck.registry.python import Definition, Module, first_line, squash, words
+from opcheck.registry.python import members, squash, statements, words
 from opcheck.registry.tested import Test
 
 _OTHER_NAMES = {
@@ -29,7 +28,7 @@ _OTHER_NAMES = {
     "not_equal": ("ne", "neq"),
     "uniform": ("rand",),
 }
-_ASIDE = re.compile(r"(^|/)(extra|scripts|third_party|tools)/")
+_ASIDE = re.compile(r"(^|/)(autogen|extra|scripts|third_party|tools)/")
 _NATIVE = re.compile(r"\.(c|cc|cpp|cu|cuh|h|hip|hpp|metal|rs)$")
 _FILE_SUFFIX = re.compile("(kernels?|ops?|impl)+$")
 
@@ -43,33 +42,34 @@ class Defined(NamedTuple):
 
 def read_definitions(source: str) -> frozenset[Defined]:
     """Those at the top level, and a tensor's methods: `add` and `shape` mean other things elsewhere."""
-    module = Module(source)
-    nodes = [("", node) for node in module.body]
-    for node in module.body:
-        if isinstance(node, ast.ClassDef) and node.name.endswith(("Tensor", "Mixin")):
-            nodes += [(f"{node.name}.", method) for method in node.body]
+    found = []
+    for outer in statements(source):
+        found.append(("", outer))
+        if outer.name.endswith(("Tensor", "Mixin")):
+            found += ((f"{outer.name}.", method) for method in members(outer))
     return frozenset(
-        Defined(owner + node.name, first_line(node), node.end_lineno, digest([module.text(node)]))
-        for owner, node in nodes
-        if isinstance(node, Definition)
+        Defined(owner + each.name, each.first, each.last, digest([each.text]))
+        for owner, each in found
+        if each.name
     )
 
 
 def read_test_functions(source: str) -> dict[Test, int]:
     """Each with a digest of its text."""
-    module, found = Module(source), {}
-    for outer in module.body:
-        is_class = isinstance(outer, ast.ClassDef)
-        owner, members = (f"{outer.name}.", outer.body) if isinstance(outer, ast.ClassDef) else ("", [outer])
-        class_skip = tested.skip_of(module.text(outer)) if is_class else ""
-        for node in members:
-            if isinstance(node, ast.FunctionDef) and node.name.startswith("test"):
-                code = tested.without_comments(module.text(node))
-                skip = "always" if class_skip == "always" else tested.skip_of(code) or class_skip
+    found = {}
+    for outer in statements(source):
+        owner, functions = (f"{outer.name}.", members(outer)) if outer.keyword == "class" else ("", [outer])
+        outer_skip = tested.skip_of(outer.text)
+        for function in functions:
+            if function.name.startswith("test"):
+                code = tested.without_comments(function.text)
+                skip = "always" if outer_skip == "always" else tested.skip_of(code) or outer_skip
                 dtypes = tested.dtypes_in(code) or frozenset({"float32"})
                 devices = frozenset(() if skip == "always" else DEVICES)
                 backward, loosened = tested.checks_gradients(code), tested.loosened(code, dtypes)
-                test = Test("", node.lineno, owner + node.name, devices, dtypes, backward, skip, loosened)
+                test = Test(
+                    "", function.first, owner + function.name, devices, dtypes, backward, skip, loosened
+                )
                 found[test] = digest([code])
     return found
 

@@ -1,34 +1,53 @@
-"""The functions and classes of a Python file, and how their names are compared with ops'."""
+"""The functions and classes of a Python file, and how their names are compared with ops'.
 
-import ast
+They are found by their margin: `ast` takes several times as long, and cannot read Python 2.
+"""
+
 import re
-import warnings
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
-Definition = ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef
-
+_START_OR_LONG_STRING = re.compile(r"""\n(?=[\w@])|\"{3}.*?(?:\"{3}|\Z)|'{3}.*?(?:'{3}|\Z)""", re.DOTALL)
+_HEAD = re.compile(r"^(?:async )?(class|def) +(\w+)(?:\(([^()]*))?", re.MULTILINE)
+_INDENT = re.compile(r":[ \t]*(?:#.*)?\n+([ \t]+)")
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z\d]+")
 _MOST_WORDS = 12
 
 
-class Module:
-    """A file that this Python cannot parse has no statements."""
+class Statement(NamedTuple):
+    """`keyword` is "class", "def" or empty. A definition begins with its decorators."""
 
-    def __init__(self, source: str) -> None:
-        self._lines = source.split("\n")
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                self.body = ast.parse(source).body
-        except (SyntaxError, ValueError, RecursionError, MemoryError):
-            self.body = []
-
-    def text(self, node: ast.stmt) -> str:
-        return "\n".join(self._lines[first_line(node) - 1 : node.end_lineno])
+    first: int
+    last: int
+    text: str
+    keyword: str = ""
+    name: str = ""
+    bases: tuple[str, ...] = ()
 
 
-def first_line(node: ast.stmt) -> int:
-    return (
-        node.decorator_list[0].lineno if isinstance(node, Definition) and node.decorator_list else node.lineno
-    )
+def statements(source: str, line: int = 1) -> Iterator[Statement]:
+    """Those at the margin. `line` is the number of the first line."""
+    starts = [found.end() for found in _START_OR_LONG_STRING.finditer(source) if found[0] == "\n"]
+    begun = 0
+    for start, end in pairwise([0, *starts, len(source)]):
+        if source.startswith("@", start):
+            continue
+        whole = source[begun:end]
+        text = whole.rstrip()
+        statement = Statement(line, line + text.count("\n"), text)
+        if head := _HEAD.match(source, start, end):
+            bases = tuple(re.findall(r"[\w.]+", head[3] or "")) if head[1] == "class" else ()
+            statement = statement._replace(keyword=head[1], name=head[2], bases=bases)
+        yield statement
+        line, begun = line + whole.count("\n"), end
+
+
+def members(owner: Statement) -> Iterator[Statement]:
+    """The statements in a class's body."""
+    if owner.keyword == "class" and (indent := _INDENT.search(owner.text)):
+        body = owner.text[indent.end() :].replace(f"\n{indent[1]}", "\n")
+        yield from statements(body, owner.first + owner.text.count("\n", 0, indent.end()))
 
 
 def squash(name: str) -> str:

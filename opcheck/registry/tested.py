@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 ANY_DTYPE = "any"
 
-_COMMENT = re.compile(r"^[ \t]*#.*|  # .*", re.MULTILINE)
+_COMMENT = re.compile(r"#(?<![^ \t\n]#).*")
 _DTYPE = re.compile(
     r"""[."'](b?float16|float(?:32|64|8_e\w+)|u?int(?:8|16|32|64)|complex(?:64|128)|bool|half|double)_?\b"""
     r"|_to_(uint16)\b"
@@ -14,7 +14,7 @@ _DTYPE = re.compile(
 # NumPy has no bfloat16, so tests carry it as uint16.
 _SPELLINGS = {"uint16": "bfloat16", "half": "float16", "double": "float64"}
 _BACKWARD = re.compile(r"check_grad|grad_check|\.backward\(|\.grad\b|\.gradients?\(|gradcheck")
-_TOLERANCE = re.compile(r"(tol|max_relative_error) ?= ?(\d+\.?\d*(?:e-?\d+)?)(?![\w.])")
+_TOLERANCE = re.compile(r"(tol|max_relative_error) ?= ?(\d++\.?\d*+(?:e-?\d+)?)(?![\w.])")
 _SKIP = re.compile(r"^[ \t]*@[\w.]*\b(skip(?:If|Unless|if)?|expectedFailure|xfail)\b(.*)", re.M | re.DOTALL)
 _USUAL_TOLERANCE = {"float16": 1e-3, "bfloat16": 1e-2}
 _USUAL_GRADIENT_TOLERANCE = 5e-3
@@ -59,6 +59,8 @@ def checks_gradients(code: str) -> bool:
 
 def skip_of(code: str) -> str:
     """From the decorators that `code` begins with: "always", a condition, or nothing."""
+    if "@" not in code:
+        return ""
     decorators = re.split(r"(?m)^[ \t]*(?:class|def) ", code, maxsplit=1)[0]
     if not (found := _SKIP.search(decorators)):
         return ""

@@ -100,7 +100,7 @@ def _origins(kernels: Sequence[Kernel], point: Point) -> list[Origin]:
         for move in moves.order_by("assessment")
         for device in move.devices
     }
-    origins = []
+    origins: list[Origin] = []
     for kernel in kernels:
         groups = defaultdict(list)
         for device, dtype in in_order(kernel.sites):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from opcheck.registry.blobs import digest
 from opcheck.registry.paddle.ops import Ops
-from opcheck.registry.python import Definition, Module, first_line, squash
+from opcheck.registry.python import squash, statements
 
-_CALL = re.compile(r"(?<!legacy)_C_ops\.(\w+)")
+_CALL = re.compile(r"_C_ops(?<!legacy_C_ops)\.(\w+)")
 _OPERATOR = re.compile(r"""(?:_legacy_C_ops\.|core\.ops\.|append_op\(\s*type=["'])(\w+)""")
 
 
@@ -27,25 +27,24 @@ class Api(NamedTuple):
         """`sum` also casts and fills, and is the API of neither."""
         called = {ops.named(name) or name.rstrip("_") for name in self.calls}
         called = called or {ops.of_operator(name.rstrip("_")) for name in self.operators}
-        return {op for op in called if squash(op) == squash(self.name)} or called
+        return {op for op in called if squash(op).startswith(squash(self.name))} or called
 
 
 def read_apis(text: str) -> tuple[Api, ...]:
-    if not ("_C_ops" in text or "append_op" in text) or not (module := Module(text)).body:
+    if not ("_C_ops" in text or "append_op" in text):
         return (Api("", digest([text])),)
     apis, rest = [], []
-    for node in module.body:
-        code = module.text(node)
-        calls, operators = (tuple(sorted(set(sign.findall(code)))) for sign in (_CALL, _OPERATOR))
-        if isinstance(node, Definition) and (calls or operators):
-            apis.append(Api(node.name, digest([code]), first_line(node), node.end_lineno, calls, operators))
+    for each in statements(text):
+        calls, operators = (tuple(sorted(set(sign.findall(each.text)))) for sign in (_CALL, _OPERATOR))
+        if each.name and (calls or operators):
+            apis.append(Api(each.name, digest([each.text]), each.first, each.last, calls, operators))
         else:
-            rest.append(code)
+            rest.append(each.text)
     return (*apis, Api("", digest(rest)))
 
 
 def ops_by_api(files: Mapping[str, Iterable[Api]], ops: Ops) -> dict[str, set[str]]:
-    by_name = defaultdict(set)
+    by_name: dict[str, set[str]] = defaultdict(set)
     for apis in files.values():
         for api in apis:
             if api.name:

@@ -22,7 +22,7 @@ ROOTS = ("paddle/phi/", "paddle/pten/", "paddle/fluid/operators/")
 
 # The first that fits. YAML files and op lists have moved several times, so only their names are relied on.
 _KINDS = re.compile(
-    r"(?P<yaml>(?!paddle/cinn/|.*/prim)(python/)?paddle/(.*/)?(\w*(ops|backward|api)|op_compat|op_version)\.yaml)"
+    r"(?P<yaml>(?!paddle/cinn/|.*/prim)(python/)?paddle/(.*/)?(\w*(ops|backward|api|static|onednn)|op_compat|op_version)\.yaml)"
     r"|(?P<op_list>paddle/.*/xpu\d+_op_list\.(cc|h))"
     r"|(?P<dtypes>paddle/(phi|pten)/common/data_type\.h)"
     r"|(?P<shapes>paddle/(phi|pten)/infermeta/.*\.(cc|h))"

@@ -16,7 +16,7 @@ LONGEST_ENTRY = 10_000
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _ENTRY = re.compile(r"^(?=- )", re.MULTILINE)
-_RENAMED = re.compile(r"(\w+) *\((\w+)\)")
+_RENAMED = re.compile(r"\b(\w+) *\((\w+)\)")
 _GRADIENT = re.compile(r"(_double|_triple)?(_grad)+\d?(?=_|$)")
 _FLAVOUR = re.compile(r"_(raw|sr|infer|intermediate|with_xshape|strided|stride|array|coo|csr|dense|v2)$")
 
@@ -61,7 +61,7 @@ class Ops:
         while not found and _FLAVOUR.search(name):
             name = _FLAVOUR.sub("", name)
             found = self.kernels.get(name) or self.named(name)
-        return found or stem
+        return found or stem.removesuffix("_sr").removesuffix("_raw")
 
 
 def read_entries(text: str) -> tuple[Entry, ...]:

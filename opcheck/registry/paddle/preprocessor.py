@@ -6,8 +6,8 @@ from typing import Any
 
 import pcpp
 
-MOST_TOKENS = 500_000
-"""That one file's expansion may handle. Paddle's largest needs a twentieth of it."""
+MOST_CHARACTERS = 500_000
+"""That one file's expansion may handle."""
 
 _local = threading.local()
 
@@ -17,7 +17,7 @@ class PreprocessorError(Exception):
 
 
 class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
-    budget = MOST_TOKENS
+    budget = MOST_CHARACTERS
 
     def on_error(self, file: str, line: int, msg: str) -> None:
         raise PreprocessorError(msg.partition(" due to ")[0])
@@ -26,18 +26,22 @@ class _Preprocessor(pcpp.Preprocessor):  # type: ignore[misc]
         return lambda _: 0
 
     def expand_macros(self, tokens: list[Any], expanding_from: Iterable[str] = ()) -> Any:
-        self.budget -= len(tokens) + 1
+        self.budget -= 1 + sum(len(token.value) for token in tokens)
         if self.budget < 0:
-            raise PreprocessorError(f"its macros expand to more than {MOST_TOKENS:,} tokens")
+            raise PreprocessorError(f"its macros expand to more than {MOST_CHARACTERS:,} characters")
         return super().expand_macros(tokens, list(expanding_from))
 
 
 def preprocess(text: str, macros: Iterable[str]) -> str:
     """`macros` are as after `#define`."""
+    if len(text) > MOST_CHARACTERS:
+        raise PreprocessorError(f"its registrations are longer than {MOST_CHARACTERS:,} characters")
+    if "<<" in text:  # pcpp would shift by any amount, into gigabytes
+        raise PreprocessorError("shifts are not evaluated")
     if not hasattr(_local, "preprocessor"):  # it takes longer to make one than to run it on a file
         _local.preprocessor = _Preprocessor()
     preprocessor = _local.preprocessor
-    preprocessor.macros, preprocessor.include_times, preprocessor.budget = {}, [], MOST_TOKENS
+    preprocessor.macros, preprocessor.include_times, preprocessor.budget = {}, [], MOST_CHARACTERS
     try:
         for macro in macros:
             preprocessor.define(macro)

@@ -32,7 +32,7 @@ def assemble(
     for path, (registrations, doubts) in sorted(files.items()):
         built = builds.profiles[path]
         if not built:
-            line = min(each.line for each in (*registrations, *doubts))
+            line = min(line for line, _, _ in (*registrations, *doubts))
             unresolved.append(Unresolved(path, line, "no profile builds this file"))
             continue
         unresolved += (

@@ -19,7 +19,7 @@ _ALIAS = re.compile(r"^(?:using (\w+) *=([^;]{1,200})|typedef ([^;]{1,200}) (\w+
 _MAY_REGISTER = re.compile(r"REGISTER\w{0,80}_KERNEL(?!_NAME)")
 _DEFINES_REGISTRY = re.compile(r"^#define (?:P[DT]_REGISTER_KERNEL|REGISTER_OP_KERNEL)\(", re.MULTILINE)
 _FUNCTION = re.compile(r"^(?=\w[\w:<> ]{0,80} \w+\()", re.MULTILINE)
-_ENUMERATORS = re.compile(r"enum class [\w ]*DataType \{([^}]*?)NUM_DATA_TYPES")
+_ENUMERATORS = re.compile(r"enum class [\w ]{0,40}DataType \{([^{}]*?)NUM_DATA_TYPES")
 _KNOWN = OFF.union(*(profile.macros for profile in PROFILES))
 
 
@@ -77,7 +77,7 @@ def read_source(*texts: str) -> Source:
             if isinstance(what, str)
         ),
         mentions_registration=True,
-        rest=digest(cut.rest.split()),
+        rest=digest(word for word in cut.rest.split() if word not in ("{}", ";")),
     )
 
 

@@ -1,28 +1,34 @@
 """Paddle's own tests: classes that set `op_type`, or that call the API which they are named after."""
 
-import ast
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import islice
 from pathlib import PurePosixPath
 
 from opcheck.registry import tested
 from opcheck.registry.blobs import digest
 from opcheck.registry.paddle.ops import Ops
-from opcheck.registry.python import Module, phrases, squash
+from opcheck.registry.python import phrases, squash, statements, words
 from opcheck.registry.tested import ANY_DTYPE, Test
 
 _DECLARED = re.compile(r"""(?:op_(?:type|name) ?= ?|Operator\(\s*)["'](\w+)""")
-_CALLED = re.compile(r"(?:paddle|F|_C_ops|nn|layers)(?:\.\w+)*\.(\w+)\(")
-_ASSIGNED_DTYPE = re.compile(r"self\.(?:dtype|data_type|x_type) ?= ?(.*)")
+_CALLED = re.compile(r"(?:paddle|F|_C_ops|nn|layers)(?:\.\w+){0,8}\.(\w+)\(")
+_PLAIN_CALL = re.compile(r"[ (](\w+)\(")
+_ASSIGNED_DTYPE = re.compile(r"self\.(?:dtype|data_type|x_type) ?=(?!=)(.*)")
+_COMPARISON = re.compile(r"(?:if|elif) .*|[=!]= ?[\w.'\"]+")
+_IMPORTED = re.compile(r"^from paddle[\w.]* import (?:\([^()]*|.*)", re.MULTILINE)
 _STRING = re.compile(r"""["'](\w+)["']""")
+_OP_LIST = re.compile(r"(\w+OP_LIST) = \[")
 _NO_GRADIENT = re.compile(r"def test_check_grad\w*\(self\):\s+(?:pass|return)\n")
 _NEEDS_GPU = re.compile(r"(?:if not|unless) \(? ?[\w.]*is_compiled_with_(?:cuda|rocm)")
 _NOT_ROCM = re.compile(r"(?<!not) [\w.]*is_compiled_with_rocm")
 _NOISE = re.compile(r"_(op|api|xpu|mkldnn|onednn|bf16|fp16|int8|deprecated|static|dygraph)(?=_|$)")
 _FOLDERS = {"xpu": "xpu", "mkldnn": "onednn", "onednn": "onednn", "ipu": "", "npu": "", "mlu": ""}
 _DEVICE_FOLDER = re.compile(rf"[/_]({'|'.join(_FOLDERS)})[/_.]")
+_MOST_STATEMENTS = 5000
+_LONGEST_FACTORY = 10_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +47,16 @@ class Case:
     runs: bool = True
 
 
+_NO_PARENT = Case("")
+
+
 def read_cases(text: str) -> tuple[Case, ...]:
-    return tuple(_cases(Module(text)))
+    return tuple(_cases(text))
 
 
 def read_names(text: str) -> frozenset[str]:
-    """All that the file's cases could declare or call. This is ten times quicker than parsing it."""
-    return frozenset({*_STRING.findall(text), *_CALLED.findall(text)})
+    """All that the file's cases could declare or call. This is far quicker than reading them."""
+    return frozenset({*_STRING.findall(text), *_CALLED.findall(text), *_imported(text)})
 
 
 def subjects(path: str, case: Case, ops: Ops, apis: Mapping[str, set[str]]) -> set[str]:
@@ -56,7 +65,7 @@ def subjects(path: str, case: Case, ops: Ops, apis: Mapping[str, set[str]]) -> s
         return set()
     if case.declared:
         return set(map(ops.of_operator, case.declared))
-    title = _phrases(stem := subject_of_file(path)) | phrases(case.name)
+    title = phrases(stem := subject_of_file(path)) | phrases(case.name)
     named = {
         op
         for name in case.called
@@ -76,6 +85,8 @@ def as_test(path: str, case: Case) -> Test:
         devices = set[str]()
     elif folder := _DEVICE_FOLDER.search(path):
         devices = {_FOLDERS[folder[1]]} - {""}
+    elif "cpu" in words(case.name):
+        devices = {"cpu"}
     else:
         devices = {"cuda"} if _NOT_ROCM.search(case.skip) and case.skip.startswith("if") else {"cuda", "rocm"}
         # OpTest runs float16 on a GPU only.
@@ -86,64 +97,61 @@ def as_test(path: str, case: Case) -> Test:
     )
 
 
-_phrases = lru_cache(maxsize=64)(phrases)
+def _imported(text: str) -> set[str]:
+    return set(re.findall(r"\w+", " ".join(_IMPORTED.findall(text))))
 
 
-def _cases(module: Module) -> Iterator[Case]:
+def _cases(text: str) -> Iterator[Case]:
     classes: dict[str, Case] = {}
     factories: dict[str, str] = {}
-    for node in module.body:
-        if isinstance(node, ast.Import | ast.ImportFrom):
+    read = partial(_case, imported=_imported(text))
+    for line, _, code, keyword, name, bases in islice(statements(text), _MOST_STATEMENTS):
+        if code.startswith(("import ", "from ")):
             continue
-        code = tested.without_comments(module.text(node))
-        match node:
-            case ast.ClassDef():
-                bases = [
-                    classes[each.id]
-                    for each in node.bases
-                    if isinstance(each, ast.Name) and each.id in classes
-                ]
-                classes[node.name] = case = _case(
-                    node.name, node.lineno, code, bases[0] if bases else Case("")
-                )
-                if node.bases:
-                    yield case
-            case ast.FunctionDef() if node.name.startswith("test"):
-                yield _case(node.name, node.lineno, code, Case(""))
-            case ast.FunctionDef() if any(isinstance(each, ast.ClassDef) for each in node.body):
-                factories[node.name] = code.partition("\n")[2]
-            case ast.Assign(targets=[ast.Name(id=name)], value=ast.List()) if name.endswith("OP_LIST"):
-                listed = frozenset(_STRING.findall(code))
-                yield from (
-                    Case(name, node.lineno, digest([op]), frozenset({op}), loosened="listed", runs=False)
-                    for op in sorted(listed)
-                )
-            case ast.Expr() | ast.For():
-                names = re.findall(r"\w+", code)
-                if factory := next((name for name in names if name in factories), None):
-                    parent = next((classes[name] for name in names if name in classes), Case(""))
-                    made = _case(
-                        f"{factory}({parent.name})", node.lineno, f"{factories[factory]}\n{code}", parent
-                    )
-                    passed = re.findall(rf"""{factory}\(\s*["'](\w+)""", code)
-                    yield replace(made, declared=made.declared or frozenset(passed))
+        code = tested.without_comments(code)
+        if keyword == "class":
+            parent = next((classes[base] for base in bases if base in classes), _NO_PARENT)
+            classes[name] = read(name, line, code, parent)
+            if parent.declared or "test" in f"{name} {bases}".lower():
+                yield classes[name]
+        elif name.startswith("test"):
+            yield read(name, line, code, _NO_PARENT)
+        elif name:
+            if "    class " in code:
+                factories[name] = code.partition(":")[2][:_LONGEST_FACTORY]
+        elif listing := _OP_LIST.match(code):
+            for op in sorted(set(_STRING.findall(code))):
+                yield Case(listing[1], line, digest([op]), frozenset({op}), loosened="listed", runs=False)
+        elif factory := next(filter(factories.__contains__, names := re.findall(r"\w+", code)), None):
+            parent = next((classes[each] for each in names if each in classes), _NO_PARENT)
+            made = read(f"{factory}({parent.name})", line, f"{factories[factory]}\n{code}", parent)
+            passed = re.findall(rf"""{factory}\(\s*["'](\w+)""", code)
+            yield replace(made, declared=made.declared or frozenset(passed))
 
 
-def _case(name: str, line: int, code: str, parent: Case) -> Case:
-    assigned = " ".join(_ASSIGNED_DTYPE.findall(code))
-    if "self.in_type" in code:  # XPU's tests are run once for each dtype in the op lists
-        dtypes = frozenset({ANY_DTYPE})
-    else:
-        dtypes = tested.dtypes_in(assigned) or tested.dtypes_in(code) or parent.dtypes
+def _case(name: str, line: int, code: str, parent: Case, imported: set[str]) -> Case:
+    declared = frozenset(_DECLARED.findall(code)) or parent.declared
+    # NumPy's random numbers, of which an OpTest's inputs are made, are float64 unless it says otherwise.
+    dtypes = _dtypes(code, parent) or frozenset({"float64"} if declared else ())
     live = _NO_GRADIENT.sub("", f"{code}\n") if "test_check_grad" in code else code
     return Case(
         name,
         line,
         digest([code]),
-        declared=frozenset(_DECLARED.findall(code)) or parent.declared,
-        called=parent.called.union(_CALLED.findall(code)),
+        declared=declared,
+        called=parent.called.union(_CALLED.findall(code), imported.intersection(_PLAIN_CALL.findall(code))),
         dtypes=dtypes,
         backward=tested.checks_gradients(live) or (parent.backward and "def test_check_grad" not in code),
         skip=tested.skip_of(code) or parent.skip,
         loosened=tested.loosened(code, dtypes),
     )
+
+
+def _dtypes(code: str, parent: Case) -> frozenset[str]:
+    if "self.in_type" in code:  # XPU's tests are run once for each dtype in the op lists
+        return frozenset({ANY_DTYPE})
+    if assigned := tested.dtypes_in(" ".join(_ASSIGNED_DTYPE.findall(code))):
+        return assigned
+    if "self.dtype" in code and parent.dtypes:
+        return parent.dtypes
+    return tested.dtypes_in(_COMPARISON.sub("", code)) or parent.dtypes
