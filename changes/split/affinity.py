@@ -1,0 +1,58 @@
+"""How much two pieces of one topic gain from being read side by side."""
+
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from posixpath import dirname
+
+from changes.split.names import Vocabulary
+from changes.split.needs import Need, Why
+from changes.split.paths import folders, is_test, subject
+from changes.split.pieces import Piece
+
+_NEIGHBOURS = 8
+"""Of many pieces that share something, each is tied to this many that follow it, so ties stay few."""
+_TEST = 8.0
+_SUBJECT = 4.0
+_FOLDER = 1.0
+_OUTER_FOLDER = 0.05
+
+Ties = dict[tuple[Piece, Piece], float]
+
+
+def affinities(pieces: Sequence[Piece], needs: Iterable[Need], vocabulary: Vocabulary) -> Ties:
+    """`pieces` are in the order of their paths."""
+    ties = _ties((piece, key, weight) for piece in pieces for key, weight in _places(piece))
+    names = _ties(
+        (piece, name, 1.0)
+        for piece in pieces
+        for name in sorted(piece.uses & piece.facts.changed | piece.facts.gone)
+        if vocabulary.is_rare(name)
+    )
+    for pair, weight in names.items():
+        ties[pair] += math.log1p(weight)
+    strongest = {(need.first, need.then): need.why for need in needs if need.first.topic == need.then.topic}
+    for (first, then), why in strongest.items():
+        tested = is_test(then.path) and not is_test(first.path)
+        ties[first, then] += _TEST if why == Why.TESTS else _SUBJECT if tested else _FOLDER
+    return ties
+
+
+def _places(piece: Piece) -> Iterator[tuple[Hashable, float]]:
+    yield ("subject", subject(piece.path)), _SUBJECT
+    yield ("pair", dirname(piece.path), subject(piece.path)), _SUBJECT
+    yield ("in", dirname(piece.path)), _FOLDER
+    for folder in ["", *folders(piece.path)]:
+        yield ("under", folder), _OUTER_FOLDER
+
+
+def _ties(holdings: Iterable[tuple[Piece, Hashable, float]]) -> Ties:
+    holders = defaultdict(list)
+    for piece, key, weight in holdings:
+        holders[piece.topic, key, weight].append(piece)
+    ties: Ties = defaultdict(float)
+    for (_, _, weight), having in holders.items():
+        for position, piece in enumerate(having, 1):
+            for other in having[position : position + _NEIGHBOURS]:
+                ties[piece, other] += weight / math.sqrt(min(len(having) - 1, _NEIGHBOURS))
+    return ties

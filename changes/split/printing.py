@@ -1,0 +1,58 @@
+"""A stack as text for a terminal."""
+
+from collections.abc import Iterator
+
+from changes.split.committing import one_line
+from changes.split.stack import CAVEAT, Kind, Part, Pattern, Stack
+from changes.split.wording import counted
+
+_LISTED = 20
+
+
+def as_text(stack: Stack) -> str:
+    if not stack.parts:
+        return "The change leaves every file as it was."
+    lines = [f"{counted(len(stack.parts), 'part')} in {counted(len(stack.topics), 'topic')}. {CAVEAT}"]
+    topic = None
+    for number, part in enumerate(stack.parts, 1):
+        if part.topic != topic and part.kind != Kind.MERGED and len(stack.topics) > 1:
+            lines += ["", f"Topic {part.topic + 1}: {stack.topics[part.topic]}"]
+        topic = part.topic
+        lines += ["", f"{number:3}. {part.title}", *(f"     {one_line(line)}" for line in _about(part))]
+        lines += [f"       {line}" for line in (_pattern(part.pattern) if part.pattern else _files(part))]
+    return "\n".join(lines)
+
+
+def _about(part: Part) -> Iterator[str]:
+    facts = [counted(len(part.files), "file"), f"+{part.added:,} -{part.deleted:,}"]
+    if part.kind.quick:
+        facts.append("quick to review")
+    if part.depends_on:
+        facts.append("after " + ", ".join(str(index + 1) for index in part.depends_on))
+    yield "; ".join(facts)
+    yield part.reason
+    if part.oversize_reason:
+        yield f"Over the limit. {part.oversize_reason}"
+
+
+def _files(part: Part) -> Iterator[str]:
+    for file in part.files[:_LISTED]:
+        moved = f"{file.old_path} => " if file.old_path else ""
+        yield one_line(f"{moved}{file.path} +{file.added:,} -{file.deleted:,}")
+    yield from _rest(len(part.files), "file")
+
+
+def _pattern(pattern: Pattern) -> Iterator[str]:
+    for rule in pattern.rules[:_LISTED]:
+        yield one_line(
+            f"{counted(rule.files, 'file')}: {rule.old or '(nothing)'} => {rule.new or '(nothing)'}"
+        )
+    yield from _rest(len(pattern.rules), "rule")
+    for exception in pattern.exceptions[:_LISTED]:
+        yield one_line(f"exception: {exception.path}, {counted(exception.lines, 'line')}")
+    yield from _rest(len(pattern.exceptions), "exception")
+
+
+def _rest(count: int, noun: str) -> Iterator[str]:
+    if count > _LISTED:
+        yield f"and {counted(count - _LISTED, f'more {noun}')}"
