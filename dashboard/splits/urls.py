@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from dashboard.splits import views
+
+urlpatterns = [
+    path("r/<str:name>/splits/<int:pk>/", views.split_detail, name="split"),
+    path("r/<str:name>/splits/<int:pk>/patches.zip", views.all_patches, name="split_patches"),
+    path("r/<str:name>/splits/<int:pk>/<int:number>/", views.part_diff, name="split_part"),
+    path("r/<str:name>/splits/<int:pk>/<int:number>.patch", views.part_patch, name="split_patch"),
+]

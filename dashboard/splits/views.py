@@ -1,0 +1,104 @@
+import zlib
+from itertools import groupby
+from operator import attrgetter
+from tempfile import TemporaryFile
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_safe
+from django.views.decorators.vary import vary_on_headers
+
+from changes.split.stack import CAVEAT, Kind
+from dashboard.models import Change, Repository
+from dashboard.splits import drawing, highlighting
+from dashboard.splits.asking import can_split
+from dashboard.splits.models import Part, Split
+from dashboard.splits.tasks import split_soon
+
+ROWS_A_PAGE = 2000
+
+
+def _change(request: HttpRequest, name: str, pk: int) -> Change:
+    visible = Change.objects.filter(repository__in=Repository.objects.visible_to(request.user))
+    return get_object_or_404(
+        visible.select_related("repository", "head", "pull_request"), repository__name=name, pk=pk
+    )
+
+
+def _parts(change: Change) -> QuerySet[Part]:
+    return Part.objects.filter(split=change.pk, split__state=Split.State.DONE)
+
+
+@require_safe
+def split_detail(request: HttpRequest, name: str, pk: int) -> HttpResponse:
+    change = _change(request, name, pk)
+    if not can_split(change):
+        raise Http404
+    [split] = split_soon(change.repository, [change])
+    parts = list(_parts(change).defer("patch", "diff")) if split.state == Split.State.DONE else []
+    merged = [part.pull_request for part in parts if part.kind == Kind.MERGED]
+    boxes = drawing.treemap([part.added + part.deleted + len(part.files) for part in parts])
+    context = {
+        "repository": change.repository,
+        "change": change,
+        "split": split,
+        "parts": parts,
+        "runs": [(split.topics[topic], list(run)) for topic, run in groupby(parts, attrgetter("topic"))],
+        "merged": merged,
+        "known_pulls": set(
+            change.repository.pull_requests.filter(number__in=merged).values_list("number", flat=True)
+        ),
+        "quick": sum(part.quick for part in parts),
+        "arcs": [
+            drawing.Arc(*pair) for pair in drawing.direct({part.number: part.depends_on for part in parts})
+        ],
+        "graph": {"width": drawing.GUTTER, "height": drawing.ROW * len(parts), "row": drawing.ROW},
+        "tiles": list(zip(parts, boxes, strict=True)),
+        "caveat": CAVEAT,
+        "live": split.state == Split.State.PENDING,
+    }
+    return render(request, "splits/split.html", context)
+
+
+@require_safe
+@vary_on_headers("HX-Request")
+def part_diff(request: HttpRequest, name: str, pk: int, number: int) -> HttpResponse:
+    change = _change(request, name, pk)
+    part = get_object_or_404(_parts(change).defer("patch"), number=number)
+    rows = list(highlighting.rows(zlib.decompress(part.diff), part.files))
+    page = Paginator(rows, ROWS_A_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "repository": change.repository,
+        "change": change,
+        "part": part,
+        "page": page,
+        "rows": highlighting.coloured(list(page)),
+    }
+    fragment = request.headers.get("HX-Request") == "true"
+    return render(request, "splits/diff.html" if fragment else "splits/part.html", context)
+
+
+@require_safe
+def part_patch(request: HttpRequest, name: str, pk: int, number: int) -> HttpResponse:
+    part = get_object_or_404(_parts(_change(request, name, pk)).only("name", "patch"), number=number)
+    disposition = content_disposition_header(True, f"{part.name}.patch")
+    return HttpResponse(
+        zlib.decompress(part.patch), "text/x-patch", headers={"Content-Disposition": disposition}
+    )
+
+
+@require_safe
+def all_patches(request: HttpRequest, name: str, pk: int) -> FileResponse:
+    change = _change(request, name, pk)
+    if not _parts(change).exists():
+        raise Http404
+    archive = TemporaryFile()  # noqa: SIM115 (the response closes it)
+    with ZipFile(archive, "w", ZIP_DEFLATED) as zipped:
+        for part_name, patch in _parts(change).values_list("name", "patch").iterator(chunk_size=20):
+            zipped.writestr(f"{part_name}.patch", zlib.decompress(patch))
+    archive.seek(0)
+    return FileResponse(archive, as_attachment=True, filename=f"{change.head}-patches.zip")
