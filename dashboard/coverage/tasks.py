@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 
-from celery import current_app, shared_task
+from celery import current_app, shared_task, signature
 from django.conf import settings
 from django.dispatch import receiver
 
@@ -54,4 +54,4 @@ def _assess_soon(branch: Branch, news: Sequence[int], **_: object) -> None:
         assess_news.delay(branch.pk)
 
 
-current_app.add_periodic_task(PERIOD_SECONDS, assess_history.s(), expires=PERIOD_SECONDS)
+current_app.add_periodic_task(PERIOD_SECONDS, signature(f"{__name__}.assess_history"), expires=PERIOD_SECONDS)

@@ -9,6 +9,9 @@ DEVICES = ("cpu", "onednn", "cuda", "rocm", "xpu")
 """Where a cell runs. A backend alone does not say: `gpu` is CUDA in one build and ROCm in another."""
 
 
+LONGEST_NAME = 200
+
+
 class Cell(NamedTuple):
     kernel: str
     backend: str

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from opcheck.registry.cells import Cell, Site, Unresolved, devices, is_backward
+from opcheck.registry.cells import LONGEST_NAME, Cell, Site, Unresolved, devices, is_backward
 from opcheck.registry.inventory import Inventory
 from opcheck.registry.tested import covers
 
@@ -36,6 +36,7 @@ def assess(before: Inventory, after: Inventory, paths: Collection[str]) -> Impac
         unresolved = [each for each in after.registry.unresolved if each.path in paths]
     reaches = list(after.reach(before, paths))
     ops = {move.op for move in added + removed}.union(*(reach.ops for reach in reaches))
+    ops = {op for op in ops if 0 < len(op) <= LONGEST_NAME}
     checked_by = after.checked_by() if ops else {}
     return Impact(
         ops={op: list(checked_by.get(op, ())) for op in sorted(ops)},

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from opcheck.registry.cells import LONGEST_NAME
 from opcheck.registry.paddle.profiles import Profile
 
 ALL_DTYPE = "ALL_DTYPE"
@@ -65,7 +66,7 @@ def calls_in(code: str) -> Iterator[Call]:
 def registered(call: Call, profile: Profile, aliases: Mapping[str, str]) -> Iterator[Registered | str]:
     """What the call registers in a build, and as text what cannot be told. `aliases` are type names."""
     backend, types = _backend_and_types(call)
-    if not (types and call.arguments[0].isidentifier()):
+    if not (types and call.arguments[0].isidentifier() and len(call.arguments[0]) <= LONGEST_NAME):
         yield f"the arguments of {call.macro} are not understood"
         return
     kernel, dtypes = call.arguments[0], {name: _dtype(name, aliases) for name in types}

@@ -61,7 +61,7 @@ class Ops:
         while not found and _FLAVOUR.search(name):
             name = _FLAVOUR.sub("", name)
             found = self.kernels.get(name) or self.named(name)
-        return found or stem.removesuffix("_sr").removesuffix("_raw")
+        return found or stem.removesuffix("_sr").removesuffix("_raw") or kernel
 
 
 def read_entries(text: str) -> tuple[Entry, ...]:

@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from opcheck.registry.cmake_conditions import holds
 from tests.opcheck.registry.trees import KERNELS, inventory, register
@@ -84,3 +86,18 @@ def test_a_script_that_cannot_be_evaluated_is_listed_and_the_folders_decide(scri
 )
 def test_conditions_read_as_in_cmake(condition, expected):
     assert holds(condition.split(), {"GPU": "ON", "VERSION": "11.8"}, ()) is expected
+
+
+NAMES = "if else endif foreach endforeach function endfunction set list file string op_library"
+WORDS = 'a ${a} "" ( ) [[ ${ GLOB RELATIVE FILTER REGEX REPLACE NOT AND MATCHES * SRCS'
+COMMANDS = st.builds(
+    "{}({})\n".format,
+    st.sampled_from(NAMES.split()),
+    st.lists(st.sampled_from(WORDS.split()), max_size=5).map(" ".join),
+)
+
+
+@given(st.lists(COMMANDS, max_size=4))
+def test_no_script_loses_a_file_in_silence(commands):
+    kernels, registry = built(SOURCES | {f"{KERNELS}/CMakeLists.txt": "".join(commands)})
+    assert len(kernels) + sum(each.path in SOURCES for each in registry.unresolved) == len(SOURCES)

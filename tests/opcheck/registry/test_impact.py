@@ -44,6 +44,7 @@ def replaced(path, old, new):
         (replaced("python/paddle/math.py", "def sum", "LIMIT = 1\ndef sum"), [], True),
         (replaced(TEST, "float32", "float64"), ["sum"], False),
         ({"paddle/fluid/memory/allocator.cc": "int x;"}, [], True),
+        ({"python/paddle/odd.py": "def f(): _C_ops._()"}, [], True),
         ({"README.md": "Words"}, [], False),
     ],
 )

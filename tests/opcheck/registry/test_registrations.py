@@ -121,7 +121,7 @@ def test_xpu_has_only_what_some_op_list_allows():
     assert reasons(registry) == "sum: no XPU op list allows bool"
 
 
-DOUBLING = "".join(f"#define M{n + 1} M{n} M{n}\n" for n in range(40))
+DOUBLING = "".join(f"#define M{n + 1} M{n} {'x' * 100} M{n}\n" for n in range(40))
 
 
 @pytest.mark.parametrize(
