@@ -150,12 +150,21 @@ def _worst(
         bound=float(bound[at]) if np.isfinite(value[at]) else 0.0,
         count=int(np.count_nonzero(off)),
     )
+    return finding_of(status, mismatch, f"{value.size} elements")
+
+
+def finding_of(status: Status, mismatch: Mismatch, among: str) -> Finding:
+    name, got, expected = mismatch.output, _shown(mismatch.got), _shown(mismatch.expected)
     message = (
-        f"{name}{list(mismatch.index) or ''} is {mismatch.got:.9g}, expected {mismatch.expected:.9g}: off by "
-        f"{mismatch.error:.3g} with a bound of {mismatch.bound:.3g} "
-        f"({mismatch.count} of {value.size} elements)"
+        f"{name}{list(mismatch.index) or ''} is {got}, expected {expected}: off by {mismatch.error:.3g} "
+        f"with a bound of {mismatch.bound:.3g} ({mismatch.count} of {among})"
     )
     return Finding(status, message, mismatch, name, _test(mismatch))
+
+
+def _shown(value: float) -> str:
+    """Nine digits tell any two float32 apart, but not two sizes past 2³¹."""
+    return f"{value:.0f}" if 1e9 <= abs(value) < 1e12 else f"{value:.9g}"
 
 
 def _test(mismatch: Mismatch) -> str:

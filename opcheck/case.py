@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from opcheck.dtypes import Array, DType, Shape, widen
+from opcheck.dtypes import BF16, Array, DType, Shape, widen
 from opcheck.expectation import Expectation
 from opcheck.fills import Blank, Fill
 from opcheck.op import Input, Op, Setup
@@ -28,7 +28,11 @@ class Operand:
 
     def make(self) -> Array:
         with np.errstate(all="ignore"):
-            return self.fill(self.blank).astype(self.blank.stored.numpy, copy=False).reshape(self.shape)
+            values, stored = self.fill(self.blank), self.blank.stored
+            # Whether ml_dtypes rounds from float64 in one step or two depends on its version.
+            if stored is BF16 and values.dtype == np.float64:
+                values = stored.round(values)
+            return values.astype(stored.numpy, copy=False).reshape(self.shape)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any, TextIO, cast
 
@@ -36,11 +36,14 @@ class Log:
 
     def __init__(self, stream: TextIO | None) -> None:
         self.stream, self.room, self.tail = stream, MAX_LOG, ""
+        self.watcher: Callable[[str], None] | None = None
         self.decoder = codecs.getincrementaldecoder("utf-8")("replace")
 
     def write(self, data: bytes) -> None:
         text = self.decoder.decode(data)
         self.tail = (self.tail + text)[-2000:]
+        if self.watcher:
+            self.watcher(text)
         if self.stream and self.room > 0:
             self.stream.write(text[: self.room])
             self.room -= len(text)
@@ -50,12 +53,25 @@ class Log:
 
 class Child:
     def __init__(
-        self, command: Sequence[str], folder: Path, env: Mapping[str, str], log: Log, stop: threading.Event
+        self,
+        command: Sequence[str],
+        folder: Path,
+        env: Mapping[str, str],
+        log: Log,
+        stop: threading.Event,
+        descriptors: Sequence[int] = (),
     ) -> None:
         pipe = subprocess.PIPE
         try:
             self.process = subprocess.Popen(
-                command, cwd=folder, env=env, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+                command,
+                cwd=folder,
+                env=env,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                start_new_session=True,
+                pass_fds=descriptors,
             )
         except OSError as error:
             raise BadInput(f"Cannot run {command[0]}: {error.strerror}.") from error

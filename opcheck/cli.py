@@ -15,6 +15,7 @@ from rich.progress import MofNCompleteColumn, Progress
 from opcheck import junit, report_json, table
 from opcheck.errors import BadInput
 from opcheck.framework import ImportFailed, open_framework
+from opcheck.gpu import commands as gpu_commands
 from opcheck.launch import Launch
 from opcheck.report import CaseResult, Report, Status
 from opcheck.repro.script import script
@@ -47,7 +48,9 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    selection = Selection(Tier(arguments.tier), arguments.keyword, seed=arguments.seed)
+    selection = Selection(
+        Tier(arguments.tier), arguments.keyword, seed=arguments.seed, ops=tuple(arguments.op)
+    )
     launch, total = _launch(arguments), len(select(selection))
     with ExitStack() as stack:
         log = stack.enter_context(_create(arguments.log)) if arguments.log else None
@@ -120,7 +123,7 @@ def _compare(arguments: argparse.Namespace) -> int:
 
 
 def _list(arguments: argparse.Namespace) -> int:
-    cases = select(Selection(Tier(arguments.tier), arguments.keyword))
+    cases = select(Selection(Tier(arguments.tier), arguments.keyword, ops=tuple(arguments.op)))
     if arguments.json:
         print(json.dumps({"cases": [{"id": case.id, "shape": case.setup.shape} for case in cases]}))
     else:
@@ -142,6 +145,7 @@ def _launch(arguments: argparse.Namespace) -> Launch:
         env=dict(pair.split("=", 1) for pair in arguments.env),
         cache=arguments.cache,
         case_timeout=arguments.timeout,
+        sanitize=arguments.sanitize,
     )
 
 
@@ -169,6 +173,7 @@ def _parser() -> Parser:
     cases = Parser(add_help=False)
     cases.add_argument("--tier", choices=[tier.value for tier in Tier], default="quick")
     cases.add_argument("-k", dest="keyword", default="", metavar="TEXT", help="cases whose id contains TEXT")
+    cases.add_argument("--op", action="append", default=[], metavar="NAME", help="only the cases of this op")
 
     framework = Parser(add_help=False)
     add = framework.add_argument
@@ -187,16 +192,18 @@ def _parser() -> Parser:
     run = commands.add_parser("run", parents=[framework, cases, output], help="run the suite on a framework")
     run.add_argument("--log", type=Path, metavar="FILE", help="save the framework's output and tracebacks")
     run.add_argument("--junit", type=Path, metavar="FILE", help="save the report as JUnit XML")
+    run.add_argument("--sanitize", action="store_true", help="run the framework under compute-sanitizer")
     run.set_defaults(command=_run)
     repro = commands.add_parser("repro", parents=[framework], help="write a script that shows a failure")
     repro.add_argument("case", metavar="CASE")
     repro.add_argument("-o", "--output", type=Path, metavar="FILE", help="standard output by default")
-    repro.set_defaults(command=_repro)
+    repro.set_defaults(command=_repro, sanitize=False)
     judge = commands.add_parser("compare", parents=[output], help="judge one report against another")
     judge.add_argument("base", type=Path, metavar="BASE.json")
     judge.add_argument("head", type=Path, metavar="HEAD.json")
     judge.set_defaults(command=_compare)
     commands.add_parser("list", parents=[cases, output], help="show the cases").set_defaults(command=_list)
+    gpu_commands.add_to(commands, output)
     return parser
 
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import shutil
 import tempfile
 import threading
@@ -17,33 +18,59 @@ from opcheck.child import Child, Log, Lost
 from opcheck.dtypes import Array
 from opcheck.errors import BadInput
 from opcheck.expectation import Finding
+from opcheck.judge import Arrays
 from opcheck.launch import Launch, environment
 from opcheck.report import Status
+from opcheck.sanitizer import NO_POOLING, SLOWDOWN, Sanitizer
+from opcheck.window import Window
 
 HARNESS = "_opcheck_harness"
 # A short limit on a case must not make a slow import look like a hang.
 MIN_IMPORT_SECONDS = 10
 RAISED = (Status.ERROR, Status.UNSUPPORTED, Status.SKIPPED)
+RUINED = re.compile(r"(CUDA|HIP) ?error|^compute-sanitizer", re.IGNORECASE)
 
 
 class ImportFailed(Exception):
     """The framework raised, crashed or hung while it was imported."""
 
 
+class Failed(Exception):
+    """A request got no result, for the reason in `finding`."""
+
+    def __init__(self, finding: Finding) -> None:
+        super().__init__(finding.message)
+        self.finding = finding
+
+
 class Framework:
-    def __init__(self, launch: Launch, folder: Path, log: TextIO | None, stop: threading.Event) -> None:
+    """Large tensors pass through `window`. `tool` is one of compute-sanitizer's."""
+
+    def __init__(
+        self,
+        launch: Launch,
+        folder: Path,
+        log: TextIO | None,
+        stop: threading.Event,
+        window: Window | None = None,
+        tool: str = "",
+    ) -> None:
         self.launch, self.folder, self.log, self.stop = launch, folder, Log(log), stop
-        self.command = _stage(launch, folder)
+        self.descriptors = [window.fileno()] if window else []
+        self.env, self.timeout = environment(launch, folder), launch.case_timeout
+        self.sanitizer = Sanitizer(tool, self.env) if tool else None
+        if self.sanitizer:
+            self.env, self.timeout = NO_POOLING | self.env, self.timeout * SLOWDOWN
+            self.log.watcher = self.sanitizer.read
+        wrapper = self.sanitizer.command if self.sanitizer else []
+        self.command = [*launch.sandbox, *wrapper, *_stage(launch, folder, window)]
         self.child: Child | None = None
         self.version = self.path = ""
 
     def start(self) -> Child:
-        launch = self.launch
         self.log.tail = ""
-        child = self.child = Child(
-            self.command, self.folder, environment(launch, self.folder), self.log, self.stop
-        )
-        child.allow(max(2 * launch.case_timeout, MIN_IMPORT_SECONDS))
+        child = self.child = Child(self.command, self.folder, self.env, self.log, self.stop, self.descriptors)
+        child.allow(max(2 * self.timeout, MIN_IMPORT_SECONDS))
         try:
             child.await_greeting()
         except Lost as lost:
@@ -61,23 +88,41 @@ class Framework:
             self.log.write(f"{hello['import_error']}\n".encode(errors="replace"))
             raise ImportFailed(_text(hello["import_error"]))
         self.version, self.path = _text(hello.get("version", "")), _text(hello.get("path", ""))
+        if self.sanitizer:
+            self.sanitizer.forget()
         return child
 
-    def call(self, case: Case, inputs: Mapping[str, Array]) -> dict[str, Array] | Finding:
+    def call(self, case: Case, inputs: Arrays) -> dict[str, Array] | Finding:
         """The op's outputs, or why there are none."""
-        child = self.child or self.start()
-        child.allow(self.launch.case_timeout)
         elements = math.prod(case.setup.shape) + sum(array.size for array in inputs.values())
         try:
-            child.send(request(case), inputs)
-            reply, outputs = child.receive(limit=2**26 + 256 * elements)
+            return self.ask(request(case), inputs, limit=2**26 + 256 * elements)[1]
+        except Failed as failure:
+            return failure.finding
+
+    def ask(
+        self, header: Mapping[str, Any], inputs: Arrays | None = None, limit: int = 0, patience: float = 1
+    ) -> tuple[dict[str, Any], dict[str, Array]]:
+        """One request and its reply, within `patience` times a case's limit. Raises Failed."""
+        child, failure = self.child or self.start(), None
+        child.allow(self.timeout * patience)
+        try:
+            child.send(header, inputs or {})
+            reply, outputs = child.receive(limit)
+            if reply.get("status") in RAISED:
+                failure = Finding(Status(reply["status"]), _text(reply.get("message", "")))
         except Lost as lost:
             self.close()
-            self.log.write(f"{case.id}: {lost}\n".encode())
-            return Finding(lost.status, str(lost))
-        if reply.get("status") in RAISED:
-            return Finding(Status(reply["status"]), _text(reply.get("message", "")))
-        return outputs
+            self.log.write(f"{header['id']}: {lost}\n".encode())
+            failure = Finding(lost.status, str(lost))
+        if self.sanitizer and self.sanitizer.finding:
+            failure = Finding(Status.ERROR, _text(self.sanitizer.finding))
+        if failure:
+            # A fault in a kernel ruins a GPU's context, and every later case would fail with it.
+            if RUINED.search(failure.message):
+                self.close()
+            raise Failed(failure)
+        return reply, outputs
 
     def close(self) -> None:
         if self.child:
@@ -87,7 +132,12 @@ class Framework:
 
 @contextmanager
 def open_framework(
-    launch: Launch, log: TextIO | None = None, stop: threading.Event | None = None
+    launch: Launch,
+    log: TextIO | None = None,
+    stop: threading.Event | None = None,
+    *,
+    window: Window | None = None,
+    tool: str = "",
 ) -> Iterator[Framework]:
     try:
         for needed in filter(None, (launch.folder, launch.cache)):
@@ -98,7 +148,7 @@ def open_framework(
     except OSError as error:
         raise BadInput(f"Cannot write to {error.filename}: {error.strerror}.") from error
     with scratch as folder:
-        framework = Framework(launch, Path(folder).absolute(), log, stop or threading.Event())
+        framework = Framework(launch, Path(folder).absolute(), log, stop or threading.Event(), window, tool)
         try:
             framework.start()
             yield framework
@@ -119,7 +169,7 @@ def request(case: Case) -> dict[str, Any]:
     }
 
 
-def _stage(launch: Launch, folder: Path) -> list[str]:
+def _stage(launch: Launch, folder: Path, window: Window | None) -> list[str]:
     """Copy the harness and the adapter into `folder`, and return the command that runs them."""
     adapter = find_adapter(launch.target)
     if launch.mode not in adapter.modes:
@@ -143,9 +193,10 @@ def _stage(launch: Launch, folder: Path) -> list[str]:
         "device": launch.device,
         "mode": launch.mode,
         "memory_limit": launch.memory_limit,
+        "window": window.fileno() if window else None,
     }
     # -B: bytecode left in a checkout could be taken for that of the next commit.
-    return [*launch.sandbox, str(Path(python).absolute()), "-B", "-u", "-m", HARNESS, json.dumps(settings)]
+    return [str(Path(python).absolute()), "-B", "-u", "-m", HARNESS, json.dumps(settings)]
 
 
 def _text(value: object) -> str:

@@ -34,7 +34,7 @@ def digest(outputs: Arrays) -> str:
 def _findings(case: Case, inputs: Arrays, outputs: Arrays, mode: str) -> Iterator[Finding]:
     for name, expectation in case.expect(inputs).items():
         if name in outputs:
-            yield expectation.check(name, outputs[name], _precision(case, inputs, name, mode))
+            yield expectation.check(name, outputs[name], precision_of(case, inputs, name, mode))
         elif not expectation.optional:
             yield Finding(Status.WRONG, f"{name} is missing", output=name)
     for name, got in outputs.items():
@@ -44,7 +44,7 @@ def _findings(case: Case, inputs: Arrays, outputs: Arrays, mode: str) -> Iterato
             yield _same(name, got, before, "The call changed its input")
 
 
-def _precision(case: Case, inputs: Arrays, output: str, mode: str) -> Precision:
+def precision_of(case: Case, inputs: Arrays, output: str, mode: str) -> Precision:
     setup = case.setup
     if setup.backward:
         allowed = [DType(inputs[output.removesuffix(".grad")].dtype.name)]

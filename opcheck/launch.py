@@ -19,6 +19,7 @@ class Launch:
 
     `paths` come first on the child's import path, `env` is added to a scrubbed environment, and `sandbox`
     is put before the command. `cache` outlives the run and may be shared by runs at the same time.
+    `sanitize` runs the framework under compute-sanitizer.
     """
 
     target: str
@@ -32,6 +33,7 @@ class Launch:
     cache: Path | None = None
     case_timeout: float = 60
     memory_limit: int | None = None
+    sanitize: bool = False
 
 
 def environment(launch: Launch, folder: Path) -> dict[str, str]:

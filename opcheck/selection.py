@@ -12,10 +12,11 @@ class Tier(StrEnum):
 
 @dataclass(frozen=True)
 class Selection:
-    """The cases of `tier` whose id contains `keyword`, narrowed to `ids` where those are given."""
+    """The cases of `tier` whose id contains `keyword`, narrowed to `ids` and `ops` where those are given."""
 
     tier: Tier = Tier.QUICK
     keyword: str = ""
     ids: tuple[str, ...] = ()
     repeats: int = 1
     seed: int = 0
+    ops: tuple[str, ...] = ()

@@ -2,18 +2,22 @@
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from typing import TextIO
 
 from opcheck.case import Case
-from opcheck.errors import BadInput
+from opcheck.errors import BadInput, Stopped
 from opcheck.expectation import Finding
 from opcheck.framework import Framework, ImportFailed, open_framework
+from opcheck.gpu.device import DeviceError
 from opcheck.judge import digest, judge
+from opcheck.large.station import Station, open_station
 from opcheck.launch import Launch
 from opcheck.report import CaseResult, Report, Status
-from opcheck.selection import Selection
+from opcheck.sanitizer import tools_for
+from opcheck.selection import Selection, Tier
 from opcheck.suite import select, suite_version
 
 # An unfused op holds several tensors of its input's size, each perhaps widened.
@@ -40,10 +44,23 @@ def run_suite(
         selection=selection,
     )
     try:
-        with open_framework(launch, log, stop) as framework:
-            report = replace(report, framework_version=framework.version, framework_path=framework.path)
+        with ExitStack() as stack:
+            tools = tools_for(launch)
+            station = (
+                stack.enter_context(open_station(launch, stop)) if selection.tier is Tier.LARGE else None
+            )
+            window = station.window if station else None
+            frameworks = [
+                stack.enter_context(open_framework(launch, log, stop, window=window, tool=tool))
+                for tool in tools
+            ]
+            report = replace(
+                report, framework_version=frameworks[0].version, framework_path=frameworks[0].path
+            )
             for case in cases:
-                results.append(_worst([_run_case(framework, case) for _ in range(selection.repeats)]))
+                results.append(
+                    _worst([_run_case(frameworks, case, station) for _ in range(selection.repeats)])
+                )
                 if on_result:
                     on_result(results[-1])
     except ImportFailed as failure:
@@ -53,9 +70,10 @@ def run_suite(
     return replace(report, seconds=round(time.monotonic() - started, 3))
 
 
-def _run_case(framework: Framework, case: Case) -> CaseResult:
+def _run_case(frameworks: Sequence[Framework], case: Case, station: Station | None) -> CaseResult:
     started = time.monotonic()
-    finding, bits = examine(framework, case)
+    found = [_examine_large(each, case, station) if station else examine(each, case) for each in frameworks]
+    finding, bits = max(found, key=lambda pair: pair[0].status.severity)
     seconds = round(time.monotonic() - started, 4)
     return CaseResult(case.id, finding.status, finding.message, finding.mismatch, bits, seconds)
 
@@ -76,6 +94,16 @@ def examine(framework: Framework, case: Case) -> tuple[Finding, str]:
         return outputs, ""
     try:
         return judge(case, inputs, outputs, framework.launch.mode), digest(outputs)
+    except Exception as error:
+        return _our_fault(error), ""
+
+
+def _examine_large(framework: Framework, case: Case, station: Station) -> tuple[Finding, str]:
+    """With no digest, which would take longer than the judging."""
+    try:
+        return station.examine(framework, case), ""
+    except (BadInput, DeviceError, ImportFailed, Stopped):
+        raise
     except Exception as error:
         return _our_fault(error), ""
 

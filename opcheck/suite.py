@@ -10,6 +10,7 @@ from opcheck.case import Case
 from opcheck.dtypes import BF16, F32, DType
 from opcheck.errors import BadInput
 from opcheck.kinds import Kind, kinds_of
+from opcheck.large.cases import large_cases
 from opcheck.op import Op, Setup
 from opcheck.ops import OPS
 from opcheck.selection import Selection, Tier
@@ -23,31 +24,35 @@ PRESENTATION = (
     "registry",
     "repro",
     "sample",
+    "speed.py",
     "table.py",
+    "timing.py",
     "verdict.py",
 )
 
 
 def select(selection: Selection) -> list[Case]:
-    if selection.tier is Tier.LARGE:
-        raise BadInput("The large tier holds no cases in this version.")
+    if unknown := set(selection.ops) - {op.name for op in OPS}:
+        raise BadInput(f"There is no op {min(unknown)!r}; `opcheck list` shows them.")
     wanted = set(selection.ids)
     named_ops = {id.partition("/")[0] for id in wanted}
     cases = [
         case
         for op in OPS
-        if not wanted or op.name in named_ops
+        if (not wanted or op.name in named_ops) and (not selection.ops or op.name in selection.ops)
         for case in _cases(op, selection.tier, selection.seed)
         if selection.keyword in case.id and (not wanted or case.id in wanted)
     ]
     if not cases:
-        asked = selection.ids[0] if selection.ids else selection.keyword
+        asked = selection.ids[0] if selection.ids else selection.keyword or ", ".join(selection.ops)
         raise BadInput(f"No case of the {selection.tier} tier matches {asked!r}; `opcheck list` shows them.")
     return cases
 
 
 def find(id: str, seed: int = 0) -> Case:
-    """The case of that id in any tier."""
+    """The case of that id in the quick or the full tier."""
+    if "/large-" in id:
+        raise BadInput(f"{id} is of the large tier, whose tensors no script can hold.")
     try:
         return select(Selection(Tier.FULL, ids=(id,), seed=seed))[0]
     except BadInput:
@@ -66,6 +71,9 @@ def suite_version() -> str:
 
 
 def _cases(op: Op, tier: Tier, seed: int) -> Iterator[Case]:
+    if tier is Tier.LARGE:
+        yield from large_cases(op, seed)
+        return
     kinds = kinds_of(op)
     for backward, dtype in product((False, True) if op.backward else (False,), DType):
         for recipe in _recipes(kinds, tier, backward, dtype):

@@ -13,6 +13,8 @@ from opcheck.gpu.device import Device
 from opcheck.gpu.expected import Expected
 from opcheck.gpu.program import Buffer
 
+# The reference's own error, in units of K. It is taken off the bound so that it cannot hide a framework's.
+OWN_FACTOR = 8
 TALLY = np.dtype([("count", np.int64), ("at", np.int64), ("grade", np.int32), ("excess", np.float32)])
 
 
@@ -34,7 +36,7 @@ def compare(
     arithmetic, narrow = precision.arithmetic, precision.narrowest
     stored = DType(got.dtype) if got.dtype in DTYPES else F32
     bound = (
-        factor(terms) * arithmetic.eps,
+        (factor(terms) - OWN_FACTOR) * arithmetic.eps,
         arithmetic.smallest_normal,
         EXTRA_ROUNDINGS * narrow.eps / 2 if narrow.is_16_bit else 0.0,
         narrow.smallest_normal,

@@ -24,7 +24,7 @@ from opcheck.errors import Stopped
 from opcheck.gpu.cupy_driver import CupyDriver
 from opcheck.gpu.device import Bound, Copy, Device, DeviceError
 from opcheck.gpu.target import BACKENDS, Target
-from opcheck.large.window import Window
+from opcheck.window import Window
 
 # The first launch from a source compiles it.
 ANSWER_SECONDS = 600

@@ -7,6 +7,7 @@ import numpy as np
 from opcheck.case import Case
 from opcheck.dtypes import F32, Array, widen
 from opcheck.expectation import Expectation
+from opcheck.forms import real_part, shape_of
 from opcheck.gpu import reference
 from opcheck.gpu.compare import compare
 from opcheck.gpu.device import Device, DeviceError
@@ -14,9 +15,7 @@ from opcheck.gpu.expected import Expected, expect
 from opcheck.gpu.generation import generate
 from opcheck.gpu.remote import open_device
 from opcheck.gpu.trials import trials
-from opcheck.judge import Arrays, judge
-from opcheck.judge import _precision as precision_of
-from opcheck.large.forms import real_part, shape_of
+from opcheck.judge import Arrays, judge, precision_of
 
 # S is only a size. A norm's is least certain, as it inherits the error of x̂ where the mean is large.
 SCALE_TOLERANCE = 0.02

@@ -41,6 +41,11 @@ class Channel:
         self.replies.writelines(wire.pack(header, arrays or {}))
         self.replies.flush()
 
+    def acknowledge(self) -> Mapping[str, Any]:
+        """Reply with nothing, and return the next request."""
+        self.send({})
+        return wire.unpack(self.read, 0)[0]
+
 
 def main() -> None:
     fork_worker()
@@ -51,6 +56,7 @@ def main() -> None:
     isolate(settings["paths"])
     try:
         from .calls import answer
+        from .resident import Resident
     except ImportError as error:
         return channel.send({"bad_input": f"{sys.executable} cannot import NumPy: {summary(error)}"})
     if limit := settings["memory_limit"]:
@@ -59,14 +65,15 @@ def main() -> None:
 
     blame, adapter = Blame(settings["packages"]), ModuleType(ADAPTER)
     channel.send(load(adapter, settings, blame))
+    resident = Resident(adapter, settings, channel.acknowledge)
     while True:
         request, arrays = wire.unpack(channel.read, math.inf)
         try:
-            outputs = answer(adapter, request, arrays)
+            reply = (resident.step(request),) if "step" in request else ({}, answer(adapter, request, arrays))
         except BaseException as error:
             channel.send(explain(error, request["id"], adapter, blame))
         else:
-            channel.send({}, outputs)
+            channel.send(*reply)
 
 
 def load(adapter: ModuleType, settings: Mapping[str, Any], blame: Blame) -> dict[str, str]:

@@ -33,8 +33,17 @@ def gather(storage: Any, view: str) -> Any:
     return storage[..., 1::2] if view == "sliced" else storage
 
 
-def call(adapter: ModuleType, request: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[str, Any]:
+def bind(adapter: ModuleType, request: Mapping[str, Any]) -> Any:
     op = partial(hook(adapter, f"op_{request['op']}"), **request["attributes"])
+    return adapter.in_mode(op) if hasattr(adapter, "in_mode") else op
+
+
+def named(returned: Any) -> dict[str, Any]:
+    return returned if isinstance(returned, dict) else {"out": returned}
+
+
+def call(adapter: ModuleType, request: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[str, Any]:
+    op = bind(adapter, request)
     wanted, views = request["differentiated"], request["views"]
     gradients = hook(adapter, "gradients") if wanted else None
     leaves, tensors = {}, dict.fromkeys(request["absent"])
@@ -43,18 +52,17 @@ def call(adapter: ModuleType, request: Mapping[str, Any], arrays: Mapping[str, A
         leaves[name] = adapter.to_tensor(spread(array, views[name]), dtype, name in wanted)
         tensors[name] = hook(adapter, views[name])(leaves[name]) if views[name] else leaves[name]
     upstream = tensors.pop("upstream", None)
-    returned = (adapter.in_mode(op) if hasattr(adapter, "in_mode") else op)(**tensors)
-    named = returned if isinstance(returned, dict) else {"out": returned}
+    returned = named(op(**tensors))
 
-    if gradients and named["out"] is not None:
-        found = gradients(named["out"], upstream, [leaves[name] for name in wanted])
+    if gradients and returned["out"] is not None:
+        found = gradients(returned["out"], upstream, [leaves[name] for name in wanted])
         outputs = {
             f"{name}.grad": gather(_read(adapter, gradient), views[name])
             for name, gradient in zip(wanted, found, strict=True)
             if gradient is not None
         }
     else:
-        outputs = {name: _read(adapter, tensor) for name, tensor in named.items() if tensor is not None}
+        outputs = {name: _read(adapter, tensor) for name, tensor in returned.items() if tensor is not None}
     if request["reread"]:
         outputs |= {name + AFTER: gather(_read(adapter, leaves[name]), views[name]) for name in leaves}
     return outputs

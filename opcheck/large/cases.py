@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from opcheck import fills
 from opcheck.case import Case
 from opcheck.dtypes import BF16, F16, F32, DType, Shape
 from opcheck.op import Op
@@ -32,6 +33,11 @@ FLAT = (
     *("expm1", "logit", "multiply", "mean"),
     *("equal", "not_equal", "less_equal", "greater_than", "greater_equal"),
 )
+FLAT_CHANGES: dict[str, dict[str, Any]] = {
+    "sum": {"attributes": {"axis": None}},
+    "mean": {"attributes": {"axis": None}},
+    "shape": {"values": fills.zeros},
+}
 
 
 def large_cases(op: Op, seed: int = 0) -> Iterator[Case]:
@@ -57,12 +63,12 @@ def _changes(op: Op) -> Iterator[tuple[str, DType, dict[str, Any]]]:
     if op.name == "sum":
         yield "past-2e31-first-axis", BF16, {"shape": ROWS["past-2e31"][1], "attributes": {"axis": 0}}
     if op.name in FLAT:
-        whole = {"attributes": {"axis": None}} if op.name in ("sum", "mean") else {}
-        yield "flat-past-2e31", BF16, {"shape": (PAST_31,), **whole}
+        more = FLAT_CHANGES.get(op.name, {})
+        yield "flat-past-2e31", BF16, {"shape": (PAST_31,), **more}
         if op.name in FLAT_PAST_32:
-            yield "flat-past-2e32", BF16, {"shape": (PAST_32,), **whole}
+            yield "flat-past-2e32", BF16, {"shape": (PAST_32,), **more}
     # CPU builds have few kernels in 16 bits.
     if op.name == "shape":
-        yield "flat-past-2e31", F32, {"shape": (PAST_31,)}
+        yield "flat-past-2e31", F32, {"shape": (PAST_31,), **more}
     if op.name == "layer_norm":
         yield "past-2e31", F32, {"shape": ROWS["past-2e31"][1]}

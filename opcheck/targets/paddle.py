@@ -28,6 +28,8 @@ NO_KERNEL = (
     r"must be OpResult, but got Variable",
 )
 INT8_LIMIT = 127.0
+# Writing this much empties L2, and keeps the GPU busy while the timed call is queued.
+FLUSH_BYTES = 2**30
 settings = {"mode": "eager"}
 
 
@@ -82,6 +84,22 @@ def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Tensor:
 
 def to_numpy(tensor: Tensor) -> Any:
     return tensor.numpy()
+
+
+def release() -> None:
+    if paddle.get_device().startswith("gpu"):
+        paddle.device.cuda.empty_cache()
+
+
+def device_seconds(call: Callable[[], Any]) -> float:
+    start, end = paddle.device.Event(enable_timing=True), paddle.device.Event(enable_timing=True)
+    paddle.zeros([FLUSH_BYTES // 4], "float32")
+    start.record()
+    call()
+    end.record()
+    end.synchronize()
+    # Paddle 2.6 always says 0, and its ops then go untimed.
+    return float(start.elapsed_time(end)) / 1000
 
 
 def gradients(output: Tensor, upstream: Tensor, inputs: list[Tensor]) -> Any:

@@ -3,7 +3,7 @@
 # mypy: disable-error-code="import-not-found"
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,8 @@ MODES = ("eager", "amp", "compiled")
 
 Tensor = Any
 NO_KERNEL = re.compile(r"not implemented for|mixed dtype|expected scalar type")
+# Writing this much empties L2, and keeps the GPU busy while the timed call is queued.
+FLUSH_BYTES = 2**30
 settings = {"device": "cpu", "mode": "eager"}
 
 
@@ -49,8 +51,7 @@ def is_unsupported(error: Exception) -> bool:
 
 
 def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Tensor:
-    tensor = torch.from_numpy(array.view(np.int16) if dtype == "bfloat16" else array)
-    return tensor.view(getattr(torch, dtype)).to(settings["device"], copy=True).requires_grad_(requires_grad)
+    return _host(array, getattr(torch, dtype)).to(settings["device"], copy=True).requires_grad_(requires_grad)
 
 
 def to_numpy(tensor: Tensor) -> Any:
@@ -58,6 +59,41 @@ def to_numpy(tensor: Tensor) -> Any:
     return (
         tensor.view(torch.int16).numpy().view(np.uint16) if tensor.dtype == torch.bfloat16 else tensor.numpy()
     )
+
+
+def _host(array: Any, dtype: Any) -> Tensor:
+    return torch.from_numpy(array.view(np.int16) if array.dtype == np.uint16 else array).view(dtype)
+
+
+def from_chunks(
+    chunks: Iterator[tuple[int, Any]], shape: list[int], dtype: str, requires_grad: bool
+) -> Tensor:
+    tensor = torch.empty(shape, dtype=getattr(torch, dtype), device=settings["device"])
+    for start, chunk in chunks:
+        tensor.view(-1)[start : start + chunk.size].copy_(_host(chunk, tensor.dtype))
+    return tensor.requires_grad_(requires_grad)
+
+
+def reader(tensor: Tensor) -> tuple[Any, str, Callable[[int, Any], Any]]:
+    flat = tensor.detach().reshape(-1)
+    dtype = str(flat.dtype).removeprefix("torch.")
+    return tensor.shape, dtype, lambda start, into: _host(into, flat.dtype).copy_(flat[start:][: into.size])
+
+
+def release() -> None:
+    if settings["device"] == "cuda":
+        torch.cuda.empty_cache()
+
+
+def device_seconds(call: Callable[[], Any]) -> float:
+    module = getattr(torch, settings["device"])
+    start, end = module.Event(enable_timing=True), module.Event(enable_timing=True)
+    torch.zeros(FLUSH_BYTES // 4, device=settings["device"])
+    start.record()
+    call()
+    end.record()
+    end.synchronize()
+    return float(start.elapsed_time(end)) / 1000
 
 
 def gradients(output: Tensor, upstream: Tensor, inputs: list[Tensor]) -> Any:

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from opcheck.forms import shape_of
 from opcheck.gpu import elementwise, reference
 from opcheck.gpu.program import Buffer
 from opcheck.judge import judge
-from opcheck.large.forms import shape_of
 from opcheck.large.slabs import Slab
 
 TAIL = 2

@@ -1,8 +1,10 @@
+import json
 import re
 import shutil
 
 import pytest
 
+from opcheck.cli import main
 from opcheck.errors import BadInput
 from opcheck.gpu import build
 from opcheck.gpu.catalogue import KERNELS, SOURCES, by_source
@@ -18,11 +20,12 @@ def compiler_for(architecture):
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
-def test_every_variant_compiles_and_none_spills(architecture):
-    entries = dict(build.compile_all(compiler_for(architecture)))
-    assert entries.keys() == KERNELS.keys()
-    assert all(entry.registers for entry in entries.values())
-    assert [name for name, entry in entries.items() if entry.spilled] == []
+def test_every_variant_compiles_and_none_spills(architecture, capsys):
+    compiler_for(architecture)
+    status = main(["compile", "--arch", architecture, "--json"])
+    kernels = json.loads(capsys.readouterr().out)["kernels"]
+    assert [each for each in kernels if each["spilled_bytes"] or not each["registers"]] == []
+    assert (status, {each["name"] for each in kernels}) == (0, set(KERNELS))
 
 
 @pytest.mark.parametrize("architecture", ["sm_90", "gfx90a"])
@@ -66,3 +69,16 @@ def test_a_binary_is_built_once_and_again_when_a_header_changes(tmp_path, monkey
     with (sources / "walk.cuh").open("a") as header:
         header.write("\n")
     assert build.cached(compiler, "scales.cu")[0] != image
+
+
+def test_the_command_fails_on_a_spill_and_names_the_kernel(monkeypatch, capsys):
+    compiler_for("sm_90")
+    monkeypatch.setattr(build, "by_source", lambda: {"softmax.cu": ["softmax<float, 4, 40>"]})
+    assert main(["compile", "--arch", "sm_90"]) == 1
+    assert "softmax<float, 4, 40> spills" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("architecture", ["h100", "sm_19", "gfx999"])
+def test_an_unknown_architecture_is_bad_input(capsys, architecture):
+    assert main(["compile", "--arch", architecture]) == 2
+    assert capsys.readouterr().err.count("\n") == 1

@@ -64,10 +64,10 @@ KERNEL(MAX_THREADS) norm_backward(Summand<T> input, const T* __restrict__ upstre
   columns.clear();
 
   const i64 first = i64(blockIdx.x) * span;
-  const int count = int(lesser(span, rows - first));
-  for (int done = 0, turn = 0; done < count; done += blockDim.y, turn ^= 1) {
-    const i64 index = first + done + threadIdx.y;
-    const int ahead = count - done - int(threadIdx.y);
+  const i64 end = lesser(first + span, rows);
+  for (int left = int(end - first), turn = 0; left > 0; left -= blockDim.y, turn ^= 1) {
+    const int ahead = left - int(threadIdx.y);
+    const i64 index = end - ahead;
     const HeldRow<V, PACKS> row(index, ahead > 0, width);
     const float centre = mean && ahead > 0 ? mean[index] : 0, scale = ahead > 0 ? rstd[index] : 0;
 

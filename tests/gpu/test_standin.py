@@ -1,0 +1,130 @@
+"""A run on `cuda` from end to end: real processes, NVRTC and our CuPy driver, over the emulator."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from opcheck import suite
+from opcheck.cli import main
+from opcheck.dtypes import F32
+from opcheck.errors import BadInput, Stopped
+from opcheck.gpu import bench, selftest
+from opcheck.gpu.catalogue import SOURCES
+from opcheck.gpu.remote import open_device
+from opcheck.large import station
+from opcheck.selection import Selection, Tier
+from opcheck.session import run_suite
+from tests.gpu.cases import case_of
+from tests.gpu.test_compile import compiler_for
+from tests.opcheck.toy import create_toy
+
+ROOT, STANDIN = Path(__file__).parents[2], Path(__file__).with_name("standin")
+SUMS = Selection(Tier.LARGE, ops=("sum",))
+WRAPS = "def before(x):\n    x[len(x) * 3 // 4 + 1 :] = x[0]\n"
+
+
+@pytest.fixture
+def standin(builds, monkeypatch):
+    compiler_for("sm_90")
+    monkeypatch.setenv("PYTHONPATH", str(STANDIN))
+    monkeypatch.setenv("STANDIN_BUILDS", str(builds))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(builds))
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    cases = [case_of("sum", (40, 48), F32), case_of("sum", (2003,), F32)]
+    monkeypatch.setattr(suite, "large_cases", lambda op, seed: cases)
+    monkeypatch.setattr(selftest, "trials", lambda: [case_of("layer_norm", (3, 2568), backward=True)])
+
+
+def test_the_self_test_passes_on_the_device_that_the_environment_selects(standin):
+    assert selftest.self_test("cuda", {"CUDA_VISIBLE_DEVICES": "0"}) == ""
+    assert "no CUDA-capable device" in selftest.self_test("cuda", {"CUDA_VISIBLE_DEVICES": "1"})
+    assert "not built for rocm" in selftest.self_test("rocm", {})
+
+
+def test_the_self_test_names_a_wrong_kernel_in_one_line(standin, tmp_path, monkeypatch):
+    header = shutil.copytree(SOURCES, tmp_path / "kernels") / "norm.cuh"
+    header.write_text(header.read_text().replace("pull[i] - mean_pull", "pull[i]"))
+    monkeypatch.setenv("STANDIN_SOURCES", str(header.parent))
+    cause = selftest.self_test("cuda", {})
+    assert cause.startswith("The reference kernels are wrong on layer_norm/backward/bfloat16/3x2568: x.grad")
+    assert "\n" not in cause
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("raise ImportError('No module', name='cupy')", "CuPy is not installed"),
+        ("import os; os.abort()", "died"),
+    ],
+)
+def test_a_broken_cupy_fails_the_self_test_and_blames_no_case(tmp_path, monkeypatch, code, cause):
+    (tmp_path / "cupy.py").write_text(code)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    assert cause in selftest.self_test("cuda", {})
+    with pytest.raises(BadInput, match=cause):
+        run_suite(create_toy(tmp_path, device="cuda"), SUMS)
+
+
+def test_a_wait_for_the_device_can_be_stopped(tmp_path, monkeypatch):
+    (tmp_path / "cupy.py").write_text("import time; time.sleep(600)")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    (stop := threading.Event()).set()
+    with pytest.raises(Stopped), open_device("cuda", {}, stop=stop):
+        pass
+
+
+@pytest.mark.parametrize(("code", "status"), [("", "pass"), (WRAPS, "wrong")])
+def test_the_large_tier_is_made_and_judged_on_the_device(standin, tmp_path, code, status):
+    report = run_suite(create_toy(tmp_path, code, device="cuda"), SUMS)
+    assert [case.status for case in report.cases] == [status, status]
+
+
+def test_a_kernel_that_faults_while_judging_blames_no_case(standin, tmp_path, monkeypatch):
+    source = shutil.copytree(SOURCES, tmp_path / "kernels") / "compare.cu"
+    source.write_text(source.read_text().replace("values[walk.at]", "values[walk.at + 1]"))
+    monkeypatch.setenv("STANDIN_SOURCES", str(source.parent))
+    with pytest.raises(BadInput, match="reference kernels cannot run"):
+        run_suite(create_toy(tmp_path, device="cuda"), SUMS)
+
+
+def test_the_benchmark_prints_and_saves_its_rates(standin, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(station, "REFERENCE_REPEATS", 1)
+    monkeypatch.setattr(bench, "REFERENCE_REPEATS", 1)
+    saved, id = tmp_path / "rates.json", "rms_norm/backward/float32/width-1024"
+    assert main(["bench", "--size", "1", "-k", id, "-o", str(saved)]) == 0
+    output, [rates] = capsys.readouterr(), json.loads(saved.read_text())["cases"]
+    assert id in output.out
+    assert "Without PyTorch" in output.err
+    assert (rates["id"], rates["shape"], rates["eager"]) == (id, [256, 1024], None)
+    assert rates["reference"] > 0 < rates["copy"]
+
+
+def test_the_stand_in_has_only_names_that_cupy_has(standin):
+    """CuPy imports without a GPU, so this runs wherever it is installed."""
+    check = """
+import importlib.util, sys, types
+real = __import__("cupy")
+spec = importlib.util.spec_from_file_location("standin", sys.argv[1])
+spec.loader.exec_module(standin := importlib.util.module_from_spec(spec))
+def compare(ours, theirs):
+    for name, value in vars(ours).items():
+        found = getattr(theirs, name)
+        if isinstance(value, types.SimpleNamespace):
+            compare(value, found)
+        assert name == "is_hip" or not isinstance(value, int) or value == found, name
+compare(standin.cuda, real.cuda)
+real.RawModule.get_function, real.RawKernel.shared_size_bytes, real.RawKernel.max_dynamic_shared_size_bytes
+real.get_default_memory_pool().free_all_blocks
+"""
+    path = os.pathsep.join([str(ROOT), *sys.path])
+    command = [sys.executable, "-c", check, STANDIN / "cupy/__init__.py"]
+    done = subprocess.run(command, env={**os.environ, "PYTHONPATH": path}, capture_output=True, text=True)
+    if "No module named 'cupy'" in done.stderr:
+        pytest.skip("CuPy is not installed")
+    assert done.returncode == 0, done.stderr
