@@ -30,6 +30,7 @@ _OTHER_NAMES = {
 }
 _ASIDE = re.compile(r"(^|/)(autogen|extra|scripts|third_party|tools)/")
 _NATIVE = re.compile(r"\.(c|cc|cpp|cu|cuh|h|hip|hpp|metal|rs)$")
+_CALL = re.compile(r"\b(\w+)\(")
 _FILE_SUFFIX = re.compile("(kernels?|ops?|impl)+$")
 
 
@@ -56,8 +57,11 @@ def read_definitions(source: str) -> frozenset[Defined]:
 
 def read_test_functions(source: str) -> dict[Test, int]:
     """Each with a digest of its text."""
-    found = {}
-    for outer in statements(source):
+    found, top = {}, list(statements(source))
+    differentiating = {
+        each.name for each in top if each.keyword == "def" and tested.checks_gradients(each.text)
+    }
+    for outer in top:
         owner, functions = (f"{outer.name}.", members(outer)) if outer.keyword == "class" else ("", [outer])
         outer_skip = tested.skip_of(outer.text)
         for function in functions:
@@ -66,7 +70,8 @@ def read_test_functions(source: str) -> dict[Test, int]:
                 skip = "always" if outer_skip == "always" else tested.skip_of(code) or outer_skip
                 dtypes = tested.dtypes_in(code) or frozenset({"float32"})
                 devices = frozenset(() if skip == "always" else DEVICES)
-                backward, loosened = tested.checks_gradients(code), tested.loosened(code, dtypes)
+                delegates = "forward_only" not in code and not differentiating.isdisjoint(_CALL.findall(code))
+                backward, loosened = delegates or tested.checks_gradients(code), tested.loosened(code, dtypes)
                 test = Test(
                     "", function.first, owner + function.name, devices, dtypes, backward, skip, loosened
                 )

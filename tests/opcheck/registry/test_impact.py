@@ -145,6 +145,12 @@ def test_a_framework_without_a_scanner_is_read_by_names():
     assert not impact({"test/test_ops.py": tests + "\n"}, files).shared
 
 
+def test_a_test_takes_gradients_through_a_function_of_its_file():
+    tests = "def compare(f): f().backward()\ndef test_sum(): compare(sum)\n"
+    found = inventory({"test_ops.py": f"{tests}def test_mean(): compare(mean, forward_only=True)\n"}).tests()
+    assert {op: test.backward for op, (test,) in found.items()} == {"sum": True, "mean": False}
+
+
 CONTENTS = [None, register("a"), register("a", "GPU", "int"), '#include "h.h"\nWRAP(b)\n']
 EDITS = st.one_of(
     st.tuples(st.sampled_from([f"{KERNELS}/x.cc", f"{KERNELS}/y.cu"]), st.sampled_from(CONTENTS)),
