@@ -77,10 +77,10 @@ class Held:
     def __enter__(self) -> "Held":
         return self
 
-    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         # After a fault of ours the child may be waiting for a chunk, and after its own it may hold a GPU's
         # memory or a ruined context.
-        if kind:
+        if error and not (isinstance(error, Failed) and error.finding.status is Status.UNSUPPORTED):
             self.framework.close()
         else:
             self.ask("drop")
