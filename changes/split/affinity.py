@@ -12,8 +12,10 @@ from changes.split.pieces import Piece
 
 _NEIGHBOURS = 8
 """Of many pieces that share something, each is tied to this many that follow it, so ties stay few."""
+_FEW_NAMES = 20
 _TEST = 8.0
 _SUBJECT = 4.0
+_USE = 1.0
 _FOLDER = 1.0
 _OUTER_FOLDER = 0.05
 
@@ -23,18 +25,19 @@ Ties = dict[tuple[Piece, Piece], float]
 def affinities(pieces: Sequence[Piece], needs: Iterable[Need], vocabulary: Vocabulary) -> Ties:
     """`pieces` are in the order of their paths."""
     ties = _ties((piece, key, weight) for piece in pieces for key, weight in _places(piece))
-    names = _ties(
-        (piece, name, 1.0)
+    names = {
+        piece: sorted(filter(vocabulary.is_rare, piece.uses & piece.facts.changed | piece.facts.gone))
         for piece in pieces
-        for name in sorted(piece.uses & piece.facts.changed | piece.facts.gone)
-        if vocabulary.is_rare(name)
-    )
-    for pair, weight in names.items():
-        ties[pair] += math.log1p(weight)
+    }
+    for pair, weight in _ties((piece, name, 1.0) for piece in pieces for name in names[piece]).items():
+        # A long edit has a name or two in common with anything.
+        ties[pair] += math.log1p(weight * _FEW_NAMES / max(_FEW_NAMES, *(len(names[each]) for each in pair)))
+    # A file of flags serves many pieces, and belongs with none of them in particular.
+    needs = (need for need in needs if need.why != Why.FLAG)
     strongest = {(need.first, need.then): need.why for need in needs if need.first.topic == need.then.topic}
     for (first, then), why in strongest.items():
         tested = is_test(then.path) and not is_test(first.path)
-        ties[first, then] += _TEST if why == Why.TESTS else _SUBJECT if tested else _FOLDER
+        ties[first, then] += _TEST if why == Why.TESTS else _SUBJECT if tested else _USE
     return ties
 
 

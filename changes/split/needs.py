@@ -1,16 +1,19 @@
 """Which pieces must come before which."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from posixpath import commonprefix
 
+from changes.git import text
 from changes.split.names import Vocabulary
 from changes.split.paths import Role, is_test, role, stem, subject
 from changes.split.pieces import Piece
 from changes.split.stack import Kind
 
+_DEFINING_MACRO = re.compile(rb"^\w*DEFINE_\w+\(\s*(\w+),", re.MULTILINE)
 _MOST_OWNERS = 3  # a name that more files define, such as a method that all override, is no one's
 
 
@@ -23,7 +26,8 @@ class Why(IntEnum):
     DEFINED = 3
     TESTS = 4
     DROPS = 5
-    REDEFINED = 6
+    FLAG = 6
+    REDEFINED = 7
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +41,7 @@ class Need:
 def find_needs(pieces: Sequence[Piece], vocabulary: Vocabulary) -> list[Need]:
     """The firmest first."""
     needs = [*_continuations(pieces), *_symbols(pieces, vocabulary), *_files(pieces), *_tests(pieces)]
-    needs += _signatures(pieces, vocabulary)
+    needs += [*_signatures(pieces, vocabulary), *_macro_definitions(pieces)]
     return sorted(needs, key=lambda need: need.why)
 
 
@@ -81,6 +85,21 @@ def _signatures(pieces: Sequence[Piece], vocabulary: Vocabulary) -> Iterator[Nee
                 yield from (
                     Need(each, piece, Why.REDEFINED, name) for each in owners[name] if _can_use(piece, each)
                 )
+
+
+def _macro_definitions(pieces: Sequence[Piece]) -> Iterator[Need]:
+    """A flag's `DEFINE_bool(name, …)`, which a parser takes for a call."""
+    owners = {
+        text(name): piece
+        for piece in pieces
+        if role(piece.path) == Role.SOURCE
+        for name in _DEFINING_MACRO.findall(piece.edit.added_by(piece.hunks))
+        if text(name) in piece.facts.fresh
+    }
+    for piece in pieces:
+        for name in sorted({each.removeprefix("FLAGS_") for each in piece.uses} & owners.keys()):
+            if owners[name] is not piece:
+                yield Need(owners[name], piece, Why.FLAG, name)
 
 
 def _can_use(user: Piece, owner: Piece) -> bool:

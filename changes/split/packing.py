@@ -17,6 +17,7 @@ Batch = list[Piece]
 _SWEEP = 2
 """From this many parts' worth of files on, one edit made in all of them is easier to check in one place."""
 _WEAK_TIE = 0.4
+_MOST_STRAY_FILES = 2
 _SMALL_SHARE = 0.25
 """Of the limit. Weak ties gather odds and ends, and never fill up a part that has a subject of its own."""
 
@@ -72,6 +73,7 @@ class _Packing:
         self._limits = limits
         self._uncut = _topics_that_fit((piece for batch in start for piece in batch), limits)
         self._ties: dict[int, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+        self._gathered: set[int] = set()
         self._numbers = count(len(start))
 
     def tie(self, one: int, another: int, weight: float) -> None:
@@ -85,11 +87,14 @@ class _Packing:
 
     def merge(self, offer: _Offer) -> int | None:
         pair = {offer.one, offer.another}
-        if not pair <= self.parts.keys() or (-offer.distance < _WEAK_TIE and not self._odds_and_ends(pair)):
+        weak = -offer.distance < _WEAK_TIE
+        if not pair <= self.parts.keys() or (weak and not self._odds_and_ends(pair)):
             return None
         if not (self._make_a_part(pair) and self._make_a_part(span := self.graph.span(pair))):
             return None
         merged = next(self._numbers)
+        if weak:
+            self._gathered.add(merged)
         self.graph.merge(span, merged)
         self.parts[merged] = [piece for node in sorted(span) for piece in self.parts.pop(node)]
         for node in sorted(span):
@@ -104,10 +109,10 @@ class _Packing:
         return alike and fit(pieces, self._limits)
 
     def _odds_and_ends(self, nodes: set[int]) -> bool:
-        largest = max(sum(piece.added for piece in self.parts[node]) for node in nodes)
-        return (
-            largest < _SMALL_SHARE * self._limits.added_lines
-            or self.parts[min(nodes)][0].topic in self._uncut
+        return self.parts[min(nodes)][0].topic in self._uncut or all(
+            (node in self._gathered or len(self.parts[node]) <= _MOST_STRAY_FILES)
+            and sum(piece.added for piece in self.parts[node]) < _SMALL_SHARE * self._limits.added_lines
+            for node in nodes
         )
 
 

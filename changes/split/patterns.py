@@ -28,7 +28,10 @@ def find_patterns(files: Sequence[Facts]) -> list[list[Facts]]:
     patterns = []
     for lead in sorted(telling, key=lambda motif: (-len(holders[motif]), motif)):
         if sum(stray.get(file.path) == 0 for file in holders[lead]) >= FEWEST_FILES:
-            patterns.append(_affordable(_reached(lead, telling, motifs, stray), stray))
+            members = _reached(lead, telling, motifs, stray)
+            # The same swap of names, made in a way of its own, as when the line moves too.
+            members |= {file.path: file for file in files if file.path in stray and file.changed >= {*lead}}
+            patterns.append(_affordable(members.values(), stray))
             for file in patterns[-1]:
                 del stray[file.path]
     return patterns
@@ -39,7 +42,7 @@ def _reached(
     holders: Mapping[Rewrite, Sequence[Facts]],
     motifs: Mapping[str, Collection[Rewrite]],
     stray: Mapping[str, int],
-) -> list[Facts]:
+) -> dict[str, Facts]:
     """The free files that follow `lead`, or a rule that those which follow it bring along."""
     members: dict[str, Facts] = {}
     seen: Counter[Rewrite] = Counter()
@@ -51,10 +54,10 @@ def _reached(
                 brought = [motif for motif in motifs[file.path] if motif in holders and not stray[file.path]]
                 seen.update(brought)
                 pending += [motif for motif in brought if seen[motif] == 1]
-    return list(members.values())
+    return members
 
 
-def _affordable(files: Sequence[Facts], stray: Mapping[str, int]) -> list[Facts]:
+def _affordable(files: Collection[Facts], stray: Mapping[str, int]) -> list[Facts]:
     """Leaves out the files in which too much else happens."""
     allowance = _STRAY_SHARE * sum(file.added + file.deleted - stray[file.path] for file in files)
     kept = []

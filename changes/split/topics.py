@@ -3,6 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
+
+from scipy.cluster.hierarchy import DisjointSet
 
 from changes.split.clustering import cluster
 from changes.split.edits import Hunk
@@ -33,19 +36,16 @@ def file_topics(
 
 def _speakers(files: Sequence[Facts], together: Sequence[Collection[str]]) -> dict[str, str]:
     """The file that is compared in the place of each. The largest sets of neighbours give way first."""
-    speakers = {file.path: file.path for file in files}
     sizes = {file.path: file.added + file.deleted for file in files}
-    compared = set(speakers)
-    for neighbours in _ever_wider(list(speakers), together):
-        if len(compared) <= MOST_COMPARED:
+    sets = DisjointSet(sizes)
+    for neighbours in _ever_wider(list(sizes), together):
+        if sets.n_subsets <= MOST_COMPARED:
             break
-        speaking = {speakers[path] for path in neighbours}
-        chosen = max(speaking, key=lambda path: (sizes[path], path))
-        compared -= speaking - {chosen}
-        speakers |= dict.fromkeys(neighbours, chosen)
-    for path in speakers:  # a speaker may have given way in its turn
-        while speakers[path] not in compared:
-            speakers[path] = speakers[speakers[path]]
+        for one, another in pairwise(neighbours):
+            sets.merge(one, another)
+    speakers: dict[str, str] = {}
+    for paths in sets.subsets():
+        speakers |= dict.fromkeys(paths, max(paths, key=lambda path: (sizes[path], path)))
     return speakers
 
 

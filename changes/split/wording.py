@@ -43,7 +43,8 @@ def title(pieces: Sequence[Piece], pattern: Pattern | None = None) -> str:
     main = [piece for piece in code if not is_test(piece.path)] or code or pieces
     if verb := _VERBS.get(main[0].kind):
         return f"{_folder(main)}: {verb} {_file_names(main)}".removeprefix(": ")
-    return f"{_area(main)}: {_deed(main)}".removeprefix(": ")
+    area, deed = _area(main), _deed(main)
+    return f"{area}: {deed}" if area and not deed.endswith(f" {area}") else deed[0].upper() + deed[1:]
 
 
 def topic_title(pieces: Sequence[Piece]) -> str:

@@ -1,5 +1,6 @@
 import pytest
 
+from changes.split import topics
 from changes.split.stack import Kind, Limits, Replacement, Rule
 from tests.changes.split.stacks import function, part_of, paths, split
 
@@ -19,6 +20,13 @@ def test_a_definition_comes_before_its_use_whatever_the_paths_say(repo):
     assert stack.parts[part_of(stack, "a/user.cu")].depends_on == (part_of(stack, "z/ring.h"),)
     assert stack.parts[part_of(stack, "m/tool.py")].depends_on == (part_of(stack, "z/knots.py"),)
     assert stack.parts[part_of(stack, "z/ring.h")].title.startswith("ring.h: add RingBuffer")
+
+
+def test_a_flag_is_defined_before_it_is_read(repo):
+    repo.commit("Start", {"README": "x\n"})
+    repo.commit("Add", {"a.cc": "bool on = FLAGS_use_ring;\n", "z.cc": 'DEFINE_bool(use_ring, false, "");\n'})
+    stack = split(repo, limits=Limits(files=2))
+    assert stack.parts[part_of(stack, "a.cc")].depends_on == (part_of(stack, "z.cc"),)
 
 
 def test_a_build_file_follows_its_new_source_and_a_deletion_follows_its_last_use(repo):
@@ -122,6 +130,14 @@ def test_one_edit_over_many_files_is_one_part_with_its_exceptions(repo):
     assert part.pattern.rules == (Rule("platform", "phi", 60),)
     [exception] = part.pattern.exceptions
     assert (exception.path, exception.replacements) == ("ops/op7.cc", (Replacement("", "//"),))
+
+
+def test_a_sweep_over_more_files_than_are_compared(repo, monkeypatch):
+    monkeypatch.setattr(topics, "MOST_COMPARED", 3)
+    for name in ("old_name", "new_name"):
+        swept = {f"d{n % 4}/f{n}.py": f"{name}({n})\n" for n in range(12)}
+        repo.commit("Sweep", swept | {f"d{n}/own.py": function(f"{name}{n}", 40) for n in range(4)})
+    assert [len(part.files) for part in split(repo).parts if part.kind == Kind.REPEATED] == [12]
 
 
 def test_many_deletions_are_cut_evenly_under_the_limit(repo):

@@ -78,8 +78,9 @@ def test_a_commit_that_says_what_it_does_keeps_its_files_together(repo, subject,
     assert ({*LAUNCHER, "tools/docker/build.sh"} in by_topic(split(repo, base))) == together
 
 
-def test_beyond_the_number_compared_neighbours_share_a_topic(repo, monkeypatch):
-    monkeypatch.setattr(topics, "MOST_COMPARED", 5)
+@pytest.mark.parametrize("most", [1, 2, 5])
+def test_beyond_the_number_compared_neighbours_share_a_topic(repo, monkeypatch, most):
+    monkeypatch.setattr(topics, "MOST_COMPARED", most)
     repo.commit("Start", op("soft_plus"))
     repo.commit("Add", op("hard_swish") | LAUNCHER)
     assert any(topic >= set(LAUNCHER) for topic in by_topic(split(repo)))
