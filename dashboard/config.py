@@ -8,6 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
 from opcheck.errors import BadInput
+from opcheck.selection import Tier
 from opcheck.targets import TARGETS
 from runner.protocol import Label, Recipe
 
@@ -40,6 +41,19 @@ class Variant(Table, frozen=True):
     case_timeout: Seconds = 60
     run_timeout: Seconds = 3600
     memory_gb: Annotated[float, Field(gt=0, le=65536)] | None = None
+    sanitize: bool = False
+    large: bool | list[str] | None = None
+    speed: bool | None = None
+
+    @field_validator("large")
+    @classmethod
+    def _known_ops(cls, large: bool | list[str]) -> bool | list[str]:
+        if isinstance(large, list):
+            from opcheck.ops import OPS  # loads NumPy, which most commands never need
+
+            if unknown := sorted(set(large) - {op.name for op in OPS}):
+                raise ValueError(f"opcheck has no op {unknown[0]!r}")
+        return large
 
     @field_validator("target")
     @classmethod
@@ -72,6 +86,21 @@ class Variant(Table, frozen=True):
             raise ValueError('has both a build and a wheel; set one of them to ""')
         return self
 
+    def routine_tiers(self, name: str) -> list[Tier]:
+        """Those that run on every change."""
+        large = self._on_a_gpu(name) if self.large is None else self.large
+        return [Tier.QUICK, Tier.LARGE] if large and not self.upload else [Tier.QUICK]
+
+    def ops_in(self, tier: Tier) -> list[str]:
+        """Empty for all."""
+        return sorted(self.large) if tier is Tier.LARGE and isinstance(self.large, list) else []
+
+    def is_timed(self, name: str) -> bool:
+        return not self.upload and (self._on_a_gpu(name) if self.speed is None else self.speed)
+
+    def _on_a_gpu(self, name: str) -> bool:
+        return (self.backend or name) in ("cuda", "rocm")
+
     def recipe(self, name: str, adapter: str) -> Recipe | None:
         """None while the settings do not say how to get the framework, or how to call it."""
         if not self.enabled:
@@ -92,6 +121,7 @@ class Variant(Table, frozen=True):
             requirements=self.requirements,
             env={key: str(value) for key, value in sorted(self.env.items())},
             case_timeout=self.case_timeout,
+            sanitize=self.sanitize,
             run_timeout=self.run_timeout,
             memory_limit=round(self.memory_gb * 2**30) if self.memory_gb else None,
         )

@@ -13,7 +13,7 @@ from ninja.security import HttpBearer
 from changes import trees
 from changes.git import Git, GitError
 from dashboard import tasks
-from dashboard.models import Runner
+from dashboard.models import Commit, Runner
 from dashboard.queue import leases, results
 from opcheck import report_json
 from runner.protocol import (
@@ -55,9 +55,10 @@ def _source_unreadable(request: HttpRequest, error: object) -> HttpResponse:
 @api.post("hello")
 def hello(request: RunnerRequest, profile: Profile) -> HttpResponse:
     runner, offer = request.auth, profile.model_dump(mode="json")
-    arrived = runner.state != "attached" or runner.offer != offer
+    arrived = runner.state == "away" or runner.offer != offer
     runner.backend, runner.offer, runner.seen_at = profile.backend, offer, timezone.now()
-    runner.save(update_fields=["backend", "offer", "seen_at"])
+    runner.fault = profile.fault
+    runner.save(update_fields=["backend", "fault", "offer", "seen_at"])
     if arrived:
         tasks.sweep.delay()  # checks may be waiting for just this runner
     welcome = Welcome(
@@ -79,7 +80,8 @@ def claim(request: RunnerRequest, wanted: Claim) -> HttpResponse:
         lease=attempt.lease,
         lease_seconds=settings.OPWATCH_LEASE_SECONDS,
         repository=run.setup.repository.name,
-        revision=Revision(commit=run.commit.sha, tree=run.commit.tree),
+        revision=_revision(run.commit),
+        against=_revision(run.against) if run.against else None,
         recipe=run.setup.recipe,
         selection=replace(run.selection, ids=tuple(attempt.case_ids or run.case_ids)),
     )
@@ -116,10 +118,14 @@ def report(request: RunnerRequest, lease: UUID, outcome: Outcome) -> HttpRespons
 
 def _source(runner: Runner, lease: UUID, tree: str) -> Git:
     """A lease opens the files of its own run, and no others."""
-    commit = leases.held(runner, lease).run.commit
-    if tree != commit.tree:
+    run = leases.held(runner, lease).run
+    if tree not in (run.commit.tree, (run.against or run.commit).tree):
         raise HttpError(403, "This tree is not part of the run.")
-    return commit.repository.git
+    return run.commit.repository.git
+
+
+def _revision(commit: Commit) -> Revision:
+    return Revision(commit=commit.sha, tree=commit.tree)
 
 
 def _json(message: Message) -> HttpResponse:

@@ -20,7 +20,7 @@ from opcheck.errors import BadInput
 from runner import broker
 from runner.locks import try_lock
 
-_START_SECONDS = 120
+_START_SECONDS = 900  # a GPU runner first compiles and tests its kernels
 _RESTART_AFTER_SECONDS = 15  # a child that ends sooner would only end again
 
 
@@ -64,6 +64,7 @@ class Child:
 class Embedded:
     def __init__(self, cleanup: ExitStack) -> None:
         self.url = ""
+        self.backends: set[str] = set()
         self._cleanup = cleanup
         self._children: list[Child] = []
 
@@ -78,11 +79,12 @@ class Embedded:
         self._add(Child(["worker"], {}))
 
     def start_runners(self, backends: Sequence[str], python: str | None = None) -> list[Runner]:
-        """Returns once they are attached."""
+        """Returns once each has said hello, in service or not."""
         if not self.url:
             self.start_server()
+        self.backends.update(backends)
         runners = [self._start_runner(backend, python) for backend in backends]
-        attached = Runner.objects.attached().filter(pk__in=[runner.pk for runner in runners])
+        attached = Runner.objects.filter(pk__in=[runner.pk for runner in runners]).exclude(seen_at=None)
         deadline = time.monotonic() + _START_SECONDS
         while attached.count() < len(runners):
             if time.monotonic() > deadline:

@@ -4,6 +4,7 @@ import io
 import logging
 import traceback
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
@@ -11,6 +12,7 @@ from opcheck import report_json
 from opcheck.errors import BadInput, Stopped
 from opcheck.launch import Launch
 from opcheck.session import run_suite
+from opcheck.speed import measure
 from opcheck.suite import select
 from runner.checkout import CheckoutError
 from runner.client import ServerError, SourceGone
@@ -27,12 +29,12 @@ logger = logging.getLogger(__name__)
 
 def execute(lease: Lease, settings: RunnerSettings, device: Device, folder: Path) -> Outcome:
     log = io.StringIO()
-    ending, report, problem = Ending.DONE, "", ""
+    ending, problem = Ending.DONE, ""
+    found = Outcome(ending=ending)
     try:
         with ExitStack() as held:
-            report = _run(
-                lease, Supplier(lease, settings, device.architecture, log, held), device, folder, log
-            )
+            supplier = Supplier(lease, settings, device.architecture, log, held)
+            found = (_time if lease.job.against else _run)(lease, supplier, device, folder, log)
     except CannotRun as error:
         ending, problem = Ending.FAILED, str(error)
     except NotThereYet as error:
@@ -49,16 +51,18 @@ def execute(lease: Lease, settings: RunnerSettings, device: Device, folder: Path
         logger.exception("The run of %s failed inside Opwatch", lease.job.revision.commit)
         traceback.print_exc(file=log)
         ending, problem = Ending.BROKEN, f"Opwatch itself failed: {error!r}"
-    return Outcome(ending=ending, report=report, problem=problem[:2000], log=_clipped(log.getvalue()))
+    return found.model_copy(
+        update={"ending": ending, "problem": problem[:2000], "log": _clipped(log.getvalue())}
+    )
 
 
-def _run(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: TextIO) -> str:
+def _run(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: TextIO) -> Outcome:
     job = lease.job
     lease.progress = Progress(total=len(select(job.selection)))
     wheel = supplier.wheel(job.revision, folder)
     if wheel and (known := lease.server.known_result(job.lease, wheel.digest)):
         print("This very wheel has been run before, and that result is reused", file=log)
-        return known
+        return Outcome(ending=Ending.DONE, report=known)
     framework = supplier.framework(job.revision, wheel, folder)
 
     print(f"Running {lease.progress.total} cases on {device.name}", file=log)
@@ -70,7 +74,21 @@ def _run(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: Te
     print(report.import_error or f"Finished in {report.seconds:.1f} s", file=log)
     if reason := excuse(report, framework.root, framework.missing_files):
         raise CannotRun(reason)
-    return report_json.dumps(report)
+    return Outcome(ending=Ending.DONE, report=report_json.dumps(report))
+
+
+def _time(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: TextIO) -> Outcome:
+    job, launches = lease.job, []
+    for side, revision in (("base", job.against or job.revision), ("head", job.revision)):
+        (folder / side).mkdir()
+        framework = supplier.framework(revision, supplier.wheel(revision, folder / side), folder / side)
+        launches.append(
+            replace(_launch(job.recipe, framework, supplier, device, folder / side), sanitize=False)
+        )
+    print(f"Timing both on {device.name}", file=log)
+    lease.allow(job.recipe.run_timeout)
+    base, head = launches
+    return Outcome(ending=Ending.DONE, timings=list(measure(base, head, log=log, stop=lease.stop)))
 
 
 def _launch(recipe: Recipe, framework: Framework, supplier: Supplier, device: Device, folder: Path) -> Launch:
@@ -89,6 +107,7 @@ def _launch(recipe: Recipe, framework: Framework, supplier: Supplier, device: De
         cache=supplier.cache,
         case_timeout=recipe.case_timeout,
         memory_limit=recipe.memory_limit,
+        sanitize=recipe.sanitize,
     )
 
 

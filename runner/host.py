@@ -13,7 +13,8 @@ from runner.devices import GPU_FINDERS, devices_for, gpu_backends
 from runner.environment import fingerprint
 from runner.execution import execute
 from runner.lease import Lease
-from runner.protocol import Device, Profile, Welcome
+from runner.protocol import Device, Ending, Outcome, Profile, Welcome
+from runner.self_test import SelfTest
 from runner.settings import RunnerSettings
 from runner.slots import Slot
 
@@ -27,6 +28,7 @@ class Host:
         self.devices = devices_for(self.backend)
         self.server = Server(settings.url, settings.token.get_secret_value())
         self.stopping = threading.Event()
+        self.self_test = SelfTest(self.backend, self.devices)
         self._suite = suite_version()
         self._announced: Profile | None = None
         self._leases: set[Lease] = set()
@@ -45,6 +47,7 @@ class Host:
             slots=self.slots,
             environments=environments,
             suite=self._suite,
+            fault=self.self_test.fault,
         )
 
     def hello(self) -> Welcome:
@@ -88,7 +91,12 @@ class Host:
             if self.stopping.is_set():
                 lease.stop.set()
             with lease.renewed():
-                outcome = execute(lease, self.settings, device, folder)
+                # A GPU can go bad in service, and repeats are the last step before a change is blamed.
+                if job.selection.repeats > 1 and not self.self_test.passes(device):
+                    self.hello()
+                    outcome = Outcome(ending=Ending.LOST, problem="The runner failed its self-test.")
+                else:
+                    outcome = execute(lease, self.settings, device, folder)
                 self.server.report(job.lease, outcome)
         except LeaseLost:
             logger.info(

@@ -7,6 +7,7 @@ from uuid import UUID
 from pydantic import BaseModel, Field
 
 from opcheck.selection import Selection
+from opcheck.timing import Timing
 
 ROUTE = "runner/v1/"
 ANY_REPOSITORY = "*"
@@ -40,6 +41,8 @@ class Profile(Message, frozen=True):
     environments: Annotated[dict[Line, Word], Field(max_length=256)]
     """Interpreter fingerprints, by repository name or `ANY_REPOSITORY`."""
     suite: Word
+    fault: Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")] = ""
+    """Why it is out of service."""
 
     def platforms(self, repository: str) -> list[str]:
         environment = self.environments.get(repository) or self.environments.get(ANY_REPOSITORY)
@@ -82,6 +85,7 @@ class Recipe(Message, frozen=True):
     case_timeout: float = 60
     run_timeout: float = 3600
     memory_limit: int | None = None
+    sanitize: bool = False
 
 
 class Revision(Message, frozen=True):
@@ -94,6 +98,8 @@ class Job(Message, frozen=True):
     lease_seconds: float
     repository: str
     revision: Revision
+    against: Revision | None = None
+    """Where set, the job is to time the two, and no case is judged."""
     recipe: Recipe
     selection: Selection
 
@@ -125,8 +131,9 @@ class Ending(StrEnum):
     """The commit's wheel is not there. The attempt goes back to the queue for a while."""
 
 
-class Outcome(Message, frozen=True):
+class Outcome(Message, frozen=True, allow_inf_nan=False):
     ending: Ending
     report: str = ""
+    timings: Annotated[list[Timing], Field(max_length=10_000)] = []
     problem: Annotated[str, Field(max_length=2000)] = ""
     log: Annotated[str, Field(max_length=2 * LOG_LIMIT)] = ""

@@ -59,6 +59,7 @@ def _beat(host: Host, welcome: Welcome, refused: threading.Event) -> None:
             host.work_in_free_slots()
         if host.stopping.wait(welcome.heartbeat_seconds):
             return
+        host.self_test.retry_if_due()
         try:
             welcome = host.hello()
         except TokenRefused:

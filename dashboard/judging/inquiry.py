@@ -35,6 +35,7 @@ class Inquiry:
     runs: list[Run] = field(default_factory=list)
     head: Attempt | None = None
     base: Attempt | None = None
+    timed: Attempt | None = None
     passed_over: list[Change] = field(default_factory=list)
 
     def comparison(self) -> Comparison:
@@ -57,6 +58,8 @@ class Inquiry:
             self.base = self._nearest_that_ran(self.base)
 
         base = _report(self.base)
+        if not head.import_error:
+            self._time(self.base.run.commit)
         first = mute(compare(base, head), self._muted())
         if confirm.doubtful(first):
             first = self._confirmed(first, self.base, self.head)
@@ -118,6 +121,17 @@ class Inquiry:
         head_run = self._ask(head.run.commit, reason, on_head, doubted)
         return self._result(base_run), self._result(head_run)
 
+    def _time(self, baseline: Commit) -> None:
+        """Speed stands beside the verdict, which never waits for it."""
+        check, change = self.check, self.check.change
+        variant = change.repository.config.variants.get(check.variant)
+        if variant and variant.is_timed(check.variant) and check.selection == Selection():
+            run = attempts.find_run(
+                check.setup, check.platform, change.head, check.selection, against=baseline
+            )
+            self._need(run, f"Timing {change}", Attempt.Priority.ROUTINE)
+            self.timed = run.result
+
     def _muted(self) -> dict[str, str]:
         """As of when the check was asked for, so that a verdict does not change as a mute expires."""
         mutes = Mute.objects.filter(
@@ -142,15 +156,19 @@ class Inquiry:
             confirms,
             confirming=bool(confirms),
         )
+        if confirms:
+            priority = Attempt.Priority.CONFIRMING
+        else:
+            priority = Attempt.Priority.ASKED if check.asked_by else Attempt.Priority.ROUTINE
+        self._need(run, reason, priority)
+        return run
+
+    def _need(self, run: Run, reason: str, priority: int) -> None:
         self.runs.append(run)
         # A run that was cancelled or broke for someone else, earlier, gets another try for this check.
-        tried = run.attempts.filter(ended_at__gte=check.asked_at).exclude(state=Attempt.State.WITHDRAWN)
+        tried = run.attempts.filter(ended_at__gte=self.check.asked_at).exclude(state=Attempt.State.WITHDRAWN)
         if run.result_id is None and not tried.exists():
-            priority = Attempt.Priority.ASKED if check.asked_by else Attempt.Priority.ROUTINE
-            attempts.enqueue(
-                run, reason, Attempt.Priority.CONFIRMING if confirms else priority, check.asked_by
-            )
-        return run
+            attempts.enqueue(run, reason, priority, self.check.asked_by)
 
     def _result(self, run: Run) -> Attempt:
         latest = run.attempts.light().latest("id")

@@ -10,7 +10,7 @@ def offered(repository: str, backend: str, runners: Iterable[Runner] | None = No
     """The slots of `runners`, by default of all that are attached, by platform."""
     slots: Counter[str] = Counter()
     for runner in Runner.objects.attached().filter(backend=backend) if runners is None else runners:
-        if runner.backend == backend:
+        if runner.backend == backend and not runner.fault:
             slots.update(dict.fromkeys(runner.profile.platforms(repository), runner.profile.slots))
     return slots
 

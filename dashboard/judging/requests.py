@@ -1,7 +1,7 @@
 """What can be asked for: a check, a rerun, a cancellation. `asked_by` is empty when Opwatch asks."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 
 from django.db import transaction
@@ -15,25 +15,23 @@ from opcheck.selection import Selection, Tier
 from opcheck.verdict import Move, Verdict
 from runner.protocol import Recipe
 
-QUICK = Selection()
-
 
 @transaction.atomic
 def check_change(
     change: Change,
-    selection: Selection = QUICK,
+    selection: Selection | None = None,
     asked_by: str = "",
     runners: Sequence[Runner] = (),
 ) -> list[Check]:
-    """Ask for a verdict from each variant, reusing whatever has been run.
+    """Ask for a verdict from each variant, by default on its routine tiers, reusing whatever has been run.
 
     Where `runners` serve a variant's backend, only results from their platforms will do.
     """
     checks = []
-    for variant, recipe in change.repository.recipes.items():
+    for variant, recipe, wanted in _questions(change.repository, selection):
         if recipe.upload and asked_by:  # nobody here can make an upload happen
             continue
-        question = {"variant": variant, "tier": selection.tier, "keyword": selection.keyword}
+        question = {"variant": variant, "tier": wanted.tier, "keyword": wanted.keyword}
         check = change.checks.filter(**question).first() or Check(change=change, **question)
         if check.pk and not asked_by:
             continue
@@ -48,6 +46,14 @@ def check_change(
         change.save(update_fields=["not_run"])
     _advance(checks)
     return checks
+
+
+def _questions(
+    repository: Repository, selection: Selection | None
+) -> Iterator[tuple[str, Recipe, Selection]]:
+    for name, recipe in repository.recipes.items():
+        routine = map(Selection, repository.config.variants[name].routine_tiers(name))
+        yield from ((name, recipe, each) for each in ([selection] if selection else routine))
 
 
 def run_full_tier(change: Change, asked_by: str) -> bool:
@@ -119,6 +125,7 @@ def open_check(check: Check, asked_by: str, *, refresh_settings: bool = True) ->
     repository = check.change.repository
     if refresh_settings and (recipe := repository.recipes.get(check.variant)):
         check.setup = setup_for(repository, recipe)
+        check.only_ops = repository.config.variants[check.variant].ops_in(Tier(check.tier))
         if not check.platform.startswith(f"{recipe.backend} "):
             check.platform = ""
     check.asked_by, check.asked_at, check.cancelled_by = asked_by, timezone.now(), ""

@@ -77,9 +77,11 @@ def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiti
     else:
         check.verdict, check.judged_at = comparison.verdict, check.judged_at or timezone.now()
         check.reason = "The framework no longer imports." if comparison.broke_import else comparison.obstacle
-    check.head, check.base = inquiry.head, inquiry.base
+    check.head, check.base, check.timed = inquiry.head, inquiry.base, inquiry.timed
     check.counts = dict(Counter(case.move for case in cases))
-    check.save(update_fields=["platform", "verdict", "reason", "judged_at", "head", "base", "counts"])
+    check.save(
+        update_fields=["platform", "verdict", "reason", "judged_at", "head", "base", "timed", "counts"]
+    )
     check.runs.set(inquiry.runs)
     check.passed_over.set(inquiry.passed_over)
     check.moves.all().delete()

@@ -5,6 +5,7 @@ from dashboard.models.history import Change
 from dashboard.models.runs import Attempt, Run, Setup
 from opcheck.report import Status
 from opcheck.selection import Selection, Tier
+from opcheck.timing import Timing
 from opcheck.verdict import Move, Verdict
 
 
@@ -15,6 +16,7 @@ class Check(models.Model):
     variant = models.CharField(max_length=32)
     tier = models.CharField(max_length=10, choices=choices_of(Tier))
     keyword = models.TextField(blank=True)
+    only_ops = models.JSONField(default=list, blank=True)
     setup = models.ForeignKey(Setup, models.CASCADE, related_name="+")
     platform = models.CharField(max_length=255, blank=True, help_text="Empty until a runner offers one.")
 
@@ -34,6 +36,7 @@ class Check(models.Model):
     )
     head = models.ForeignKey(Attempt, models.SET_NULL, null=True, related_name="+")
     base = models.ForeignKey(Attempt, models.SET_NULL, null=True, related_name="+")
+    timed = models.ForeignKey(Attempt, models.SET_NULL, null=True, related_name="+")
     passed_over = models.ManyToManyField(
         Change,
         related_name="passed_over_by",
@@ -58,7 +61,11 @@ class Check(models.Model):
 
     @property
     def selection(self) -> Selection:
-        return Selection(Tier(self.tier), self.keyword)
+        return Selection(Tier(self.tier), self.keyword, ops=tuple(self.only_ops))
+
+    @property
+    def slowdowns(self) -> list[Timing]:
+        return [timing for timing in self.timed.timings if timing.slowed] if self.timed else []
 
 
 class CaseMove(models.Model):

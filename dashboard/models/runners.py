@@ -16,13 +16,15 @@ def _attached_since() -> datetime:
 
 class RunnerQuerySet(models.QuerySet["Runner"]):
     def attached(self) -> Self:
-        return self.filter(seen_at__gte=_attached_since())
+        """Those in service."""
+        return self.filter(seen_at__gte=_attached_since(), fault="")
 
 
 class Runner(TokenHolder):
     name = models.CharField(max_length=100, unique=True)
     backend = models.CharField(max_length=32, blank=True, editable=False)
     offer = models.JSONField(null=True, editable=False, help_text="The profile that it last sent.")
+    fault = models.TextField(blank=True, editable=False, help_text="Why it is out of service.")
     seen_at = models.DateTimeField(null=True, editable=False)
 
     objects = RunnerQuerySet.as_manager()
@@ -41,4 +43,6 @@ class Runner(TokenHolder):
     def state(self) -> str:
         if not self.token_digest:
             return "revoked"
-        return "attached" if self.seen_at and self.seen_at >= _attached_since() else "away"
+        if self.seen_at is None or self.seen_at < _attached_since():
+            return "away"
+        return "out_of_service" if self.fault else "attached"

@@ -14,6 +14,7 @@ from dashboard.models.runners import Runner
 from opcheck import report_json
 from opcheck.report import Report
 from opcheck.selection import Selection, Tier
+from opcheck.timing import Timing
 from runner.protocol import Recipe
 
 
@@ -46,9 +47,13 @@ class Run(models.Model):
     key = models.CharField(max_length=64, unique=True, help_text="A digest of all that must match for reuse.")
     setup = models.ForeignKey(Setup, models.CASCADE, related_name="runs")
     commit = models.ForeignKey(Commit, models.CASCADE, related_name="runs")
+    against = models.ForeignKey(
+        Commit, models.CASCADE, null=True, related_name="+", help_text="Set where the run times the two."
+    )
     platform = models.CharField(max_length=255)
     tier = models.CharField(max_length=10, choices=choices_of(Tier))
     keyword = models.TextField(blank=True)
+    only_ops = models.JSONField(default=list, blank=True)
     case_ids = models.JSONField(default=list, blank=True)
     repeats = models.PositiveSmallIntegerField(default=1)
     wheel = models.CharField(
@@ -78,7 +83,9 @@ class Run(models.Model):
 
     @property
     def selection(self) -> Selection:
-        return Selection(Tier(self.tier), self.keyword, tuple(self.case_ids), self.repeats)
+        return Selection(
+            Tier(self.tier), self.keyword, tuple(self.case_ids), self.repeats, ops=tuple(self.only_ops)
+        )
 
 
 class AttemptQuerySet(models.QuerySet["Attempt"]):
@@ -130,6 +137,7 @@ class Attempt(models.Model):
     started_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
     problem = models.TextField(blank=True)
+    measured = models.JSONField(default=list, help_text="The timings, of a run that times.")
     packed_report = models.BinaryField(default=b"")
     packed_log = models.BinaryField(default=b"")
 
@@ -152,6 +160,10 @@ class Attempt(models.Model):
     @cached_property
     def report(self) -> Report | None:
         return report_json.loads(zlib.decompress(self.packed_report)) if self.packed_report else None
+
+    @cached_property
+    def timings(self) -> list[Timing]:
+        return [Timing(**each) for each in self.measured]
 
     @property
     def log(self) -> str:

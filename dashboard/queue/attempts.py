@@ -23,20 +23,24 @@ def find_run(
     apart: Sequence[int | str] = (),
     *,
     confirming: bool = False,
+    against: Commit | None = None,
 ) -> Run:
     """The one run for these. `apart` is whatever else sets it apart from its like."""
     # A wheel or an upload belongs to its commit: another with the same tree may have been built otherwise.
-    source = commit.sha if setup.recipe.wheel or setup.uploaded else commit.tree
-    cases = [selection.tier, selection.keyword, selection.ids, selection.repeats]
-    identity = json.dumps([setup.pk, platform, source, cases, apart])
+    by_commit = setup.recipe.wheel or setup.uploaded
+    sources = [each.sha if by_commit else each.tree for each in (commit, against) if each]
+    cases = [selection.tier, selection.keyword, selection.ops, selection.ids, selection.repeats]
+    identity = json.dumps([setup.pk, platform, sources, cases, apart])
     run, _ = Run.objects.get_or_create(
         key=hashlib.sha256(identity.encode()).hexdigest(),
         defaults={
             "setup": setup,
             "commit": commit,
+            "against": against,
             "platform": platform,
             "tier": selection.tier,
             "keyword": selection.keyword,
+            "only_ops": selection.ops,
             "case_ids": selection.ids,
             "repeats": selection.repeats,
             "confirming": confirming,

@@ -1,7 +1,7 @@
 """Storing what a runner reports."""
 
 from collections import Counter, defaultdict
-from dataclasses import replace
+from dataclasses import asdict, replace
 from uuid import UUID
 
 from django.db import transaction
@@ -19,7 +19,7 @@ from runner.protocol import Ending, Outcome
 def accept(runner: Runner, lease: UUID, outcome: Outcome) -> None:
     """Raises StaleLease. A runner that never heard the answer may send the same outcome again."""
     report = None
-    if outcome.ending is Ending.DONE:
+    if outcome.ending is Ending.DONE and outcome.report:
         try:
             report = report_json.loads(outcome.report)
         except BadInput as error:
@@ -38,6 +38,7 @@ def accept(runner: Runner, lease: UUID, outcome: Outcome) -> None:
             ending, problem = Ending.BROKEN, f"The results missed their deadline. {problem}"
         if not attempts.end(attempt, Attempt.State(ending), problem):
             raise leases.StaleLease
+        attempt.measured = [asdict(timing) for timing in outcome.timings]
         store(attempt, report, outcome.log)
 
 
@@ -49,7 +50,8 @@ def known_result(attempt: Attempt, wheel: str) -> Report | None:
     if run.confirming or run.result_id:
         return None
     alike = {
-        key: getattr(run, key) for key in ("wheel", "setup_id", "platform", "tier", "keyword", "confirming")
+        key: getattr(run, key)
+        for key in ("wheel", "setup_id", "platform", "tier", "keyword", "only_ops", "confirming")
     }
     twin = Run.objects.filter(**alike, result__state=Attempt.State.DONE).last()
     return twin.result.report if twin and twin.result else None
@@ -61,7 +63,7 @@ def store(attempt: Attempt, report: Report | None, log: str) -> None:
     if report and attempt.case_ids and run.result and run.result.report and not report.import_error:
         report = _laid_over(run.result.report, report)
     attempt.pack(report, log)
-    attempt.save(update_fields=["packed_report", "packed_log"])
+    attempt.save(update_fields=["measured", "packed_report", "packed_log"])
     if attempt.state in (Attempt.State.DONE, Attempt.State.FAILED):
         run.result = attempt
         run.save(update_fields=["result"])

@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString
 
 from dashboard.models import Check
 from opcheck.report import Mismatch
+from opcheck.timing import Timing
 
 register = template.Library()
 
@@ -105,3 +106,18 @@ def repro_command(check: Check, case_id: str) -> str:
     if not (recipe.wheel or recipe.build or recipe.upload):
         words += ["--path", recipe.import_from]
     return shlex.join(words)
+
+
+@register.filter
+def microseconds(seconds: float) -> str:
+    return f"{seconds * 1e6:,.1f} µs"
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "" if share is None else f"{share:.0%}"
+
+
+@register.filter
+def time_change(timing: Timing) -> str:
+    return f"{timing.head_seconds / timing.base_seconds - 1:+.0%}" if timing.base_seconds else ""

@@ -32,7 +32,9 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
     change.repository = repository
 
     attempts = Prefetch("attempts", Attempt.objects.light())
-    checks = change.checks.select_related("setup", "head__run", "base__run__commit").prefetch_related(
+    checks = change.checks.select_related(
+        "setup", "timed", "head__run", "base__run__commit"
+    ).prefetch_related(
         "moves",
         "head__run__ops",
         Prefetch(

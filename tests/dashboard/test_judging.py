@@ -124,7 +124,7 @@ def test_a_change_is_pending_until_every_backend_has_answered(world):
     head = world.merge()
     world.runner.work()
     assert world.verdicts(head) == ["pending"]
-    assert Check.objects.get(variant="cuda").reason == "No cuda runner is attached."
+    assert Check.objects.get(variant="cuda", tier="quick").reason == "No cuda runner is attached."
 
     cuda = ScriptedRunner("nvidia", "cuda", "sm_90")
     rocm = ScriptedRunner("amd", "rocm", "gfx90a", script={head: {SUM: "wrong"}})

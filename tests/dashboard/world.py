@@ -54,6 +54,8 @@ class ScriptedRunner:
     architecture: str = "x86_64"
     environments: dict = field(default_factory=lambda: {"*": "one"})
     script: dict = field(default_factory=dict)
+    fault: str = ""
+    timings: list = field(default_factory=list)
     jobs: list = field(default_factory=list)
 
     def __post_init__(self):
@@ -67,13 +69,15 @@ class ScriptedRunner:
     def hello(self):
         devices = [{"name": "A test device", "architecture": self.architecture}]
         offer = {"backend": self.backend, "devices": devices, "slots": 1, "environments": self.environments}
-        return self.post("hello", offer | {"suite": "test"})
+        return self.post("hello", offer | {"suite": "test", "fault": self.fault})
 
     def claim(self):
         reply = self.post("claim", {"architecture": self.architecture})
         return Job.model_validate_json(reply.content) if reply.status_code == 200 else None
 
     def outcome(self, job):
+        if job.against:
+            return {"ending": "done", "timings": self.timings}
         script = self.script.get(job.revision.commit, {})
         if callable(script):
             return script(job)

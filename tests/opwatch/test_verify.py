@@ -121,3 +121,16 @@ def test_wheels_are_waited_for_installed_and_reused(opwatch, repo, tmp_path):
     changes = json.loads(process.communicate(timeout=300)[0])["changes"]
     assert summary(changes) == [("regression", [toy.CASE], []), ("unchanged", [], [])]
     assert len(list((tmp_path / "home" / "runner" / "environments").glob("*/"))) == 2
+
+
+def test_a_gpu_that_cannot_run_the_reference_kernels_is_out_of_service(opwatch, repo, tmp_path):
+    (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU-made-up, A stand-in, 9.0, 81559'\n")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    opwatch.env["PATH"] = f"{tmp_path}:{opwatch.env['PATH']}"
+    opwatch.env.pop("CUDA_VISIBLE_DEVICES", None)
+    first = repo.commit("Start", {"toy.py": toy.source()})
+    repo.commit("Break", {"toy.py": toy.source(toy.WRONG)})
+    opwatch.ingest_toy(repo, "[variants.cpu]\nenabled = false\n[variants.cuda]")
+
+    assert summary(verify(opwatch, first, "-k", toy.CASE)[1]) == [("pending", [], [])]
+    assert opwatch.query("SELECT count(*) FROM dashboard_runner WHERE fault LIKE 'A stand-in: %'") == [(1,)]

@@ -118,7 +118,11 @@ def _runners(stack: Embedded, repository: Repository, python: str | None) -> lis
         "cpu",
         *gpu_backends(),
     }
-    own = sorted(backend for backend in needed if python or not platforms.offered(repository.name, backend))
+    own = sorted(
+        backend
+        for backend in needed - stack.backends
+        if python or not platforms.offered(repository.name, backend)
+    )
     started = stack.start_runners(own, python) if own else []
     return [*started, *Runner.objects.attached().exclude(backend__in=own)]
 

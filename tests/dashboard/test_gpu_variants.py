@@ -1,0 +1,83 @@
+"""What a GPU variant adds to a change. The runners here are scripted: no GPU is involved."""
+
+import pytest
+
+from dashboard import tasks
+from dashboard.config import load_config
+from dashboard.models import Check
+from opcheck.errors import BadInput
+from tests.dashboard.world import SUM, ScriptedRunner, change_at
+
+CUDA = 'target = "sample"\n[variants.cuda]\n'
+
+
+@pytest.fixture
+def gpu(world):
+    return ScriptedRunner("nvidia", "cuda", "sm_90")
+
+
+@pytest.mark.parametrize(
+    ("setting", "large_runs"),
+    [("", [(), ()]), ('large = ["sum"]', [("sum",), ("sum",)]), ("large = false", [])],
+)
+def test_the_large_tier_runs_on_every_change_on_a_gpu_unless_narrowed(world, gpu, setting, large_runs):
+    world.configure(CUDA + setting)
+    head = world.merge()
+    gpu.work()
+    world.runner.work()
+
+    assert [job.selection.ops for job in gpu.jobs if job.selection.tier == "large"] == large_runs
+    assert {(job.selection.tier, job.against) for job in world.runner.jobs} == {("quick", None)}
+    assert world.verdicts(head) == ["unchanged"]
+
+
+def test_an_op_that_opcheck_lacks_is_refused():
+    with pytest.raises(BadInput, match="no op 'summ'"):
+        load_config("custom", 'large = ["summ"]')
+
+
+def test_a_slowdown_stands_beside_the_verdict_which_does_not_wait_for_it(client, world, gpu):
+    world.configure(CUDA + "large = false")
+    timing = {"base_seconds": 1e-4, "noise": 0.05, "reference_seconds": 6e-5}
+    gpu.timings = [
+        timing | {"id": SUM, "head_seconds": 1.5e-4},
+        timing | {"id": "steady", "head_seconds": 1.04e-4},
+    ]
+    base, head = world.repo.head, world.merge()
+    world.runner.work()
+    for _ in range(2):
+        gpu.finish(gpu.claim())
+    assert world.verdicts(head) == ["unchanged"]
+
+    gpu.work()
+
+    assert (gpu.jobs[-1].against.commit, gpu.jobs[-1].revision.commit) == (base, head)
+    assert world.verdicts(head) == ["unchanged"]
+    page = client.get(change_at(head).get_absolute_url()).text
+    assert all(text in page for text in ("1 of 2 slower", "+50%", "40%"))
+
+
+def test_a_runner_that_fails_its_self_test_gets_no_run_and_nobody_is_blamed(client, world, gpu):
+    world.configure(CUDA)
+    head = world.merge()
+    gpu.fault = "The reference kernels are wrong"
+    gpu.hello()
+    tasks.sweep()
+
+    assert gpu.claim() is None
+    assert world.verdicts(head) == ["pending"]
+    assert {check.reason for check in Check.objects.filter(variant="cuda")} == {"No cuda runner is attached."}
+    assert gpu.fault in client.get("/runners/").text
+
+
+def test_the_list_has_a_column_for_each_variant(client, world, gpu):
+    world.configure(CUDA + "[variants.rocm]")
+    gpu.script[world.merge()] = {SUM: "wrong"}
+    gpu.work()
+    world.runner.work()
+    page = client.get("/r/project/").context
+    assert dict(zip(page["variants"], page["rows"][0].by_variant, strict=True)) == {
+        "cpu": "unchanged",
+        "cuda": "regression",
+        "rocm": "pending",
+    }
