@@ -41,7 +41,7 @@ def main(arguments: Sequence[str]) -> None:
         "--jobs", type=int, help="runs at a time; a GPU always takes one (default: 2 on a CPU)"
     )
     parser.add_argument(
-        "--sandbox", metavar="COMMAND", help="a command to start the framework's process under"
+        "--sandbox", metavar="COMMAND", help="bubblewrap, or your own; a stranger's pull request needs one"
     )
     options: dict[str, Any] = vars(parser.parse_args(arguments))
     pythons = {

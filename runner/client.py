@@ -48,6 +48,7 @@ class Server:
             base_url=f"{url.rstrip('/')}/{ROUTE}",
             headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
             timeout=httpx.Timeout(600, connect=10),
+            limits=httpx.Limits(keepalive_expiry=1),  # gunicorn closes an idle connection after two seconds
         )
 
     def hello(self, profile: Profile) -> Welcome:

@@ -11,6 +11,7 @@ from typing import TextIO
 from opcheck import report_json
 from opcheck.errors import BadInput, Stopped
 from opcheck.launch import Launch
+from opcheck.report import CaseResult
 from opcheck.session import run_suite
 from opcheck.speed import measure
 from opcheck.suite import select
@@ -33,7 +34,7 @@ def execute(lease: Lease, settings: RunnerSettings, device: Device, folder: Path
     found = Outcome(ending=ending)
     try:
         with ExitStack() as held:
-            supplier = Supplier(lease, settings, device.architecture, log, held)
+            supplier = Supplier(lease, settings, device.architecture, folder, log, held)
             found = (_time if lease.job.against else _run)(lease, supplier, device, folder, log)
     except CannotRun as error:
         ending, problem = Ending.FAILED, str(error)
@@ -66,11 +67,17 @@ def _run(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: Te
     framework = supplier.framework(job.revision, wheel, folder)
 
     print(f"Running {lease.progress.total} cases on {device.name}", file=log)
-    lease.allow(job.recipe.run_timeout)
+    lease.allow(job.recipe.run_timeout * job.selection.repeats)
     launch = _launch(job.recipe, framework, supplier, device, folder)
-    report = run_suite(
-        launch, job.selection, log=log, on_result=lambda _: lease.count_case(), stop=lease.stop
-    )
+
+    def after_case(_: CaseResult) -> None:
+        lease.count_case()
+        if excess := supplier.sandbox.excess():
+            raise CannotRun(excess)
+
+    report = run_suite(launch, job.selection, log=log, on_result=after_case, stop=lease.stop)
+    if excess := supplier.sandbox.excess():
+        raise CannotRun(excess)
     print(report.import_error or f"Finished in {report.seconds:.1f} s", file=log)
     if reason := excuse(report, framework.root, framework.missing_files):
         raise CannotRun(reason)
@@ -102,7 +109,7 @@ def _launch(recipe: Recipe, framework: Framework, supplier: Supplier, device: De
         mode=recipe.mode,
         paths=framework.paths,
         env=recipe.env | isolating_env(recipe.backend, device),
-        sandbox=supplier.sandbox,
+        sandbox=supplier.sandbox.prefix([folder / "harness", supplier.cache], [framework.root]),
         folder=folder / "harness",
         cache=supplier.cache,
         case_timeout=recipe.case_timeout,

@@ -2,12 +2,11 @@
 
 import hashlib
 import json
-import shlex
 import shutil
 import time
 import zipfile
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
@@ -17,9 +16,10 @@ from opcheck.launch import Launch, environment
 from runner.checkout import check_out, open_store
 from runner.commands import CommandFailed, run_command
 from runner.environment import fingerprint
-from runner.installing import install
+from runner.installing import Installer
 from runner.lease import Lease
 from runner.protocol import Revision
+from runner.sandbox import Sandbox
 from runner.settings import RunnerSettings
 from runner.shelf import Shelf
 from runner.wheels import Wheel, find_wheel
@@ -44,7 +44,13 @@ class Supplier:
     """Frameworks for one job. What it hands out stays on disk until `held` is closed."""
 
     def __init__(
-        self, lease: Lease, settings: RunnerSettings, architecture: str, log: TextIO, held: ExitStack
+        self,
+        lease: Lease,
+        settings: RunnerSettings,
+        architecture: str,
+        folder: Path,
+        log: TextIO,
+        held: ExitStack,
     ):
         self._lease, self._recipe, self._log, self._held = lease, lease.job.recipe, log, held
         self._shelf = Shelf(settings.folder / "environments", round(settings.disk_gb * 2**30))
@@ -52,9 +58,14 @@ class Supplier:
         self._platform = f"{architecture}-{fingerprint(self._python)}"
         name = hashlib.sha256(lease.job.repository.encode()).hexdigest()[:16]
         self._kept = settings.folder / "repositories" / name
-        self.sandbox = tuple(shlex.split(settings.sandbox))
+        self.sandbox = Sandbox(
+            settings, self._recipe.backend, self._python, folder, self._recipe.memory_limit
+        )
         self.cache = self._kept / f"cache-{self._platform}"
         self.cache.mkdir(parents=True, exist_ok=True)
+        self._merged = all(each.merged for each in (lease.job.revision, lease.job.against) if each)
+        if not self._merged:
+            self.cache = _throwaway_copy(self.cache, folder / "cache")
 
     def wheel(self, revision: Revision, folder: Path) -> Wheel | None:
         """Where the settings name a wheel template."""
@@ -91,8 +102,9 @@ class Supplier:
 
         def build(folder: Path) -> None:
             (folder / "missing.json").write_text(json.dumps(self._check_out(revision, folder / "source")))
-            for name in ("home", "tmp", "wheels"):
-                (folder / name).mkdir()
+            own = [folder / name for name in ("source", "home", "tmp", "wheels")]
+            for each in own:
+                each.mkdir(exist_ok=True)
             env = environment(Launch("", self._python, env=recipe.env, cache=self.cache), folder) | {
                 "OPWATCH_COMMIT": revision.commit,
                 "OPWATCH_PYTHON": self._python,
@@ -101,12 +113,12 @@ class Supplier:
             env["PATH"] = f"{Path(self._python).parent}:{env.get('PATH', '')}"
             self._say("Building")
             try:
-                command = [*self.sandbox, "/bin/sh", "-ec", recipe.build]
+                command = [*self.sandbox.prefix([*own, self.cache]), "/bin/sh", "-ec", recipe.build]
                 run_command(
                     command, folder / "source", env, recipe.build_timeout, self._log, self._lease.stop
                 )
             except CommandFailed as error:
-                raise CannotRun(f"The build {error}.") from None
+                raise CannotRun(self.sandbox.excess() or f"The build {error}.") from None
             if any(folder.glob("wheels/*.whl")):
                 shutil.rmtree(folder / "source", ignore_errors=True)
 
@@ -116,22 +128,26 @@ class Supplier:
             case []:
                 source, missing = folder / "source", json.loads((folder / "missing.json").read_text())
                 return Framework(self._python, source, (source / recipe.import_from,), missing)
-            case [wheel] if zipfile.is_zipfile(wheel):
+            case [wheel] if wheel.is_file() and not wheel.is_symlink() and zipfile.is_zipfile(wheel):
                 return self._installed(Wheel.read(wheel))
             case _:
                 raise CannotRun("The build must leave one whole wheel in $OPWATCH_WHEEL_DIR, or none.")
 
     def _installed(self, wheel: Wheel) -> Framework:
         def run(command: Sequence[str], env: Mapping[str, str]) -> None:
-            run_command(command, self._kept, env, _INSTALL_SECONDS, self._log, self._lease.stop)
+            run_command(command, Path("/"), env, _INSTALL_SECONDS, self._log, self._lease.stop)
 
         def make(folder: Path) -> None:
             self._say("Installing it in a new environment")
             pins = self._kept / f"pins-{self._platform}.txt"
+            installer = Installer(self._python, self._recipe.requirements, pins, run)
             try:
-                install(wheel, self._recipe.requirements, self._python, folder, pins, run)
+                versions = installer.install(wheel, folder, self.sandbox.prefix([folder]))
             except CommandFailed as error:  # as likely the network's fault as the wheel's
                 raise BadInput(f"installing the wheel {error}") from None
+            if self._merged:
+                (fresh := self.sandbox.folder / pins.name).write_text(versions)
+                fresh.replace(pins)
 
         ingredients = ["wheel", self._platform, wheel.digest, self._recipe.requirements]
         folder = self._held.enter_context(self._shelf.use(ingredients, make, self._lease.stop))
@@ -139,3 +155,9 @@ class Supplier:
 
     def _say(self, line: str) -> None:
         print(line, file=self._log)
+
+
+def _throwaway_copy(cache: Path, copy: Path) -> Path:
+    with suppress(shutil.Error):  # another run removed a file meanwhile; a cache can do without it
+        shutil.copytree(cache, copy, symlinks=True)
+    return copy

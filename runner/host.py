@@ -14,6 +14,7 @@ from runner.environment import fingerprint
 from runner.execution import execute
 from runner.lease import Lease
 from runner.protocol import Device, Ending, Outcome, Profile, Welcome
+from runner.sandbox import probe
 from runner.self_test import SelfTest
 from runner.settings import RunnerSettings
 from runner.slots import Slot
@@ -28,6 +29,8 @@ class Host:
         self.devices = devices_for(self.backend)
         self.server = Server(settings.url, settings.token.get_secret_value())
         self.stopping = threading.Event()
+        if settings.sandbox:
+            probe(settings, self.backend)
         self.self_test = SelfTest(self.backend, self.devices)
         self._suite = suite_version()
         self._announced: Profile | None = None
@@ -47,6 +50,7 @@ class Host:
             slots=self.slots,
             environments=environments,
             suite=self._suite,
+            sandboxed=bool(self.settings.sandbox),
             fault=self.self_test.fault,
         )
 

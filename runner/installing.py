@@ -1,47 +1,57 @@
 """A virtual environment that holds one wheel."""
 
 import os
+import shutil
 from collections.abc import Callable, Mapping, Sequence
-from importlib.metadata import distributions
+from dataclasses import dataclass
 from pathlib import Path
 
 from runner.commands import CommandFailed
 from runner.wheels import Wheel
 
-# No source distributions: installing one runs its code.
+# No source distributions: even downloading one runs its code.
 _PIP_OPTIONS = ("--only-binary=:all:", "--no-input", "--disable-pip-version-check", "--progress-bar=off")
 
-Run = Callable[[Sequence[str], Mapping[str, str]], None]
 
-
-def install(
-    wheel: Wheel, requirements: Sequence[str], python: str, folder: Path, pins: Path, run: Run
-) -> None:
+@dataclass(frozen=True)
+class Installer:
     """`pins` holds the versions that the last environment got.
 
-    They are kept where the wheel allows it. Otherwise a NumPy released between the baseline's
-    install and the head's would be blamed on the change.
+    They are kept where the wheel allows it. Otherwise a NumPy released between the baseline's install and the
+    head's would be blamed on the change.
     """
-    env = {key: value for key, value in os.environ.items() if not key.startswith(("OPWATCH_", "PYTHON"))}
-    run([python, "-m", "venv", str(folder)], env)
-    named = folder / wheel.filename
-    named.symlink_to(wheel.path)
-    pip = [str(folder / "bin" / "python"), "-m", "pip", "install", *_PIP_OPTIONS]
-    wanted = ["--", str(named), "numpy", *requirements]
-    try:
-        run([*pip, *(["--constraint", str(pins)] if pins.exists() else []), *wanted], env)
-    except CommandFailed:
-        if not pins.exists():
-            raise
-        run([*pip, *wanted], env)
-    named.unlink()
 
-    installed = distributions(path=[str(path) for path in folder.glob("lib/*/site-packages")])
-    fresh = folder / pins.name
-    # Only what came from a file has a direct URL: that is the wheel itself.
-    fresh.write_text(
-        "".join(
-            f"{each.name}=={each.version}\n" for each in installed if not each.read_text("direct_url.json")
+    python: str
+    requirements: Sequence[str]
+    pins: Path
+    run: Callable[[Sequence[str], Mapping[str, str]], None]
+
+    def install(self, wheel: Wheel, folder: Path, confined: Sequence[str] = ()) -> str:
+        """Returns the pins that this environment stands for.
+
+        Downloading needs the network and runs nothing of the wheel. Unpacking it can, so that is `confined`.
+        """
+        own = {key: value for key, value in os.environ.items() if not key.startswith(("OPWATCH_", "PYTHON"))}
+        self.run([self.python, "-m", "venv", str(folder)], own)
+        downloads = folder / "downloads"
+        downloads.mkdir()
+        shutil.copyfile(wheel.path, downloads / wheel.filename)
+        pip = [str(folder / "bin" / "python"), "-I", "-m", "pip"]
+        download = [*pip, "download", *_PIP_OPTIONS, "--dest", str(downloads)]
+        wanted = ["--", str(downloads / wheel.filename), "numpy", *self.requirements]
+        try:
+            self.run(
+                [*download, *(["--constraint", str(self.pins)] if self.pins.exists() else []), *wanted], own
+            )
+        except CommandFailed:
+            if not self.pins.exists():
+                raise
+            self.run([*download, *wanted], own)
+
+        files = sorted(downloads.glob("*.whl"))
+        install = [*pip, "install", "--isolated", *_PIP_OPTIONS, "--no-index", "--no-deps", *map(str, files)]
+        self.run([*confined, *install], {"PATH": os.environ["PATH"], "TMPDIR": str(downloads)})
+        shutil.rmtree(downloads)
+        return "".join(
+            "==".join(path.name.split("-")[:2]) + "\n" for path in files if path.name != wheel.filename
         )
-    )
-    fresh.replace(pins)

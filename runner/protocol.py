@@ -11,6 +11,8 @@ from opcheck.timing import Timing
 
 ROUTE = "runner/v1/"
 ANY_REPOSITORY = "*"
+SANDBOXED = " sandboxed"
+"""The end of such a platform's name."""
 LOG_LIMIT = 1_000_000
 """Characters. A longer log loses its middle."""
 
@@ -41,6 +43,7 @@ class Profile(Message, frozen=True):
     environments: Annotated[dict[Line, Word], Field(max_length=256)]
     """Interpreter fingerprints, by repository name or `ANY_REPOSITORY`."""
     suite: Word
+    sandboxed: bool = False
     fault: Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")] = ""
     """Why it is out of service."""
 
@@ -52,7 +55,9 @@ class Profile(Message, frozen=True):
 
     def platform(self, architecture: str, environment: str) -> str:
         """Results are comparable, and reusable, only within one platform."""
-        return f"{self.backend} {architecture} env-{environment} suite-{self.suite}"
+        return (
+            f"{self.backend} {architecture} env-{environment} suite-{self.suite}{SANDBOXED * self.sandboxed}"
+        )
 
 
 class Welcome(Message, frozen=True):
@@ -91,6 +96,8 @@ class Recipe(Message, frozen=True):
 class Revision(Message, frozen=True):
     commit: ObjectId
     tree: ObjectId
+    merged: bool = False
+    """Only merged code may write to what later runs use."""
 
 
 class Job(Message, frozen=True):

@@ -24,6 +24,11 @@ class RunnerSettings(BaseSettings):
     jobs: int | None = Field(default=None, ge=1, le=256)
     """Runs at a time where there is no GPU to share out."""
     sandbox: str = ""
+    """`bubblewrap`, or a command of your own."""
+    readable: list[Path] = []
+    """Further folders that the sandbox may read, such as a toolchain."""
+    run_processes: int = Field(default=512, ge=8)
+    run_disk_gb: float = Field(default=100, gt=0)
     disk_gb: float = Field(default=50, gt=0)
     """The limit for kept builds and environments."""
     broker_url: str = ""

@@ -35,10 +35,16 @@ class Wheel:
     def read(cls, path: Path) -> "Wheel":
         with zipfile.ZipFile(path) as archive:
             found = next(filter(None, map(_WHEEL_FILE.fullmatch, archive.namelist())), None)
-            if found is None:
+            if found is None or found[0].replace("/WHEEL", "/METADATA") not in archive.namelist():
                 raise BadWheel(f"{path.name} is not a wheel: it has no dist-info folder.")
+            if max(each.file_size for each in archive.infolist() if ".dist-info/" in each.filename) > 1 << 26:
+                raise BadWheel(f"{path.name} has more than 64 MiB of metadata.")
             with archive.open(found[0]) as about:
-                listed = BytesHeaderParser().parsebytes(about.read(1 << 16)).get_all("Tag", [])
+                listed = BytesHeaderParser().parsebytes(about.read()).get_all("Tag", [])
+            with archive.open(found[0].replace("/WHEEL", "/METADATA")) as about:
+                needs = BytesHeaderParser().parsebytes(about.read()).get_all("Requires-Dist", [])
+        if any("@" in str(need) for need in needs):
+            raise BadWheel(f"{path.name} names a dependency by its URL, whose code pip would run.")
         tags = _TAG.findall(" ".join(map(str, listed))) or [("py3", "none", "any")]
         suffix = "-".join(".".join(sorted(set(part))) for part in zip(*tags, strict=True))
         with path.open("rb") as file:

@@ -11,7 +11,7 @@ import pytest
 
 from opcheck.errors import Stopped
 from runner.commands import CommandFailed, run_command
-from runner.installing import install
+from runner.installing import Installer
 from runner.shelf import Shelf
 from runner.wheels import BadWheel, NotThereYet, Wheel, find_wheel
 from tests import toy
@@ -117,17 +117,14 @@ def test_a_new_release_of_a_dependency_is_taken_only_when_the_wheel_needs_it(tmp
     for key, value in {"NO_INDEX": "1", "FIND_LINKS": tmp_path / "index", "CONFIG_FILE": os.devnull}.items():
         monkeypatch.setenv(f"PIP_{key}", str(value))
 
+    def run(command, env):
+        run_command(command, tmp_path, env, 300, sys.stdout, GO_ON)
+
+    installer = Installer(sys.executable, [], tmp_path / "pins", run)
+
     def numpy_installed_with(name, requires):
         wheel = Wheel.read(toy.write_wheel(tmp_path / f"{name}.whl", {}, requires=requires))
-        run = functools.partial(run_command, seconds=300, log=sys.stdout, stop=GO_ON)
-        install(
-            wheel,
-            [],
-            sys.executable,
-            tmp_path / name,
-            tmp_path / "pins",
-            lambda cmd, env: run(cmd, tmp_path, env),
-        )
+        (tmp_path / "pins").write_text(installer.install(wheel, tmp_path / name))
         return next((tmp_path / name).glob("lib/*/site-packages/numpy-*")).name
 
     def release(version):
@@ -138,3 +135,8 @@ def test_a_new_release_of_a_dependency_is_taken_only_when_the_wheel_needs_it(tmp
     release("2")
     assert numpy_installed_with("head", []) == "numpy-1.dist-info"
     assert numpy_installed_with("next", ["numpy>=2"]) == "numpy-2.dist-info"
+
+
+def test_a_wheel_cannot_make_pip_run_code_from_a_url(tmp_path):
+    with pytest.raises(BadWheel, match="by its URL"):
+        Wheel.read(toy.write_wheel(tmp_path / "a.whl", {}, requires=["lib @ http://127.0.0.1:1/lib.tar.gz"]))
