@@ -95,6 +95,13 @@ class Git:
             return None
         return found[0] if found[0].isalnum() else None  # rev-parse also verifies "^REV"
 
+    def merge_base(self, one: str, other: str) -> str | None:
+        """Of two shas. None where they share no history."""
+        try:
+            return self.words("merge-base", one, other)[0]
+        except GitError:
+            return None
+
     def absent(self, objects: Iterable[str]) -> set[str]:
         """Those of `objects` that this copy lacks."""
         wanted = set(objects)

@@ -30,10 +30,12 @@ class Change:
     commits: tuple[Commit, ...]
     base: str
     """Empty for a first commit, and at the edge of a shallow clone."""
+    merged: bool = True
 
     @property
     def pull_request(self) -> int | None:
-        return pull_request_number(self.head.subject)
+        """The subject of a commit that nobody merged proves nothing."""
+        return pull_request_number(self.head.subject) if self.merged else None
 
     @property
     def kind(self) -> Kind:
@@ -108,4 +110,4 @@ def change_between(git: Git, base: str, head: str) -> Change:
     commits = read_commits(git, head, exclude=[base])
     if head not in commits:
         raise GitError(f"{head[:10]} adds nothing to {base[:10]}")
-    return Change(commits[head], tuple(reversed(commits.values())), base)
+    return Change(commits[head], tuple(reversed(commits.values())), base, merged=False)

@@ -96,6 +96,17 @@ class Source:
                     online=True,
                 )
 
+    def fetch_pull(self, number: int, mirrors: Path) -> str:
+        """The head of a pull request. GitHub keeps this ref after a squash, and after the fork is gone."""
+        git, ref = self.open(mirrors), f"refs/pull/{number}/head"
+        if self.is_remote:
+            git("fetch", "--quiet", "--no-tags", "--", self.location, f"+{ref}:{ref}", online=True)
+        if (head := git.resolve(ref)) is None:
+            raise GitError(f"{self} has no {ref}")
+        if self.is_remote:
+            git("update-ref", f"refs/kept/{head}", head)  # a force-push must not take it away
+        return head
+
     def _local_branches(self) -> tuple[str, dict[str, str]]:
         git = Git.open(Path(self.location))
         default, tips = "", {}

@@ -121,7 +121,7 @@ class Variant(Table, frozen=True):
             requirements=self.requirements,
             env={key: str(value) for key, value in sorted(self.env.items())},
             case_timeout=self.case_timeout,
-            sanitize=self.sanitize,
+            sanitize=self.sanitize and (self.backend or name) == "cuda",
             run_timeout=self.run_timeout,
             memory_limit=round(self.memory_gb * 2**30) if self.memory_gb else None,
         )
@@ -142,6 +142,8 @@ class Config(Table, frozen=True):
     deadline_hours: Annotated[float, Field(gt=0, le=24 * 90)] = 24
     retry_seconds: Seconds = 60
     """How long a run waits before it looks for its wheel again."""
+    only_touching: bool = False
+    """Run an open pull request only if it touches a checked op or shared code."""
     catch_up: Annotated[int, Field(ge=0)] = 200
     """The most changes that one fetch queues. A rewritten branch can bring thousands."""
 

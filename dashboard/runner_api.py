@@ -13,7 +13,8 @@ from ninja.security import HttpBearer
 from changes import trees
 from changes.git import Git, GitError
 from dashboard import tasks
-from dashboard.models import Commit, Runner
+from dashboard.coverage.touched import checked_ops_at
+from dashboard.models import Commit, Placement, Runner
 from dashboard.queue import leases, results
 from opcheck import report_json
 from runner.protocol import (
@@ -83,7 +84,9 @@ def claim(request: RunnerRequest, wanted: Claim) -> HttpResponse:
         revision=_revision(run.commit),
         against=_revision(run.against) if run.against else None,
         recipe=run.setup.recipe,
-        selection=replace(run.selection, ids=tuple(attempt.case_ids or run.case_ids)),
+        selection=replace(
+            run.selection, ids=tuple(attempt.case_ids or run.case_ids), first=checked_ops_at(run.commit)
+        ),
     )
     return _json(job)
 
@@ -125,7 +128,8 @@ def _source(runner: Runner, lease: UUID, tree: str) -> Git:
 
 
 def _revision(commit: Commit) -> Revision:
-    return Revision(commit=commit.sha, tree=commit.tree)
+    merged = Placement.objects.filter(change__commits=commit).exists()
+    return Revision(commit=commit.sha, tree=commit.tree, merged=merged)
 
 
 def _json(message: Message) -> HttpResponse:

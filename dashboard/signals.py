@@ -1,4 +1,4 @@
-"""What the dashboard announces. Each is sent after its transaction has committed."""
+"""What the dashboard announces. All but the last are sent after their transaction has committed."""
 
 from django.dispatch import Signal
 
@@ -10,3 +10,9 @@ run_finished = Signal()
 
 branch_updated = Signal()
 """`branch`, and `news`: the ids of the changes that came since it was last read, oldest first."""
+
+change_judged = Signal()
+"""`change`: one of its checks has been brought up to date, and may still be pending.
+
+Sent inside the transaction, so that what a receiver notes down is stored with the verdict or not at all.
+"""

@@ -4,11 +4,9 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from changes.diffs import read_diffs
-from changes.history import Kind, change_between
+from changes.history import Kind
 from changes.sources import Source
-from dashboard.ingest.storing import create_changes
-from dashboard.ingest.survey import summarise
+from dashboard.ingest.proposals import proposed_change
 from dashboard.ingest.updating import fetch_branches
 from dashboard.judging import verdicts
 from dashboard.judging.inquiry import MOST_ANCESTORS
@@ -34,6 +32,9 @@ def accept_upload(
     change = _change(repository, head, base)
     with transaction.atomic():
         question = {"variant": variant, "tier": report.selection.tier, "keyword": report.selection.keyword}
+        change.checks.filter(variant=variant, platform="").exclude(
+            **question
+        ).delete()  # awaited another tier
         check = change.checks.filter(**question).first() or Check(change=change, **question)
         # Results of two versions of the suite, or of two seeds, say nothing about each other.
         check.platform = f"{recipe.backend} uploaded suite-{report.suite[:64]} seed-{report.selection.seed}"
@@ -66,39 +67,26 @@ def _check_fit(report: Report, recipe: Recipe) -> None:
 def _change(repository: Repository, head: str, base: str) -> Change:
     steps = repository.changes.exclude(kind=Kind.RANGE).select_related("head")
     if not all(steps.filter(head__sha=sha).exists() for sha in filter(None, (head, base))):
-        fetch_branches(repository)  # CI can be quicker than the schedule
+        fetch_branches(repository, wait=True)  # CI can be quicker than the schedule
     step = steps.filter(head__sha=head).order_by("base").last()
-    if step and (not base or base in _line_before(step)):
+    if step and step.placements.exists() and (not base or base in _line_before(step)):
         return step
     if not base:
         raise BadInput(f"{head} is not on a watched branch, so the upload must name its base.")
     if not repository.commits.filter(sha=base).exists():
         raise BadInput(f"The base {base} is not on a watched branch.")
-    return repository.changes.filter(head__sha=head, base=base).first() or _create(repository, head, base)
+    # An open PR's change stands on its merge base, which need not be the commit that CI merged it into.
+    if known := repository.changes.filter(head__sha=head, placements=None).order_by("id").last():
+        return known
+    Source(repository.source).fetch_commit(head, settings.OPWATCH_HOME / "mirrors")
+    if not repository.git.resolve(head):
+        raise BadInput(f"There is no commit {head} in {repository}.")
+    return proposed_change(repository, repository.git.merge_base(base, head) or base, head)
 
 
 def _line_before(step: Change) -> list[str]:
     """A push of several commits names the branch's old tip as its base."""
-    placement = step.placements.first()
-    if placement is None:
-        return [step.base]
+    placement = step.placements.all()[0]
     position = placement.position
     recent = placement.branch.placements.filter(position__range=(position - MOST_ANCESTORS, position))
     return list(recent.values_list("change__base", flat=True))
-
-
-def _create(repository: Repository, head: str, base: str) -> Change:
-    Source(repository.source).fetch_commit(head, settings.OPWATCH_HOME / "mirrors")
-    git = repository.git
-    if not git.resolve(head):
-        raise BadInput(f"There is no commit {head} in {repository}.")
-    change = change_between(git, base, head)
-    fork = git.words("merge-base", base, head)[0]
-    touched = {sha: summarise(files) for sha, files in read_diffs(git, [(head, fork)])}
-    with transaction.atomic():
-        # Two variants of one commit may be uploading at this moment.
-        Repository.objects.select_for_update().get(pk=repository.pk)
-        same = repository.changes.filter(head__sha=head, base=base)
-        if not same.exists():
-            create_changes(repository, [change], touched)
-        return same.get()

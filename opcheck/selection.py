@@ -20,3 +20,5 @@ class Selection:
     repeats: int = 1
     seed: int = 0
     ops: tuple[str, ...] = ()
+    first: tuple[str, ...] = ()
+    """Ops to run before the others. It changes no case."""

@@ -38,7 +38,7 @@ def select(selection: Selection) -> list[Case]:
     named_ops = {id.partition("/")[0] for id in wanted}
     cases = [
         case
-        for op in OPS
+        for op in sorted(OPS, key=lambda op: op.name not in selection.first)
         if (not wanted or op.name in named_ops) and (not selection.ops or op.name in selection.ops)
         for case in _cases(op, selection.tier, selection.seed)
         if selection.keyword in case.id and (not wanted or case.id in wanted)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from changes.git import GitError
-from dashboard.models import Change
+from dashboard.coverage.models import TouchedOp
+from dashboard.models import Change, Commit
 
 
 @dataclass(frozen=True)
@@ -27,3 +28,9 @@ def touched_by(change: Change) -> Touched:
     ops = list(assessment.ops.all())
     checked = {name for each in ops for name in each.checked_by}
     return Touched(tuple(each.op for each in ops), tuple(sorted(checked)), assessment.shared)
+
+
+def checked_ops_at(head: Commit) -> tuple[str, ...]:
+    """opcheck's ops that cover what a change to this head touches, as far as that is stored already."""
+    listed = TouchedOp.objects.filter(assessment__change__head=head).values_list("checked_by", flat=True)
+    return tuple(sorted({name for names in listed for name in names}))

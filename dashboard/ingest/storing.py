@@ -96,7 +96,7 @@ def _pull_request_ids(repository: Repository, changes: Sequence[history.Change])
         ),
         update_conflicts=True,
         unique_fields=["repository", "number"],
-        update_fields=["title"],
+        update_fields=["number"],  # changes nothing, and gives the ids of the rows that exist
     )
     return {row.number: row.pk for row in rows}
 

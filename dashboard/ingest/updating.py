@@ -39,9 +39,9 @@ def ingest(
         return _ingest(repository, branch_name, progress, edited)
 
 
-def fetch_branches(repository: Repository) -> None:
+def fetch_branches(repository: Repository, *, wait: bool = False) -> None:
     """The scheduled update. Trouble is recorded for the pages, and holds up no other branch."""
-    with _only_reader(Source(repository.source), wait=False) as ours:
+    with _only_reader(Source(repository.source), wait=wait) as ours:
         if not ours:
             return
         errors = []
@@ -84,6 +84,7 @@ def _ingest(
 def _check_news(repository: Repository, change_ids: list[int]) -> None:
     left_out = max(0, len(change_ids) - repository.config.catch_up)
     Change.objects.filter(pk__in=change_ids[:left_out]).update(not_run=Change.NotRun.TOO_MANY)
+    Change.objects.filter(pk__in=change_ids[left_out:]).update(needs_sandbox=False)  # merged, so reviewed
     changes = repository.changes.in_bulk(change_ids[left_out:])
     for pk in change_ids[left_out:]:
         check_change(changes[pk])

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from changes.history import Kind
-from dashboard.models import Attempt, Change, Check, Commit, Mute, Run
+from dashboard.models import Attempt, Change, Check, Commit, Mute, PullRequest, Run
 from dashboard.queue import attempts
 from opcheck import confirm
 from opcheck.report import Report
@@ -46,7 +46,7 @@ class Inquiry:
         head = _report(self.head)
         if base_run is None:
             raise NoAnswer("There is no baseline: the history begins with this change.")
-        self.base = self._result(base_run)
+        self.base = self._baseline_result(base_run)
         if head.import_error:
             if not _ran(self.base):
                 raise NoAnswer(
@@ -80,13 +80,19 @@ class Inquiry:
         self.passed_over.append(step)
         return self._commit(step.base)
 
+    def _baseline_result(self, run: Run) -> Attempt:
+        """Also a broken attempt, as for a wheel that never came: that commit can be passed over."""
+        if run.result is None and (latest := run.latest_attempt) and latest.state == Attempt.State.BROKEN:
+            return latest
+        return self._result(run)
+
     def _nearest_that_ran(self, base: Attempt) -> Attempt:
         while not _ran(base):
             if (ancestor := self._step_back()) is None:
                 raise NoAnswer(
                     "There is no baseline: the framework ran at none of the commits before this one."
                 )
-            base = self._result(self._ask(ancestor, f"Baseline of {self.check.change}"))
+            base = self._baseline_result(self._ask(ancestor, f"Baseline of {self.check.change}"))
         return base
 
     def _import_again(self, base: Attempt, head: Attempt) -> Attempt:
@@ -133,11 +139,11 @@ class Inquiry:
             self.timed = run.result
 
     def _muted(self) -> dict[str, str]:
-        """As of when the check was asked for, so that a verdict does not change as a mute expires."""
+        """As of when the check was first asked for, so that a verdict does not change as a mute expires."""
         mutes = Mute.objects.filter(
             repository_id=self.check.change.repository_id,
             variant__in=["", self.check.variant],
-            expires_at__gt=self.check.asked_at,
+            expires_at__gt=self.check.first_asked_at,
         )
         return {each.pattern: each.note for each in mutes}
 
@@ -158,8 +164,12 @@ class Inquiry:
         )
         if confirms:
             priority = Attempt.Priority.CONFIRMING
+        elif check.asked_by:
+            priority = Attempt.Priority.ASKED
+        elif check.change.current_of.filter(state=PullRequest.State.OPEN).exists():
+            priority = Attempt.Priority.OPEN_PULL
         else:
-            priority = Attempt.Priority.ASKED if check.asked_by else Attempt.Priority.ROUTINE
+            priority = Attempt.Priority.ROUTINE
         self._need(run, reason, priority)
         return run
 

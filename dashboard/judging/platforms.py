@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from dashboard.models import Attempt, Check, Run, Runner
+from runner.protocol import SANDBOXED
 
 
 def offered(repository: str, backend: str, runners: Iterable[Runner] | None = None) -> Counter[str]:
@@ -12,6 +13,13 @@ def offered(repository: str, backend: str, runners: Iterable[Runner] | None = No
     for runner in Runner.objects.attached().filter(backend=backend) if runners is None else runners:
         if runner.backend == backend and not runner.fault:
             slots.update(dict.fromkeys(runner.profile.platforms(repository), runner.profile.slots))
+    return slots
+
+
+def fit_for(check: Check, slots: Counter[str]) -> Counter[str]:
+    """A stranger's code runs in a sandbox or not at all."""
+    if check.change.needs_sandbox:
+        return Counter({platform: count for platform, count in slots.items() if platform.endswith(SANDBOXED)})
     return slots
 
 

@@ -2,14 +2,14 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from dashboard.judging import platforms
 from dashboard.judging.verdicts import advance
-from dashboard.models import Attempt, Change, Check, Repository, Run, Runner, Setup
+from dashboard.models import Attempt, Change, Check, PullRequest, Repository, Run, Runner, Setup
 from dashboard.queue import attempts
 from opcheck.selection import Selection, Tier
 from opcheck.verdict import Move, Verdict
@@ -29,14 +29,15 @@ def check_change(
     """
     checks = []
     for variant, recipe, wanted in _questions(change.repository, selection):
-        if recipe.upload and asked_by:  # nobody here can make an upload happen
+        # Nobody here can make an upload happen, so one is awaited only where CI is sure to be at work.
+        if recipe.upload and asked_by and (selection or change.placements.exists()):
             continue
         question = {"variant": variant, "tier": wanted.tier, "keyword": wanted.keyword}
         check = change.checks.filter(**question).first() or Check(change=change, **question)
-        if check.pk and not asked_by:
+        if check.pk and not ((asked_by and not recipe.upload) or check.cancelled_by):
             continue
         open_check(check, asked_by)
-        slots = platforms.offered(change.repository.name, recipe.backend, runners)
+        slots = platforms.fit_for(check, platforms.offered(change.repository.name, recipe.backend, runners))
         if slots and check.platform not in slots:
             check.platform = platforms.choose(check, slots)
             check.save(update_fields=["platform"])
@@ -61,36 +62,51 @@ def run_full_tier(change: Change, asked_by: str) -> bool:
 
 
 @transaction.atomic
-def rerun_change(change: Change, asked_by: str, *, failed_only: bool = False) -> bool:
-    """Run the change again under today's settings, baseline included. False if nothing was queued."""
-    checks = list(change.checks.exclude(setup__backend=""))
-    if not checks:
-        return not failed_only and bool(check_change(change, asked_by=asked_by))
-    if failed_only:
-        redone = [
-            rerun(check.head.run, asked_by, failed_only=True)
-            for check in checks
-            if check.head and check.verdict != Verdict.PENDING
-        ]
-        return any(redone)
-    for check in checks:
+def rerun_change(
+    change: Change, asked_by: str, *, failed_only: bool = False, op: str = "", backend: str = ""
+) -> bool:
+    """Run the change again under today's settings, baseline included. False if nothing was queued.
+
+    `failed_only` and `op` redo just those cases, at the head. `backend` is a backend or a variant.
+    """
+    checks = change.checks.exclude(setup__backend="")
+    if backend:
+        checks = checks.filter(Q(setup__backend=backend) | Q(variant=backend))
+    if failed_only or op:
+        judged = [check.head.run for check in checks if check.head and check.verdict != Verdict.PENDING]
+        return any([rerun(run, asked_by, failed_only=failed_only, op=op) for run in judged])  # noqa: C419
+
+    if change.repository.recipes:
+        change.checks.exclude(variant__in=change.repository.recipes).delete()
+    earlier = list(checks.all())
+    for check in earlier:
         open_check(check, asked_by)
-    _advance(checks)
-    for run in Run.objects.filter(checks__in=checks, confirming=False).distinct():
+    _advance(earlier)
+    for run in Run.objects.filter(checks__in=earlier, confirming=False).distinct():
         rerun(run, asked_by)
-    return True
+    # A change that was only ever run on some cases is not widened to all.
+    whole = not backend and not (earlier and all(check.keyword for check in earlier))
+    return bool((whole and check_change(change, asked_by=asked_by)) or earlier)
 
 
 @transaction.atomic
-def rerun(run: Run, asked_by: str, *, failed_only: bool = False) -> bool:
-    """False if the run is in the queue already, was uploaded, or has none of the failed cases wanted."""
-    case_ids = _failed_cases(run) if failed_only else []
-    if run.setup.uploaded or (failed_only and not case_ids):
+def rerun(run: Run, asked_by: str, *, failed_only: bool = False, op: str = "") -> bool:
+    """False if the run is in the queue already, was uploaded, or has none of the cases wanted."""
+    case_ids, reason = [], "Rerun"
+    if failed_only:
+        case_ids, reason = _failed_cases(run), "Rerun of the failed cases"
+    elif op and run.result and run.result.report:
+        case_ids, reason = [case.id for case in run.result.report.cases if case.op == op], f"Rerun of {op}"
+    if run.setup.uploaded or ((failed_only or op) and not case_ids):
         return False
-    reason = "Rerun of the failed cases" if failed_only else "Rerun"
     if not attempts.enqueue(run, reason, Attempt.Priority.ASKED, asked_by, case_ids):
         return False
-    judge_again(run.checks.all(), asked_by)
+    # Others that have it as their baseline keep their verdict until it is in; dropped heads for good.
+    dropped = run.checks.filter(change__placements=None).exclude(
+        change__current_of__state=PullRequest.State.OPEN
+    )
+    run.checks.remove(*dropped.exclude(verdict=Verdict.PENDING).exclude(head__run=run))
+    judge_again(run.checks.filter(change__head__tree=run.commit.tree), asked_by)
     return True
 
 
@@ -129,7 +145,7 @@ def open_check(check: Check, asked_by: str, *, refresh_settings: bool = True) ->
         if not check.platform.startswith(f"{recipe.backend} "):
             check.platform = ""
     check.asked_by, check.asked_at, check.cancelled_by = asked_by, timezone.now(), ""
-    check.deadline = check.asked_at + timedelta(hours=repository.config.deadline_hours)
+    check.deadline = repository.deadline()
     check.verdict = Verdict.PENDING
     check.save()
 

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from changes.history import Kind
 from dashboard.judging.inquiry import Inquiry, Waiting
-from dashboard.models import Attempt, Check, Commit, Run
+from dashboard.models import Attempt, Change, Check, Commit, Run
 from dashboard.queue import attempts
 from opcheck.selection import Selection
 from opcheck.verdict import Comparison
@@ -13,12 +12,18 @@ from opcheck.verdict import Comparison
 def uploaded_run(check: Check, commit: Commit) -> Run:
     change = check.change
     # CI may have merged such a head into its base, so the report says nothing about the head alone.
-    apart = [change.base] if change.kind == Kind.RANGE and commit == change.head else []
+    apart = [check.built_on or change.base] if commit == change.head and _is_unmerged(change) else []
     return attempts.find_run(check.setup, check.platform, commit, check.selection, apart)
+
+
+def _is_unmerged(change: Change) -> bool:
+    return not change.placements.exists()
 
 
 class UploadInquiry(Inquiry):
     def _baseline(self) -> Commit | None:
+        if self.check.built_on and _is_unmerged(self.check.change):
+            return self._commit(self.check.built_on)
         baseline = super()._baseline()
         while baseline and self.check.built_on not in ("", baseline.sha):
             baseline = self._step_back()

@@ -12,6 +12,7 @@ from dashboard.judging.inquiry import Inquiry, NoAnswer, Waiting
 from dashboard.judging.uploaded import UploadInquiry
 from dashboard.models import Attempt, CaseMove, Change, Check, Run
 from dashboard.queue import attempts
+from dashboard.signals import change_judged
 from opcheck.verdict import Comparison, Move, Verdict
 
 # No verdict until all results are in, and nothing green while one variant has no answer.
@@ -38,13 +39,18 @@ def advance(check_id: int) -> None:
             "Waiting for the upload of the baseline's report." if inquiry.head else "Waiting for an upload."
         )
     elif comparison is None:
-        slots = platforms.offered(change.repository.name, backend)
+        slots = platforms.fit_for(check, platforms.offered(change.repository.name, backend))
         if not slots:
-            reason = f"No {backend} runner is attached."
+            needed = (
+                f"{backend} runner with a working sandbox" if change.needs_sandbox else f"{backend} runner"
+            )
+            reason = f"No {needed} is attached."
         elif check.platform not in slots:
             awaited += inquiry.runs
             check.platform = platforms.choose(check, slots)
             inquiry, comparison = _inquire(check)
+    if comparison is None and check.verdict not in (Verdict.PENDING, Verdict.INCONCLUSIVE):
+        check.deadline = change.repository.deadline()  # a rerun of its baseline has raised a new question
     if comparison is None and timezone.now() >= check.deadline:
         comparison = Comparison(obstacle=f"The results missed their deadline. {reason}")
     _record(check, inquiry, comparison, reason)
@@ -52,6 +58,7 @@ def advance(check_id: int) -> None:
 
     change.verdict = overall(change.checks.values_list("verdict", flat=True))
     change.save(update_fields=["verdict"])
+    change_judged.send(Change, change=change)
 
 
 def overall(verdicts: Iterable[str]) -> Verdict:
@@ -62,6 +69,8 @@ def _inquire(check: Check) -> tuple[Inquiry, Comparison | None]:
     inquiry = UploadInquiry(check) if check.setup.uploaded else Inquiry(check)
     if check.cancelled_by:
         return inquiry, Comparison(obstacle=f"Cancelled by {check.cancelled_by}.")
+    if not (check.setup.uploaded or platforms.fit_for(check, Counter([check.platform]))):
+        return inquiry, None
     try:
         return inquiry, inquiry.comparison() if check.platform else None
     except Waiting:
@@ -80,7 +89,17 @@ def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiti
     check.head, check.base, check.timed = inquiry.head, inquiry.base, inquiry.timed
     check.counts = dict(Counter(case.move for case in cases))
     check.save(
-        update_fields=["platform", "verdict", "reason", "judged_at", "head", "base", "timed", "counts"]
+        update_fields=[
+            "platform",
+            "deadline",
+            "verdict",
+            "reason",
+            "judged_at",
+            "head",
+            "base",
+            "timed",
+            "counts",
+        ]
     )
     check.runs.set(inquiry.runs)
     check.passed_over.set(inquiry.passed_over)
@@ -111,12 +130,12 @@ def _withdraw(runs: Iterable[Run], cancelled_by: str) -> None:
 
 def advance_stalled() -> None:
     """Advance the pending checks that no finishing run will: overdue, without a runner, or forgotten."""
-    pending = Check.objects.filter(verdict=Verdict.PENDING).select_related("setup__repository")
+    pending = Check.objects.filter(verdict=Verdict.PENDING).select_related("setup__repository", "change")
     in_the_queue = set(pending.filter(runs__attempts__state__in=Attempt.ACTIVE).values_list("pk", flat=True))
     offered = functools.cache(platforms.offered)
     now = timezone.now()
     for check in pending:
-        slots = offered(check.setup.repository.name, check.setup.backend)
+        slots = platforms.fit_for(check, offered(check.setup.repository.name, check.setup.backend))
         says_no_runner = check.reason != WAITING
         if check.setup.uploaded:
             stalled = False

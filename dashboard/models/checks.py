@@ -22,6 +22,7 @@ class Check(models.Model):
 
     built_on = models.CharField(max_length=64, blank=True, help_text="The base that an upload named.")
 
+    first_asked_at = models.DateTimeField(auto_now_add=True)
     asked_by = models.CharField(max_length=200, blank=True)
     asked_at = models.DateTimeField()
     deadline = models.DateTimeField()

@@ -28,15 +28,48 @@ class Commit(models.Model):
 
 
 class PullRequest(models.Model):
+    """History gives a merged one's number and title. The rest is known only where a forge was asked."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        MERGED = "merged"
+        CLOSED = "closed"
+
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="pull_requests", db_index=False)
     number = models.PositiveIntegerField()
     title = models.TextField()
+    state = models.CharField(max_length=10, choices=State, default=State.MERGED)
+    draft = models.BooleanField(default=False)
+    author = models.TextField(blank=True)
+    body = models.TextField(blank=True)
+    labels = models.JSONField(default=list)
+    base_branch = models.TextField(blank=True)
+    head_sha = models.CharField(max_length=64, blank=True)
+    merge_sha = models.CharField(max_length=64, blank=True)
+    merged_at = models.DateTimeField(null=True)
+    updated_at = models.DateTimeField(null=True)
+    current = models.ForeignKey(
+        "Change",
+        models.SET_NULL,
+        null=True,
+        related_name="current_of",
+        help_text="Its latest head, as proposed.",
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["repository", "number"], name="one_pull_per_number")]
+        indexes = [models.Index(fields=["repository", "state", "updated_at"], name="pulls_by_state")]
 
     def __str__(self) -> str:
         return f"#{self.number}"
+
+    def get_absolute_url(self) -> str:
+        return reverse("pull_request", args=[self.repository.name, self.number])
+
+    @property
+    def landing(self) -> "Change | None":
+        """The step of a branch that merged it."""
+        return self.changes.filter(placements__isnull=False).order_by("id").last()
 
 
 class Change(models.Model):
@@ -46,6 +79,14 @@ class Change(models.Model):
         OLD = "old", "It was already on the branch when Opwatch began to watch."
         TOO_MANY = "too_many", "One fetch brought more changes than the setting catch_up allows."
         NO_VARIANT = "no_variant", "The settings did not say how to get the framework and call it."
+        UNTRUSTED = (
+            "untrusted",
+            "Its author has no write access, so it waits for a maintainer's /opwatch run.",
+        )
+        UNTOUCHED = (
+            "untouched",
+            "It touches no op that is checked and no shared code, and the settings spare such pull requests.",
+        )
 
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="changes", db_index=False)
     base = models.CharField(max_length=64, blank=True)
@@ -55,6 +96,7 @@ class Change(models.Model):
     kind = models.CharField(max_length=10, choices=choices_of(Kind))
     title = models.TextField()
     author = models.TextField()
+    needs_sandbox = models.BooleanField(default=False, help_text="It is a stranger's code.")
     file_count = models.PositiveIntegerField(null=True, help_text="Empty where the clone lacks the base.")
     added = models.PositiveBigIntegerField(default=0)
     deleted = models.PositiveBigIntegerField(default=0)
@@ -72,6 +114,11 @@ class Change(models.Model):
     def get_absolute_url(self) -> str:
         query = {"base": self.base} if self.kind == Kind.RANGE else None
         return reverse("change", args=[self.repository.name, self.head.sha], query=query)
+
+    @property
+    def given_to_runners(self) -> bool:
+        """An upload's check does not count: nobody here allowed its code to run."""
+        return self.checks.exclude(setup__backend="").exists()
 
 
 class Diff(models.Model):

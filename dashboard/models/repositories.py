@@ -1,3 +1,4 @@
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Self
 
@@ -6,6 +7,7 @@ from django.contrib.auth.models import AbstractBaseUser, AnonymousUser
 from django.core.validators import RegexValidator
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
 
 from changes.git import Git
 from changes.sources import Source
@@ -60,6 +62,10 @@ class Repository(models.Model):
     @cached_property
     def config(self) -> Config:
         return load_config(self.preset or "custom", self.overrides)
+
+    def deadline(self) -> datetime:
+        """For results that are asked for now."""
+        return timezone.now() + timedelta(hours=self.config.deadline_hours)
 
     @property
     def recipes(self) -> dict[str, Recipe]:

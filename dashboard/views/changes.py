@@ -1,14 +1,14 @@
 import re
 
 from django.core.paginator import Paginator
-from django.db.models import Prefetch
+from django.db.models import Count, Prefetch
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from changes.history import Kind
 from dashboard.judging.findings import findings
-from dashboard.models import Attempt, Change, Check, Diff, Repository, Run
+from dashboard.models import Attempt, Change, Check, Commit, Diff, Repository, Run
 from opcheck.verdict import Move, Verdict
 
 CASES_SHOWN = 20
@@ -44,10 +44,18 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
     )
     blamed_with = repository.changes.filter(checks__passed_over=change, checks__verdict=Verdict.REGRESSION)
     files = Diff.objects.filter(change=change).values_list("files", flat=True).first() or []
-    commits = change.commits.order_by("committed_at", "id")
+    pull = change.pull_request
+    # A squash or a rebase makes new commits; the pull request keeps those that were reviewed.
+    sources = [change, pull.current] if pull and pull.current and change.placements.exists() else [change]
+    commits = Commit.objects.filter(changes__in=sources).distinct().order_by("committed_at", "id")
     context = {
         "repository": repository,
         "change": change,
+        "pull": pull,
+        "heads": pull
+        and pull.changes.select_related("repository", "head")
+        .annotate(placed=Count("placements"))
+        .order_by("-id"),
         "branches": [placement.branch for placement in change.placements.select_related("branch")],
         "checks": [(check, findings(check)) for check in checks],
         "cases_shown": CASES_SHOWN,
@@ -57,13 +65,6 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
         "live": change.verdict == Verdict.PENDING,
     }
     return render(request, "dashboard/change.html", context)
-
-
-@require_safe
-def pull_request(request: HttpRequest, name: str, number: int) -> HttpResponse:
-    repository = get_object_or_404(Repository.objects.visible_to(request.user), name=name)
-    pull = get_object_or_404(repository.pull_requests, number=number)
-    return redirect(pull.changes.latest("id"))
 
 
 @require_safe

@@ -10,7 +10,9 @@ def _server(transactional_db, settings, tmp_path):
     settings.OPWATCH_HOME = tmp_path / "home"
     settings.OPWATCH_HOME.mkdir()
     settings.OPWATCH_BROKER_URL = settings.OPWATCH_RUNNER_BROKER_URL = "memory://"
-    settings.OPWATCH_GITHUB_URL = "http://127.0.0.1:1"
+    settings.OPWATCH_GITHUB_URL = settings.OPWATCH_GITHUB_API_URL = "http://127.0.0.1:1"
+    settings.OPWATCH_GITHUB_APP_ID = settings.OPWATCH_GITHUB_TOKEN = ""
+    settings.OPWATCH_LEASE_SECONDS = 3600  # a scripted runner has no heartbeat
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
     app.conf.update(task_always_eager=True, task_eager_propagates=True, broker_url="memory://")
 

@@ -123,3 +123,13 @@ def test_an_expired_mute_covers_no_new_change(admin_client, world):
 def test_a_mute_that_would_do_nothing_is_refused(admin_client, world, fields):
     assert mute(admin_client, world, **fields).context["errors"]
     assert not Mute.objects.exists()
+
+
+def test_a_mute_goes_on_covering_its_change_after_it_expires(admin_client, world):
+    mute(admin_client, world)
+    muted, child = world.merge({SUM: "wrong"}), world.merge({SUM: "wrong"})
+    world.runner.work()
+    Mute.objects.update(expires_at=timezone.now())
+    act(admin_client, change_at(child), "rerun")
+    world.runner.work()
+    assert world.verdicts(muted) == ["unchanged"]

@@ -213,3 +213,33 @@ def test_a_run_cancelled_for_one_change_is_tried_again_for_a_later_one(world):
     second = world.merge()
     world.runner.work()
     assert world.verdicts(first, second) == ["unchanged", "unchanged"]
+
+
+def test_a_parent_that_no_runner_could_start_is_passed_over(world):
+    shas = (
+        world.merge(lambda job: {"ending": "broken", "problem": "No wheel came."}),
+        world.merge({SUM: "wrong"}),
+    )
+    world.runner.work()
+    assert world.verdicts(*shas) == ["inconclusive", "regression"]
+    assert list(change_at(shas[1]).checks.get().passed_over.all()) == [change_at(shas[0])]
+
+
+def test_a_rerun_follows_the_variants_of_todays_settings(world):
+    world.configure('target = "sample"\n[variants.xpu]')
+    head = world.merge()
+    world.configure('target = "sample"\n[variants.other]\nbackend = "cpu"\nmode = "amp"')
+    requests.rerun_change(change_at(head), "admin")
+    world.runner.work()
+    assert dict(Check.objects.values_list("variant", "verdict")) == {"cpu": "unchanged", "other": "unchanged"}
+
+
+def test_a_rerun_of_its_baseline_gives_an_old_regression_time_to_be_confirmed(world):
+    first, second = world.merge(), world.merge({SUM: "wrong"})
+    world.runner.work()
+    Check.objects.update(deadline=timezone.now() - timedelta(days=1))
+    requests.rerun(Run.objects.get(commit__sha=first, confirming=False), "admin")
+    world.runner.finish(world.runner.claim())
+    assert world.verdicts(second) == ["pending"]
+    world.runner.work()
+    assert world.verdicts(second) == ["regression"]

@@ -6,11 +6,13 @@ from django.test import Client
 from django.utils import timezone
 
 from dashboard import tasks
+from dashboard.coverage.models import Assessment
 from dashboard.judging import requests
 from dashboard.models import Attempt, Check, OpSummary, Run
 from dashboard.queue import leases
 from dashboard.queue.attempts import MOST_LOSSES
 from dashboard.runner_api import api
+from opcheck.suite import select
 from runner.protocol import ROUTE
 from tests.dashboard.world import SUM, ScriptedRunner, change_at, expire_leases
 
@@ -159,3 +161,14 @@ def test_wheels_are_reused_by_their_digest_and_not_by_their_tree(world):
     world.runner.finish(first)
     assert not announce(second, "b")
     assert announce(second, "a")
+
+
+def test_the_ops_that_a_change_touches_run_first(world):
+    head = world.merge()
+    assessment, _ = Assessment.objects.get_or_create(change=change_at(head), defaults={"shared": False})
+    assessment.ops.create(op="reduce_mean", checked_by=["mean"])
+    world.runner.work()
+
+    baseline, touching = (select(job.selection) for job in world.runner.jobs)
+    assert (baseline[0].op.name != "mean", touching[0].op.name) == (True, "mean")
+    assert {case.id for case in baseline} == {case.id for case in touching}

@@ -9,7 +9,7 @@ from dashboard import tasks
 from dashboard.judging import requests
 from dashboard.models import Attempt, Check, Run
 from opcheck import report_json
-from opcheck.selection import Selection
+from opcheck.selection import Selection, Tier
 from tests.dashboard.world import SUM, change_at, report_of
 
 URL = "/api/v1/repositories/project/reports"
@@ -115,3 +115,11 @@ def test_a_bad_upload_names_its_fault_and_stores_nothing(world, upload, argument
 
 def test_a_runners_token_cannot_upload(world, client):
     assert {each.post(URL).status_code for each in (client, world.runner.client)} == {401}
+
+
+def test_an_upload_of_another_tier_is_the_answer_that_was_awaited(world, upload):
+    full = {"selection": Selection(Tier.FULL)}
+    upload(world.repo.head, report_fields=full)
+    head = world.merge()
+    upload(head, report_fields=full)
+    assert world.verdicts(head) == ["unchanged"]

@@ -55,6 +55,7 @@ class ScriptedRunner:
     environments: dict = field(default_factory=lambda: {"*": "one"})
     script: dict = field(default_factory=dict)
     fault: str = ""
+    sandboxed: bool = False
     timings: list = field(default_factory=list)
     jobs: list = field(default_factory=list)
 
@@ -69,7 +70,7 @@ class ScriptedRunner:
     def hello(self):
         devices = [{"name": "A test device", "architecture": self.architecture}]
         offer = {"backend": self.backend, "devices": devices, "slots": 1, "environments": self.environments}
-        return self.post("hello", offer | {"suite": "test", "fault": self.fault})
+        return self.post("hello", offer | {"suite": "test", "fault": self.fault, "sandboxed": self.sandboxed})
 
     def claim(self):
         reply = self.post("claim", {"architecture": self.architecture})
