@@ -17,6 +17,8 @@ app.conf.update(
         task: {"task": task, "schedule": seconds, "options": {"expires": 10 * seconds}}
         for task, seconds in [
             ("dashboard.tasks.sweep", settings.OPWATCH_SWEEP_SECONDS),
+            ("bot.tasks.sweep", settings.OPWATCH_SWEEP_SECONDS),
+            ("bot.tasks.poll_all", settings.OPWATCH_POLL_SECONDS),
             ("dashboard.tasks.fetch_watched", settings.OPWATCH_FETCH_SECONDS),
         ]
     },

@@ -17,6 +17,7 @@ usage: opwatch COMMAND [--help]
   ingest    add or update a repository
   verify    run and judge each change in a range
   runner    attach this host to a server
+  doctor    check the installation, and say how to mend it
   split     split a change into parts that can be reviewed
   kernels   list the kernels that a commit registers
   triage    say what a change does to ops and their coverage

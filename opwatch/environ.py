@@ -6,7 +6,7 @@ import secrets
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import Field, field_validator
+from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 
@@ -17,6 +17,13 @@ class Environ(BaseSettings):
     debug: bool = False
     allowed_hosts: Annotated[list[str], NoDecode] = ["localhost", "127.0.0.1", "[::1]"]
     github_url: str = "https://github.com"
+    github_api_url: str = "https://api.github.com"
+    github_token: SecretStr = SecretStr("")
+    github_app_id: str = ""
+    github_key_file: Path | None = None
+    github_webhook_secret: SecretStr = SecretStr("")
+    public_url: str = Field(default="http://127.0.0.1:8000", pattern=r"^https?://[^\s()<>]+$")
+    poll_seconds: float = Field(default=60, gt=0)
     fetch_seconds: float = Field(default=60, gt=0)
     lease_seconds: float = Field(default=60, gt=0)
     sweep_seconds: float = Field(default=5, gt=0)

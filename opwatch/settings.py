@@ -1,4 +1,5 @@
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import django_stubs_ext
 
@@ -11,6 +12,13 @@ _package = Path(__file__).resolve().parent
 
 OPWATCH_HOME = _environ.home
 OPWATCH_GITHUB_URL = _environ.github_url
+OPWATCH_GITHUB_API_URL = _environ.github_api_url.rstrip("/")
+OPWATCH_GITHUB_TOKEN = _environ.github_token.get_secret_value().strip()
+OPWATCH_GITHUB_APP_ID = _environ.github_app_id
+OPWATCH_GITHUB_KEY_FILE = _environ.github_key_file
+OPWATCH_GITHUB_WEBHOOK_SECRET = _environ.github_webhook_secret.get_secret_value()
+OPWATCH_PUBLIC_URL = _environ.public_url.rstrip("/")
+OPWATCH_POLL_SECONDS = _environ.poll_seconds
 OPWATCH_FETCH_SECONDS = _environ.fetch_seconds
 OPWATCH_LEASE_SECONDS = _environ.lease_seconds
 OPWATCH_SWEEP_SECONDS = _environ.sweep_seconds
@@ -19,10 +27,12 @@ OPWATCH_RUNNER_BROKER_URL = f"sqlite:///{OPWATCH_HOME / 'runner-broker.sqlite3'}
 
 DEBUG = _environ.debug
 SECRET_KEY = _environ.secret_key()
-ALLOWED_HOSTS = _environ.allowed_hosts
+ALLOWED_HOSTS = [*_environ.allowed_hosts, urlsplit(OPWATCH_PUBLIC_URL).hostname]
+CSRF_TRUSTED_ORIGINS = [OPWATCH_PUBLIC_URL]
 
 INSTALLED_APPS = [
     "opwatch",
+    "bot",
     "dashboard",
     "dashboard.coverage",
     "dashboard.splits",

@@ -20,6 +20,7 @@ class Installation:
             key: value for key, value in os.environ.items() if not key.startswith(("OPWATCH_", "DJANGO_"))
         }
         self.env |= {"OPWATCH_HOME": str(folder / "home"), "OPWATCH_GITHUB_URL": "http://127.0.0.1:1"}
+        self.env["OPWATCH_GITHUB_API_URL"] = self.env["OPWATCH_GITHUB_URL"]
         self.processes = []
 
     def run(self, *arguments, **env):
@@ -33,10 +34,10 @@ class Installation:
         )
         return self.processes[-1]
 
-    def ingest_toy(self, repo, settings=""):
+    def ingest_toy(self, repo, settings="", source=None):
         (self.folder / "adapter.py").write_text(toy.ADAPTER)
         (self.folder / "opwatch.toml").write_text(f'adapter = "adapter.py"\n{settings}')
-        done = self.run("ingest", repo.path, "--config", self.folder / "opwatch.toml")
+        done = self.run("ingest", source or repo.path, "--config", self.folder / "opwatch.toml")
         assert done.returncode == 0, done.stderr
 
     def serve(self, *options, **env):

@@ -1,0 +1,1 @@
+"""GitHub: the client, webhooks, polling, slash commands, the comment and the check run."""

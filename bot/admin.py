@@ -1,0 +1,96 @@
+from functools import partial
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest
+
+from bot import tasks
+from bot.models import Conversation, Delivery, Link, Order
+from bot.poking import poke
+from changes.sources import Source
+from dashboard.admin.runs import Record
+from dashboard.models import Repository
+
+
+class LinkForm(forms.ModelForm[Link]):
+    def clean_repository(self) -> Repository:
+        repository: Repository = self.cleaned_data["repository"]
+        if not Source(repository.source).is_remote:
+            raise forms.ValidationError(
+                "Its source must be a URL: Opwatch fetches no pull request into your clone."
+            )
+        return repository
+
+
+@admin.register(Link)
+class LinkAdmin(admin.ModelAdmin[Link]):
+    form = LinkForm
+    fields = ("repository", "full_name", "live", "language", "silent_when_clean", "trusted")
+    list_display = ("full_name", "repository", "live", "rate_limit_left", "backfill", "problem")
+    list_select_related = ("repository",)
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Link | None = None) -> tuple[str, ...]:
+        """A new link starts in dry run, and one that has found its repository stays with it."""
+        if obj is None:
+            return ("live",)
+        return ("repository", "full_name") if obj.github_id else ()
+
+    def backfill(self, link: Link) -> str:
+        return (
+            "done" if link.backfilled else f"{link.backfill_pages_done} of {link.backfill_pages or '?'} pages"
+        )
+
+    def save_model(self, request: HttpRequest, obj: Link, form: Any, change: bool) -> None:
+        obj.save(update_fields=form.changed_data if change else None)
+        transaction.on_commit(partial(tasks.poll_link.delay, obj.pk), robust=True)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        return [f"{each}, with its conversations" for each in objs], {"links": len(objs)}, set(), []
+
+
+class OrderInline(Record, admin.TabularInline[Order, Conversation]):
+    model = Order
+    fields = ("author", "words", "given_at", "outcome")
+
+
+@admin.register(Conversation)
+class ConversationAdmin(Record, admin.ModelAdmin[Conversation]):
+    list_display = ("__str__", "silence", "up_to_date", "problem")
+    list_filter = ("link", "silence")
+    list_select_related = ("link",)
+    search_fields = ("=number",)
+    fields = ("link", "number", "silence", "text", "comment_id", "problem", "not_before")
+    inlines = (OrderInline,)
+    actions = ("refresh",)
+
+    @admin.display(boolean=True)
+    def up_to_date(self, conversation: Conversation) -> bool:
+        return conversation.answered >= conversation.asked
+
+    @admin.action(description="Refresh the comment", permissions=["rerun"])
+    def refresh(self, request: HttpRequest, conversations: QuerySet[Conversation]) -> None:
+        chosen = list(conversations.select_related("link"))
+        Conversation.objects.filter(pk__in=[each.pk for each in chosen], holder=None).update(not_before=None)
+        for each in chosen:
+            poke(each.link, each.number, refresh=True)
+        self.message_user(request, "The worker will read them from GitHub again.")
+
+
+@admin.register(Delivery)
+class DeliveryAdmin(Record, admin.ModelAdmin[Delivery]):
+    list_display = ("guid", "event", "received_at", "outcome")
+    list_filter = ("event",)
+    search_fields = ("=guid", "outcome")
+    show_full_result_count = False
+    fields = ("guid", "event", "received_at", "handled_at", "outcome")
+    actions = ("replay",)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Delivery]:
+        return super().get_queryset(request).defer("packed_body")
+
+    @admin.action(description="Replay", permissions=["rerun"])
+    def replay(self, request: HttpRequest, deliveries: QuerySet[Delivery]) -> None:
+        self.message_user(request, f"{deliveries.update(handled_at=None, outcome='')} will be handled again.")

@@ -1,0 +1,26 @@
+"""`/opwatch rerun [failed | OP] [BACKEND]`."""
+
+from bot.commands.command import Call, Command, Outcome
+from dashboard.judging.requests import rerun_change
+
+
+def perform(call: Call) -> Outcome:
+    from opcheck.ops import OPS  # loads NumPy
+
+    if (change := call.change) is None:
+        return Outcome.NOTHING_TO_DO
+    recipes = change.repository.recipes
+    places = {*recipes, *(recipe.backend for recipe in recipes.values())}
+    backends = [word for word in call.arguments if word in places]
+    cases = [word for word in call.arguments if word not in places]
+    if len(backends) > 1 or len(cases) > 1 or not {"failed", *(op.name for op in OPS)}.issuperset(cases):
+        return Outcome.TYPO
+    if change.needs_sandbox and not change.given_to_runners:
+        return Outcome.NOT_APPROVED
+    failed_only = cases == ["failed"]
+    op = "" if failed_only else "".join(cases)
+    queued = rerun_change(change, call.asker, failed_only=failed_only, op=op, backend="".join(backends))
+    return Outcome.DONE if queued else Outcome.NOTHING_TO_DO
+
+
+COMMAND = Command(perform, most_arguments=2)

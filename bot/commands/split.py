@@ -1,0 +1,13 @@
+"""`/opwatch split`: show the stack in the comment, however small the pull request."""
+
+from bot.commands.command import Call, Command, Outcome
+
+
+def perform(call: Call) -> Outcome:
+    if call.change is None:
+        return Outcome.NOTHING_TO_DO
+    call.order.conversation.update(split_asked=True)
+    return Outcome.DONE
+
+
+COMMAND = Command(perform, for_anyone=True)

@@ -1,0 +1,82 @@
+"""Acting on a stored webhook. It is taken as a hint of where to look, and never as the state of things."""
+
+import zlib
+from functools import partial
+from urllib.parse import parse_qs
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+from pydantic import ValidationError
+
+from bot.github import replies
+from bot.models import Delivery, Link, Order
+from bot.poking import poke
+from dashboard import tasks as dashboard_tasks
+from dashboard.models import PullRequest
+
+
+class Numbered(replies.Reply, frozen=True):
+    number: replies.Number
+    pull_request: object = None
+    """Set on an issue that is a pull request."""
+
+
+class Checked(replies.Reply, frozen=True):
+    head_sha: replies.Sha
+
+
+class Payload(replies.Reply, frozen=True):
+    action: str = ""
+    repository: replies.Repo | None = None
+    sender: replies.User = replies.Account()
+    pull_request: Numbered | None = None
+    issue: Numbered | None = None
+    check_run: Checked | None = None
+    check_suite: Checked | None = None
+
+
+@transaction.atomic
+def handle(delivery_id: int) -> None:
+    if Delivery.objects.filter(pk=delivery_id, handled_at=None).update(handled_at=timezone.now()):
+        Delivery.objects.filter(pk=delivery_id).update(outcome=_act_on(Delivery.objects.get(pk=delivery_id)))
+
+
+def _act_on(delivery: Delivery) -> str:
+    body = zlib.decompress(delivery.packed_body).decode(errors="replace")
+    try:
+        payload = Payload.model_validate_json(
+            parse_qs(body).get("payload", [""])[0] if delivery.form_encoded else body
+        )
+    except ValidationError as error:
+        return f"Unreadable: {error.errors()[0]['msg']}"
+    if (repo := payload.repository) is None:
+        return "Ignored: it concerns no repository."
+    link = Link.objects.filter(
+        Q(github_id=repo.id) | Q(github_id=None, full_name__iexact=repo.full_name)
+    ).first()
+    if link is None:
+        return f"Ignored: {repo.full_name} is not linked."
+
+    if delivery.event == "push":
+        transaction.on_commit(partial(dashboard_tasks.fetch.delay, link.repository_id), robust=True)
+        return "Fetching the branches."
+    if (checked := payload.check_run or payload.check_suite) and payload.action == "rerequested":
+        return _rerun(delivery, link, checked.head_sha, payload.sender.login)
+    issue = payload.issue if payload.issue and payload.issue.pull_request else None
+    if about := payload.pull_request or issue:
+        poke(link, about.number, refresh=True)
+        return f"Looking at #{about.number}."
+    return "Ignored: it concerns no pull request."
+
+
+def _rerun(delivery: Delivery, link: Link, sha: str, sender: str) -> str:
+    # By the head, since the payload lists no pull request that comes from a fork.
+    pulls = link.repository.pull_requests.filter(state=PullRequest.State.OPEN, head_sha=sha)
+    for pull in pulls:
+        Order.objects.get_or_create(
+            conversation=poke(link, pull.number, refresh=True),
+            key=f"delivery {delivery.guid}",
+            defaults={"author": sender, "words": ["run", sha], "given_at": delivery.received_at},
+        )
+    return "Rerunning." if pulls else "Ignored: that commit is no open pull request's head."

@@ -1,0 +1,153 @@
+"""What `opwatch doctor` looks at."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from django.conf import settings
+from django.db import DatabaseError
+
+from bot import manifest
+from bot.github import transport
+from bot.github.client import GitHub
+from bot.github.errors import GitHubError
+from bot.models import Delivery, Link
+from dashboard.judging import platforms
+from dashboard.models import Repository, Runner
+from opwatch.management.base import migrate
+from runner import broker
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    state: Literal["ok", "note", "fault"]
+    subject: str
+    finding: str
+    remedy: str = ""
+
+
+def diagnose() -> Iterator[Diagnosis]:
+    try:
+        migrate()
+    except DatabaseError as error:
+        yield Diagnosis(
+            "fault", "database", str(error), f"Check the disk and the files in {settings.OPWATCH_HOME}."
+        )
+        return
+    yield Diagnosis("ok", "database", "It opens, and is up to date.")
+    yield from _brokers()
+    yield from _runners()
+    links = list(Link.objects.select_related("repository"))
+    if not (transport.is_app() or settings.OPWATCH_GITHUB_TOKEN):
+        remedy = "Set OPWATCH_GITHUB_APP_ID and OPWATCH_GITHUB_KEY_FILE, after creating an App at "
+        remedy += manifest.registration_url()
+        yield Diagnosis("fault" if links else "note", "credentials", "There are none for GitHub.", remedy)
+    elif links:
+        for link in links:
+            yield from _access(link)
+    else:
+        yield Diagnosis(
+            "note", "credentials", "No repository is linked.", "Add a link in the admin, under GitHub."
+        )
+    if links:
+        yield _webhook()
+        yield _sandbox()
+
+
+def _brokers() -> Iterator[Diagnosis]:
+    for name, url in (
+        ("server's", settings.OPWATCH_BROKER_URL),
+        ("runners'", settings.OPWATCH_RUNNER_BROKER_URL),
+    ):
+        try:
+            with broker.connect(url).connection_for_write() as connection:
+                connection.SimpleQueue("doctor").qsize()
+        except Exception as error:  # each transport has errors of its own
+            cause = str(error).partition("\n")[0]
+            yield Diagnosis(
+                "fault",
+                "broker",
+                f"The {name}: {cause}",
+                "Stop Opwatch and delete its file; it holds no state.",
+            )
+        else:
+            yield Diagnosis("ok", "broker", f"The {name} answers.")
+
+
+def _runners() -> Iterator[Diagnosis]:
+    for runner in Runner.objects.exclude(fault="").exclude(token_digest=""):
+        yield Diagnosis(
+            "fault", "runners", f"{runner} is out of service: {runner.fault}", "Mend that, and restart it."
+        )
+    for repository in Repository.objects.all():
+        if not repository.recipes:
+            remedy = "Give its settings a wheel, a build or an adapter."
+            yield Diagnosis("note", "runners", f"Nothing runs for {repository}.", remedy)
+        for backend in sorted(
+            {recipe.backend for recipe in repository.recipes.values() if not recipe.upload}
+        ):
+            if platforms.offered(repository.name, backend):
+                yield Diagnosis("ok", "runners", f"{repository} has a {backend} runner.")
+            else:
+                remedy = f"Start `opwatch serve`, or attach one with `opwatch runner --backend {backend}`."
+                yield Diagnosis("fault", "runners", f"{repository} has no {backend} runner.", remedy)
+
+
+def _access(link: Link) -> Iterator[Diagnosis]:
+    github = GitHub(link)
+    try:
+        yield Diagnosis("ok", "credentials", f"GitHub knows Opwatch as {github.login}.")
+        if transport.is_app():
+            installation = github.installation()
+            needed = manifest.PERMISSIONS.items()
+            lacking = [
+                f"{name}: {level}"
+                for name, level in needed
+                if installation.permissions.get(name) not in (level, "write")
+            ]
+            lacking += [f"the event {event}" for event in manifest.EVENTS if event not in installation.events]
+            github.identify()
+        else:
+            lacking = [] if github.identify().permissions.get("push") else ["write access"]
+    except GitHubError as error:
+        remedy = "Check the token, or the App's id and key."
+        if error.status == 404:
+            remedy = f"Check the name, and install the App on {link} or give the token access to it."
+        yield Diagnosis("fault", "credentials", f"{link}: {error}", remedy)
+        return
+    if lacking:
+        yield Diagnosis(
+            "fault", "permissions", f"On {link} it lacks {', '.join(lacking)}.", "Grant that on GitHub."
+        )
+    else:
+        yield Diagnosis("ok", "permissions", f"It has what it needs on {link}.")
+    if not link.live:
+        yield Diagnosis(
+            "note", "permissions", f"{link} is in dry run.", "Tick “live” on its link in the admin."
+        )
+
+
+def _webhook() -> Diagnosis:
+    address = f"{settings.OPWATCH_PUBLIC_URL}/github/webhook"
+    if not settings.OPWATCH_GITHUB_WEBHOOK_SECRET:
+        remedy = f"For quicker answers set OPWATCH_GITHUB_WEBHOOK_SECRET, and have GitHub send to {address}"
+        return Diagnosis(
+            "note", "webhook", "No secret is set, so all are refused and only polling works.", remedy
+        )
+    if latest := Delivery.objects.values_list("received_at", flat=True).last():
+        return Diagnosis("ok", "webhook", f"The last signed one came at {latest:%F %T} UTC.")
+    return Diagnosis(
+        "note",
+        "webhook",
+        "No signed one has come.",
+        f"Check that GitHub sends to {address} with this secret.",
+    )
+
+
+def _sandbox() -> Diagnosis:
+    if names := [runner.name for runner in Runner.objects.attached() if runner.profile.sandboxed]:
+        return Diagnosis("ok", "sandbox", f"It works on {', '.join(names)}.")
+    remedy = "Install bubblewrap, and start runners with OPWATCH_RUNNER_SANDBOX=bubblewrap."
+    return Diagnosis(
+        "note", "sandbox", "No attached runner has one, so no stranger's pull request can run.", remedy
+    )

@@ -1,0 +1,110 @@
+"""The state of a made-up GitHub repository, and what people can do to it. Its commits are real."""
+
+import itertools
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+
+from tests.repos import Repo
+
+MAINTAINER, STRANGER = "a-maintainer", "a-stranger"
+
+
+@dataclass
+class Pull:
+    number: int
+    title: str
+    user: str | None
+    head: str = ""
+    base: str = "main"
+    state: str = "open"
+    fork: str | None = ""
+    """The owner of the head's repository: empty for this one, None once it is deleted."""
+    draft: bool = False
+    labels: list = field(default_factory=list)
+    updated_at: datetime | None = None
+    merged_at: datetime | None = None
+    merge_sha: str | None = None
+
+
+class Forge:
+    """Ids are past 2³², as GitHub's are. `events` gathers the webhooks that GitHub would send."""
+
+    id = 2**33
+
+    def __init__(self, repo: Repo):
+        self.repo = repo
+        self.name = "owner/project"
+        self.pulls, self.comments, self.check_runs = {}, {}, {}
+        self.statuses, self.reactions, self.reviews, self.events = [], [], [], []
+        self.ids = itertools.count(2**34)
+        self._clock = datetime.min.replace(tzinfo=UTC)
+
+    def now(self):
+        """In whole seconds, and later at each call."""
+        self._clock = max(self._clock, datetime.now(UTC).replace(microsecond=0)) + timedelta(seconds=1)
+        return self._clock
+
+    def open(self, files, user=MAINTAINER, title="A proposal", **fields):
+        pull = Pull(len(self.pulls) + 1, title, user, **fields)
+        self.pulls[pull.number] = pull
+        self.push(pull, files, action="opened")
+        return pull
+
+    def push(self, pull, files, on=None, action="synchronize"):
+        """A commit on `on`. By default that is the base branch, which makes it a force-push."""
+        message = f"Work {next(self.ids)}"
+        stream = (
+            f"commit refs/pull/{pull.number}/head\ncommitter A <a@example.com> now\n"
+            f"data {len(message)}\n{message}\nfrom {on or f'refs/heads/{pull.base}'}^0\n"
+        )
+        for path, text in files.items():
+            stream += f"M 644 inline {path}\ndata {len(text.encode())}\n{text}\n"
+        self.repo.git("fast-import", "--force", "--date-format=now", stdin=stream.encode())
+        self.change(pull, action, head=self.repo.git("rev-parse", f"refs/pull/{pull.number}/head"))
+        return pull.head
+
+    def change(self, pull, action, **fields):
+        vars(pull).update(fields, updated_at=self.now())
+        self.announce("pull_request", action=action, pull_request={"number": pull.number})
+
+    def merge(self, pull, rebase=False):
+        if rebase:
+            self.repo.git("cherry-pick", f"HEAD..{pull.head}")
+        else:
+            self.repo.git("merge", "--squash", pull.head)
+            self.repo.commit(f"{pull.title} (#{pull.number})")
+        self.change(pull, "closed", state="closed", merged_at=self.now(), merge_sha=self.repo.head)
+        self.announce("push")
+
+    def comment(self, pull, body, user=MAINTAINER):
+        now, key = self.now(), next(self.ids)
+        self.comments[key] = {
+            "id": key,
+            "pull": pull.number,
+            "user": user,
+            "body": body,
+            "created": now,
+            "updated": now,
+        }
+        pull.updated_at = now
+        self.announce(
+            "issue_comment", action="created", issue={"number": pull.number, "pull_request": {"url": ""}}
+        )
+        return self.comments[key]
+
+    def edit(self, comment, body):
+        comment.update(body=body, updated=self.now())
+        self.announce(
+            "issue_comment", action="edited", issue={"number": comment["pull"], "pull_request": {"url": ""}}
+        )
+
+    def announce(self, event, **payload):
+        payload |= {"repository": {"id": self.id, "full_name": self.name}}
+        self.events.append((str(next(self.ids)), event, payload))
+
+    def said_by(self, user, pull):
+        return [
+            each["body"]
+            for each in self.comments.values()
+            if (each["user"], each["pull"]) == (user, pull.number)
+        ]

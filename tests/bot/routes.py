@@ -1,0 +1,184 @@
+"""What the stand-in answers, by verb and by path under the repository."""
+
+from datetime import timedelta
+
+from bot import manifest
+from tests.bot.forge import MAINTAINER
+
+BOT, TOKEN_USER = "opwatch-test[bot]", "a-machine-user"
+ROUTES = {}
+
+
+class NotFound(Exception):
+    pass
+
+
+def route(verb, pattern):
+    return lambda function: ROUTES.setdefault((verb, pattern), function)
+
+
+def found(rows, key):
+    if int(key) not in rows:
+        raise NotFound
+    return rows[int(key)]
+
+
+def time(moment):
+    return moment and f"{moment:%FT%TZ}"
+
+
+def user(login):
+    return login and {"login": login}
+
+
+def head_repository(forge, pull):
+    if pull.fork is None:
+        return None  # as users of the API report; GitHub's description does not allow it
+    return (
+        {"id": 5, "full_name": f"{pull.fork}/fork"}
+        if pull.fork
+        else {"id": forge.id, "full_name": forge.name}
+    )
+
+
+def as_pull(forge, pull):
+    return {
+        "number": pull.number,
+        "state": pull.state,
+        "title": pull.title,
+        "body": None,
+        "user": user(pull.user),
+        "draft": pull.draft,
+        "labels": [{"name": name} for name in pull.labels],
+        "base": {"ref": pull.base, "sha": "0" * 40, "repo": {"id": forge.id, "full_name": forge.name}},
+        "head": {"sha": pull.head, "repo": head_repository(forge, pull)},
+        "updated_at": time(pull.updated_at),
+        "merged_at": time(pull.merged_at),
+        "merge_commit_sha": pull.merge_sha or "f" * 40,  # a trial merge, while it is open
+    }
+
+
+def as_comment(comment):
+    times = {"created_at": time(comment["created"]), "updated_at": time(comment["updated"])}
+    return {"id": comment["id"], "user": user(comment["user"]), "body": comment["body"], **times}
+
+
+def as_check_run(run):
+    return {key: run.get(key) for key in ("id", "head_sha", "name", "external_id", "status", "conclusion")}
+
+
+@route("GET", "/app")
+def app(forge, **_):
+    return {"slug": BOT.removesuffix("[bot]")}
+
+
+@route("GET", "/installation")
+def installation(forge, **_):
+    return {
+        "id": 7,
+        "permissions": getattr(forge, "permissions", manifest.PERMISSIONS),
+        "events": manifest.EVENTS,
+    }
+
+
+@route("POST", "/app/installations/7/access_tokens")
+def mint(forge, **_):
+    return {"token": "installation-token", "expires_at": time(forge.now() + timedelta(hours=1))}
+
+
+@route("GET", "/user")
+def token_user(forge, **_):
+    return {"login": TOKEN_USER}
+
+
+@route("GET", "")
+def repository(forge, **_):
+    return {
+        "id": forge.id,
+        "full_name": forge.name,
+        "permissions": {"admin": False, "push": True, "pull": True},
+    }
+
+
+@route("GET", "/collaborators/([^/]+)/permission")
+def permission(forge, login, **_):
+    return {"permission": "write" if login == MAINTAINER else "read"}
+
+
+@route("GET", "/pulls")
+def list_pulls(forge, query, **_):
+    pulls = [each for each in forge.pulls.values() if query.get("state", "open") in ("all", each.state)]
+    by_update = query.get("sort") == "updated"
+    descending = query.get("direction", "asc" if by_update else "desc") == "desc"
+    pulls.sort(key=lambda each: each.updated_at if by_update else each.number, reverse=descending)
+    return [as_pull(forge, each) for each in pulls]
+
+
+@route("GET", r"/pulls/(\d+)")
+def get_pull(forge, number, **_):
+    pull = found(forge.pulls, number)
+    return as_pull(forge, pull) | {"user": user(pull.user or "ghost")}
+
+
+@route("GET", r"/pulls/(\d+)/reviews")
+def list_reviews(forge, number, **_):
+    return [review for pull, review in forge.reviews if pull == int(number)]
+
+
+@route("GET", r"/pulls/(\d+)/comments")
+def list_review_comments(forge, number, **_):
+    return []
+
+
+@route("GET", r"/issues/(\d+)/comments")
+def list_comments(forge, number, **_):
+    return [as_comment(each) for each in forge.comments.values() if each["pull"] == int(number)]
+
+
+@route("POST", r"/issues/(\d+)/comments")
+def create_comment(forge, number, body, as_user, **_):
+    assert len(body["body"]) <= 65536
+    return as_comment(forge.comment(found(forge.pulls, number), body["body"], TOKEN_USER if as_user else BOT))
+
+
+@route("PATCH", r"/issues/comments/(\d+)")
+def edit_comment(forge, key, body, **_):
+    comment = found(forge.comments, key)
+    assert len(body["body"]) <= 65536
+    assert comment["user"] in (BOT, TOKEN_USER)
+    forge.edit(comment, body["body"])
+    return as_comment(comment)
+
+
+@route("POST", r"/issues/comments/(\d+)/reactions")
+def react(forge, key, body, **_):
+    forge.reactions.append((found(forge.comments, key)["id"], body["content"]))
+    return {"id": 1, "content": body["content"]}
+
+
+@route("GET", r"/commits/(\w+)/check-runs")
+def list_check_runs(forge, sha, **_):
+    return {"check_runs": [as_check_run(run) for run in forge.check_runs.values() if run["head_sha"] == sha]}
+
+
+@route("POST", "/check-runs")
+def create_check_run(forge, body, as_user, **_):
+    assert not as_user, "only an App can write checks"
+    key = next(forge.ids)
+    forge.check_runs[key] = {"id": key, "annotations": []}
+    return update_check_run(forge, key, body)
+
+
+@route("PATCH", r"/check-runs/(\d+)")
+def update_check_run(forge, key, body, **_):
+    run, output = found(forge.check_runs, key), body.get("output", {})
+    assert len(output.get("summary", "").encode()) <= 65535
+    run.update(body)
+    run["annotations"] += output.get("annotations", [])
+    return as_check_run(run)
+
+
+@route("POST", r"/statuses/(\w+)")
+def create_status(forge, sha, body, **_):
+    forge.statuses.append((sha, body["state"]))
+    return {"id": next(forge.ids)}

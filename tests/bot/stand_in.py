@@ -1,0 +1,161 @@
+"""A stand-in for GitHub on loopback: its REST API for one Forge, and git over HTTP. It is not GitHub."""
+
+import hashlib
+import hmac
+import json
+import re
+import subprocess
+import threading
+import time
+from collections import Counter
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from tests.bot import description
+from tests.bot.routes import ROUTES, NotFound
+from tests.repos import ENV
+
+SECRET = "a webhook secret"
+
+
+def signed(event, payload, guid="1", secret=SECRET):
+    """The body and the headers of a webhook."""
+    body = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
+    signature = hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
+    return body, {
+        "X-GitHub-Event": event,
+        "X-GitHub-Delivery": guid,
+        "X-Hub-Signature-256": f"sha256={signature}",
+    }
+
+
+class StandIn(ThreadingHTTPServer):
+    """`fault(verb, path)` may return (status, headers, whether the request takes effect all the same)."""
+
+    def __init__(self, forge):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.forge, self.url = forge, f"http://127.0.0.1:{self.server_port}"
+        self.fault = lambda verb, path: None
+        self.requests, self.violations = [], []
+        self.remaining = 5000
+        self.checks_per_route, self.checked = 25, Counter()  # holding a reply against the description is slow
+        self.lock = threading.Lock()
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+    @property
+    def writes(self):
+        return [(verb, path) for verb, path in self.requests if verb != "GET" and "access_tokens" not in path]
+
+    def fail_once(self, verb, ending, status, headers=(), takes_effect=False):
+        def fault(asked_verb, path):
+            if asked_verb == verb and path.endswith(ending):
+                self.fault = lambda *_: None
+                return status, dict(headers), takes_effect
+            return None
+
+        self.fault = fault
+
+
+class Handler(BaseHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+    def do_GET(self):
+        url = urlsplit(self.path)
+        raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if ".git/" in url.path:
+            return self.serve_git(url, raw)
+        with self.server.lock:
+            try:
+                status, headers, reply = self.answer(
+                    url.path, dict(parse_qsl(url.query)), json.loads(raw or "null")
+                )
+            except Exception as error:
+                self.server.violations.append(f"{self.command} {self.path}: {error!r}"[:2000])
+                status, headers, reply = 500, {}, {}
+        headers = {
+            "X-RateLimit-Remaining": self.server.remaining,
+            "X-RateLimit-Reset": int(time.time()) + 3600,
+        } | headers
+        return self.reply(status, headers, b"" if status == 304 else json.dumps(reply).encode())
+
+    do_POST = do_PATCH = do_GET
+
+    def answer(self, path, query, body):
+        server, verb = self.server, self.command
+        server.requests.append((verb, path))
+        assert self.headers["X-GitHub-Api-Version"] == "2022-11-28"
+        credential = self.headers.get("Authorization", "").partition(" ")[2]
+        as_app = path.startswith("/app") or path.endswith("/installation")
+        if not (credential.count(".") == 2 if as_app else credential in ("installation-token", "user-token")):
+            return 401, {}, {"message": "Bad credentials"}
+        fault = server.fault(verb, path)
+        if fault and not fault[2]:
+            return fault[0], fault[1], {"message": "Made to fail"}
+
+        named = re.match("/repos/([^/]+/[^/]+)", path)
+        if named and named[1] != server.forge.name:
+            location = server.url + self.path.replace(named[1], server.forge.name)
+            return 301 if verb == "GET" else 307, {"Location": location}, {"message": "Moved"}
+        local = path[named.end() :] if named else path
+        [(route, match)] = [
+            (f, m) for (v, p), f in ROUTES.items() if v == verb and (m := re.fullmatch(p, local))
+        ]
+        server.checked[route] += 1
+        described = description.load() if server.checked[route] <= server.checks_per_route else None
+        if described:
+            described.check_request(verb, path, query, body)
+        try:
+            reply = route(
+                server.forge, *match.groups(), query=query, body=body, as_user=credential == "user-token"
+            )
+        except NotFound:
+            return 404, {}, {"message": "Not Found"}
+        if fault:
+            return fault[0], fault[1], {"message": "Made to fail, after the fact"}
+
+        status, headers = 201 if verb == "POST" else 200, {}
+        if isinstance(reply, list):
+            reply, headers = self.paged(path, query, reply)
+        headers["ETag"] = f'"{hashlib.sha256(json.dumps(reply).encode()).hexdigest()}"'
+        if self.headers.get("If-None-Match") == headers["ETag"]:
+            return 304, headers, None
+        server.remaining -= not as_app
+        return status, headers, described.complete_reply(verb, path, status, reply) if described else reply
+
+    def paged(self, path, query, items):
+        size, number = min(int(query.get("per_page", 30)), 100), int(query.get("page", 1))
+        last = -(-len(items) // size)
+        pages = {"next": number + 1, "last": last} if number < last else {}
+        links = [
+            f'<{self.server.url}{path}?{urlencode(query | {"page": n})}>; rel="{name}"'
+            for name, n in pages.items()
+        ]
+        return items[(number - 1) * size : number * size], {"Link": ", ".join(links)} if links else {}
+
+    def serve_git(self, url, raw):
+        env = ENV | {
+            "GIT_PROJECT_ROOT": str(self.server.forge.repo.path),
+            "GIT_HTTP_EXPORT_ALL": "1",
+            "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
+            "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
+            "REQUEST_METHOD": self.command,
+            "PATH_INFO": "/.git/" + url.path.partition(".git/")[2],
+            "QUERY_STRING": url.query,
+            "CONTENT_TYPE": self.headers.get("Content-Type", ""),
+        }
+        output = subprocess.run(["git", "http-backend"], input=raw, env=env, capture_output=True).stdout
+        head, _, body = output.partition(b"\r\n\r\n")
+        headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
+        self.reply(int(headers.pop("Status", "200")[:3]), headers, body)
+
+    def reply(self, status, headers, body):
+        self.send_response(status)
+        for name, value in {
+            "Content-Type": "application/json",
+            "Content-Length": len(body),
+            **headers,
+        }.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
