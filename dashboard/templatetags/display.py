@@ -11,6 +11,7 @@ from django.utils.safestring import SafeString
 
 from dashboard.models import Check
 from opcheck.report import Mismatch
+from opcheck.selection import Tier
 from opcheck.timing import Timing
 
 register = template.Library()
@@ -98,7 +99,9 @@ def last_lines(text: str, count: int) -> str:
 def repro_command(check: Check, case_id: str) -> str:
     recipe = check.setup.recipe
     uploaded_target = check.head.report.target if recipe.upload and check.head and check.head.report else ""
-    words = ["opcheck", "repro", case_id, "--target", recipe.target or uploaded_target or "ADAPTER.py"]
+    # No script can hold a large case's tensors.
+    command = ["run", "--tier", "large", "-k"] if check.tier == Tier.LARGE else ["repro"]
+    words = ["opcheck", *command, case_id, "--target", recipe.target or uploaded_target or "ADAPTER.py"]
     if recipe.backend != "cpu":
         words += ["--device", recipe.backend]
     if recipe.mode != "eager":

@@ -81,3 +81,12 @@ def test_the_list_has_a_column_for_each_variant(client, world, gpu):
         "cuda": "regression",
         "rocm": "pending",
     }
+
+
+def test_each_tier_is_reproduced_by_a_command_that_takes_its_cases(client, world, gpu):
+    world.configure(CUDA)
+    gpu.script[head := world.merge()] = {SUM: "wrong"}
+    gpu.work()
+    page = client.get(change_at(head).get_absolute_url()).text
+    for command in ("repro", "run --tier large -k"):
+        assert f"opcheck {command} {SUM} --target sample --device cuda" in page
