@@ -1,5 +1,6 @@
 """The git program, pointed at one repository."""
 
+import io
 import os
 import subprocess
 from collections.abc import Iterable, Mapping
@@ -111,6 +112,17 @@ class Git:
             "--stdin", stdin=lines(wanted),
         )  # fmt: skip
         return wanted.difference(present)
+
+    def contents(self, blobs: Iterable[str]) -> dict[str, bytes]:
+        """Those that are blobs, and present."""
+        output = io.BytesIO(self("cat-file", "--batch", "--buffer", stdin=lines(set(blobs))))
+        found = {}
+        while header := output.readline().split():
+            if header[1] != b"missing":
+                content = output.read(int(header[2]) + 1)[:-1]
+                if header[1] == b"blob":
+                    found[header[0].decode()] = content
+        return found
 
     def shallow_boundary(self) -> set[str]:
         """The commits whose parents a shallow clone has cut off."""

@@ -35,12 +35,7 @@ def read_blobs(git: Git, blobs: Collection[str]) -> dict[str, bytes]:
     except GitError:  # it dies on a blob that a partial clone was promised
         sizes = git("cat-file", "--batch-check", "--buffer", stdin=lines(set(blobs) - git.absent(blobs)))
     records = (line.split() for line in text(sizes).splitlines())
-    wanted = {each[0]: int(each[2]) for each in records if each[1] == "blob" and int(each[2]) < LARGEST_BLOB}
-    output, position, contents = git("cat-file", "--batch", "--buffer", stdin=lines(wanted)), 0, {}
-    for blob, size in wanted.items():
-        start = output.index(b"\n", position) + 1
-        contents[blob], position = output[start : start + size], start + size + 1
-    return contents
+    return git.contents(each[0] for each in records if each[1] == "blob" and int(each[2]) < LARGEST_BLOB)
 
 
 def added_lines(git: Git, file: FileChange) -> set[int]:

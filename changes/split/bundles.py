@@ -13,7 +13,7 @@ from changes.history import Change, pull_request_number
 from changes.split.drafts import Draft, Entry, Topic
 from changes.split.edits import NO_MODE
 from changes.split.past import changed_paths
-from changes.split.scratch import blob_sizes, read_blobs
+from changes.split.scratch import blob_sizes
 from changes.split.stack import Kind, Limits
 from changes.trees import listing
 
@@ -100,7 +100,7 @@ def _applied(
 
 def _merged(scratch: Git, *sides: str | bytes) -> bytes | None:
     """Ours, the ancestor and theirs, each a blob's name or its content."""
-    stored = read_blobs(scratch, (side for side in sides if isinstance(side, str)))
+    stored = scratch.contents(side for side in sides if isinstance(side, str))
     with TemporaryDirectory() as folder:
         paths = [Path(folder) / name for name in ("ours", "ancestor", "theirs")]
         try:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from changes.diffs import FileChange
 from changes.git import Git, lines
-from changes.split.scratch import blob_sizes, read_blobs
+from changes.split.scratch import blob_sizes
 
 NO_MODE = "000000"
 LARGEST_TEXT = 2 << 20
@@ -70,7 +70,7 @@ class Edit:
 def read_edits(scratch: Git, files: Sequence[FileChange]) -> list[Edit]:
     sizes = blob_sizes(scratch, {blob for file in files for blob in file.blobs})
     texts = {index: file for index, file in enumerate(files) if _is_edited_text(file, sizes)}
-    contents = read_blobs(scratch, (blob for file in texts.values() for blob in file.blobs))
+    contents = scratch.contents(blob for file in texts.values() for blob in file.blobs)
     hunks = _read_hunks(scratch, {index: file for index, file in texts.items() if len(file.blobs) == 2})
     edits = []
     for index, file in enumerate(files):

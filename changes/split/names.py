@@ -10,7 +10,7 @@ from functools import lru_cache
 from heapq import nsmallest
 
 from changes.git import Git
-from changes.split.scratch import blob_sizes, read_blobs
+from changes.split.scratch import blob_sizes
 from changes.trees import listing
 
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w{2,}", re.ASCII)
@@ -55,7 +55,7 @@ class Vocabulary:
         files = ((zlib.crc32(path), sha.decode()) for _, kind, sha, path in entries if kind == b"blob")
         picked = [sha for _, sha in nsmallest(_SAMPLED_FILES, files)]
         sizes = blob_sizes(scratch, picked)
-        sources = read_blobs(scratch, (sha for sha, size in sizes.items() if size <= _LARGEST_SAMPLED))
+        sources = scratch.contents((sha for sha, size in sizes.items() if size <= _LARGEST_SAMPLED))
         counts: Counter[str] = Counter()
         for source in sources.values():
             names = set(identifiers(source))

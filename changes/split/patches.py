@@ -7,7 +7,7 @@ from changes.diffs import FileChange
 from changes.git import Git
 from changes.split.committing import quoted
 from changes.split.edits import NO_MODE
-from changes.split.scratch import blob_sizes, read_blobs
+from changes.split.scratch import blob_sizes
 
 _GLOB = re.compile(rb"[*?[\\]")
 
@@ -22,7 +22,7 @@ def mail(scratch: Git, commit: str, files: Sequence[FileChange]) -> bytes:
     diff = _diff(scratch, commit, files, "--no-commit-id", "--binary")
     if b"\r\n" in diff:
         # `git am` takes CRLF for the mail's own line ending, and drops the CR. A binary patch keeps it.
-        contents = read_blobs(scratch, (blob for file in files for blob in file.blobs))
+        contents = scratch.contents(blob for file in files for blob in file.blobs)
         paths = [
             path
             for file in files

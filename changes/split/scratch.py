@@ -1,6 +1,5 @@
 """A throwaway repository that borrows a clone's objects, so that splitting writes nothing to the clone."""
 
-import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,13 +23,3 @@ def blob_sizes(scratch: Git, blobs: Iterable[str]) -> dict[str, int]:
     """Those that the clone lacks are left out."""
     answers = scratch.words("cat-file", "--batch-check=%(objectname) %(objectsize)", stdin=lines(blobs))
     return {sha: int(size) for sha, size in zip(answers[::2], answers[1::2], strict=True) if size.isdigit()}
-
-
-def read_blobs(scratch: Git, blobs: Iterable[str]) -> dict[str, bytes]:
-    output = io.BytesIO(scratch("cat-file", "--batch", "--buffer", stdin=lines(set(blobs))))
-    contents = {}
-    while header := output.readline().split():
-        if header[1] == b"blob":
-            contents[header[0].decode()] = output.read(int(header[2]))
-            output.readline()
-    return contents
