@@ -15,7 +15,7 @@ from tests.bot.stand_in import SECRET, StandIn, signed
 from tests.opwatch.conftest import Installation
 from tests.repos import Repo
 
-MERGED, WEBHOOKS, OPENED = 1000, 300, 5
+MERGED, WEBHOOKS, OPENED = 1000, 100, 5
 
 
 def send(browser: Any, guid: str, event: str, payload: object) -> float:
@@ -55,7 +55,7 @@ def comment_delays(opwatch: Any, forge: Any, browser: Any) -> None:
     print(f"From the last result to the comment, {OPENED} PRs: at most {max(delays):.2f} s")
 
 
-def webhook_times(forge: Any, browser: Any) -> None:
+def webhook_times(forge: Any, browser: Any, pause: float) -> None:
     """Each makes the worker read a pull request again meanwhile. 25 kB is the size of GitHub's own."""
     repository = {"id": forge.id, "full_name": forge.name}
     payload = {
@@ -63,9 +63,12 @@ def webhook_times(forge: Any, browser: Any) -> None:
         "pull_request": {"number": len(forge.pulls)},
         "padding": "x" * 25_000,
     }
-    seconds = [send(browser, f"timed-{n}", "pull_request", payload) for n in range(WEBHOOKS)]
+    seconds = []
+    for number in range(WEBHOOKS):
+        seconds.append(send(browser, f"timed-{pause}-{number}", "pull_request", payload))
+        time.sleep(pause)
     median, p95 = statistics.median(seconds), statistics.quantiles(seconds, n=20)[-1]
-    print(f"{WEBHOOKS} webhooks, back to back: median {median * 1000:.0f} ms, p95 {p95 * 1000:.0f} ms")
+    print(f"{WEBHOOKS} webhooks, {pause} s apart: median {median * 1000:.0f} ms, p95 {p95 * 1000:.0f} ms")
 
 
 def main() -> None:
@@ -85,7 +88,8 @@ def main() -> None:
         try:
             backfill_and_polls(opwatch, github, browser)
             comment_delays(opwatch, github.forge, browser)
-            webhook_times(github.forge, browser)
+            webhook_times(github.forge, browser, pause=0.2)
+            webhook_times(github.forge, browser, pause=0)
         finally:
             opwatch.processes[0].terminate()
             opwatch.processes[0].wait()

@@ -4,7 +4,7 @@ from celery import shared_task
 from django.db.models import Q
 from django.dispatch import receiver
 
-from bot import attending, deliveries, turns
+from bot import deliveries, turns
 from bot.backfill import backfill
 from bot.github.errors import GitHubError
 from bot.models import Conversation, Delivery, Link
@@ -25,6 +25,8 @@ def handle_delivery(delivery_id: int) -> None:
 
 @shared_task
 def attend(conversation_id: int) -> None:
+    from bot import attending  # loads NumPy and the scanners, which would slow every command's start
+
     attending.attend(conversation_id)
 
 

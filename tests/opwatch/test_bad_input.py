@@ -59,3 +59,9 @@ def test_a_port_in_use_is_named(opwatch):
 def test_a_bad_variable_is_named(opwatch):
     done = opwatch.run("serve", OPWATCH_LEASE_SECONDS="soon")
     assert (done.returncode, "OPWATCH_LEASE_SECONDS" in done.stderr) == (2, True)
+
+
+def test_a_command_starts_without_the_heavy_libraries(opwatch):
+    imported = opwatch.run("ingest", opwatch.folder / "absent", PYTHONPROFILEIMPORTTIME="1").stderr.split()
+    assert "django" in imported
+    assert not {"numpy", "scipy", "github", "sqlalchemy", "tree_sitter"}.intersection(imported)
