@@ -7,6 +7,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
+from dashboard.triage.config import Triage
 from opcheck.errors import BadInput
 from opcheck.selection import Tier
 from opcheck.targets import TARGETS
@@ -137,6 +138,7 @@ class PartLimits(Table, frozen=True):
 class Config(Table, frozen=True):
     variants: dict[Label, Variant]
     split: PartLimits = PartLimits()
+    triage: Triage = Triage()
     adapter: Text = ""
     """An adapter file, relative to the settings file. `opwatch ingest --config` stores its text."""
     deadline_hours: Annotated[float, Field(gt=0, le=24 * 90)] = 24
@@ -146,6 +148,12 @@ class Config(Table, frozen=True):
     """Run an open pull request only if it touches a checked op or shared code."""
     catch_up: Annotated[int, Field(ge=0)] = 200
     """The most changes that one fetch queues. A rewritten branch can bring thousands."""
+    batch_after: Annotated[int, Field(ge=1)] = 3
+    """With more merged changes than this waiting for a variant, they are run as a batch."""
+    batch_size: Annotated[int, Field(ge=1, le=1024)] = 16
+    """The most changes in a batch. 1 runs each change by itself."""
+    nightly_hour: Annotated[int, Field(ge=-1, le=23)] = 0
+    """When, in UTC, the full tier runs on each branch that has moved. -1 for never."""
 
     def recipes(self, adapter: str) -> dict[str, Recipe]:
         recipes = {name: variant.recipe(name, adapter) for name, variant in self.variants.items()}

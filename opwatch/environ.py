@@ -16,6 +16,7 @@ class Environ(BaseSettings):
     home: Path = Path("~/.opwatch")
     debug: bool = False
     allowed_hosts: Annotated[list[str], NoDecode] = ["localhost", "127.0.0.1", "[::1]"]
+    database_url: SecretStr = SecretStr("")
     github_url: str = "https://github.com"
     github_api_url: str = "https://api.github.com"
     github_token: SecretStr = SecretStr("")

@@ -9,7 +9,11 @@ from runner import protocol
 urlpatterns = [
     path("", include("dashboard.urls")),
     path("", include("dashboard.coverage.urls")),
+    path("", include("dashboard.insights.urls")),
+    path("", include("dashboard.lineage.urls")),
     path("", include("dashboard.splits.urls")),
+    path("", include("dashboard.triage.urls")),
+    path("", include("opwatch.operation.urls")),
     path("", include("bot.urls")),
     path("login/", LoginView.as_view(), name="login"),
     path("logout/", LogoutView.as_view(), name="logout"),

@@ -1,0 +1,1 @@
+"""Results across changes: what is broken now, trends, comparisons."""

@@ -1,0 +1,1 @@
+"""Backports, reverts and relands."""

@@ -1,0 +1,1 @@
+"""Findings, review state, follow-ups and the inbox."""
