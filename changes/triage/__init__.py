@@ -1,0 +1,1 @@
+"""Findings: what a reviewer should look at in a change."""

@@ -1,0 +1,39 @@
+"""What a rule reports."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """`line` counts from 1 in the head's file, or in the base's if the change deletes the file.
+
+    A finding about the description has no path, and line 0. A message quotes code between backticks.
+    """
+
+    rule: str
+    path: str
+    line: int
+    message: str
+    message_zh: str = ""
+    subject: str = ""
+    """What it is about, in terms that outlast line numbers. Only its rule reads it."""
+    weight: int = 50
+    """How much it matters, up to 100."""
+
+    @property
+    def key(self) -> str:
+        """The same after a rebase, and after edits elsewhere in the file."""
+        return hashlib.sha256(f"{self.rule}\0{self.path}\0{self.subject}".encode()).hexdigest()[:12]
+
+
+class Untested(NamedTuple):
+    """A dtype or backend that a kernel gains without a test, and where it is registered."""
+
+    op: str
+    kernel: str
+    backend: str
+    dtype: str
+    path: str
+    line: int
