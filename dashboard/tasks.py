@@ -5,7 +5,7 @@ from django.dispatch import receiver
 
 from dashboard.ingest.updating import fetch_branches
 from dashboard.judging import verdicts
-from dashboard.models import Check, Repository, Run
+from dashboard.models import Check, Repository, Run, bisections  # noqa: F401
 from dashboard.queue import leases, wakeups
 from dashboard.signals import run_finished, run_queued
 

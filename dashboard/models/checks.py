@@ -21,6 +21,12 @@ class Check(models.Model):
     platform = models.CharField(max_length=255, blank=True, help_text="Empty until a runner offers one.")
 
     built_on = models.CharField(max_length=64, blank=True, help_text="The base that an upload named.")
+    batch = models.JSONField(
+        default=list, blank=True, help_text="The commits of its batch, from the first one's parent."
+    )
+    inferred_from = models.PositiveSmallIntegerField(
+        default=0, help_text="How many changes lie between `base` and `head`, where it had no runs of its own."
+    )
 
     first_asked_at = models.DateTimeField(auto_now_add=True)
     asked_by = models.CharField(max_length=200, blank=True)

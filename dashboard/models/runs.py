@@ -115,6 +115,7 @@ class Attempt(models.Model):
     class Priority(models.IntegerChoices):
         ROUTINE = 10
         OPEN_PULL = 15
+        BEHIND = 17
         ASKED = 20
         CONFIRMING = 30
 
