@@ -2,6 +2,16 @@ import pytest
 
 from tests.repos import Repo
 
+_DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "postgres", "redis_server"}
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--postgresql",
+        action="store_true",
+        help="run only the tests that touch the database, on a PostgreSQL and a Redis that they start",
+    )
+
 
 def pytest_configure(config):
     if config.pluginmanager.hasplugin("hypothesispytest"):  # a GPU host may have pytest and nothing more
@@ -11,6 +21,47 @@ def pytest_configure(config):
         settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("postgresql"):
+        config.hook.pytest_deselected(items=[item for item in items if not _touches_the_database(item)])
+        items[:] = filter(_touches_the_database, items)
+
+
+def _touches_the_database(item):
+    return bool(item.get_closest_marker("django_db") or _DATABASE_FIXTURES.intersection(item.fixturenames))
+
+
 @pytest.fixture
 def repo(tmp_path):
     return Repo.create(tmp_path / "project")
+
+
+def _started(kind):
+    from tests import servers
+
+    try:
+        with getattr(servers, kind)() as server:
+            yield server
+    except servers.NotInstalled as reason:
+        pytest.skip(str(reason))
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    yield from _started("Postgres")
+
+
+@pytest.fixture
+def redis_server():
+    yield from _started("Redis")
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(request, django_db_modify_db_settings_parallel_suffix):
+    if request.config.getoption("postgresql"):
+        import dj_database_url
+        from django.db import connections
+
+        chosen = dj_database_url.parse(request.getfixturevalue("postgres").url())
+        connections.settings["default"].update(chosen, OPTIONS={})
+        del connections["default"]  # loading the models has made one for SQLite

@@ -4,6 +4,7 @@ from typing import Self
 
 from django.conf import settings
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 from dashboard.models.tokens import TokenHolder
@@ -16,8 +17,9 @@ def _attached_since() -> datetime:
 
 class RunnerQuerySet(models.QuerySet["Runner"]):
     def attached(self) -> Self:
-        """Those in service."""
-        return self.filter(seen_at__gte=_attached_since(), fault="")
+        """Those in service. One that drains counts until its last run ends, so that no check leaves that."""
+        at_work = Runner.objects.filter(attempts__state="running")
+        return self.filter(Q(draining=False) | Q(pk__in=at_work), seen_at__gte=_attached_since(), fault="")
 
 
 class Runner(TokenHolder):
@@ -26,6 +28,7 @@ class Runner(TokenHolder):
     offer = models.JSONField(null=True, editable=False, help_text="The profile that it last sent.")
     fault = models.TextField(blank=True, editable=False, help_text="Why it is out of service.")
     seen_at = models.DateTimeField(null=True, editable=False)
+    draining = models.BooleanField(default=False, help_text="It finishes its runs, and is given no more.")
 
     objects = RunnerQuerySet.as_manager()
 
@@ -45,4 +48,6 @@ class Runner(TokenHolder):
             return "revoked"
         if self.seen_at is None or self.seen_at < _attached_since():
             return "away"
-        return "out_of_service" if self.fault else "attached"
+        if self.fault:
+            return "out_of_service"
+        return "draining" if self.draining else "attached"

@@ -20,7 +20,8 @@ class StaleLease(Exception):
 def claimable(runner: Runner, architecture: str | None = None) -> QuerySet[Attempt]:
     """The queued attempts that this runner could take, next first."""
     profile = runner.profile
-    architectures = set() if runner.fault else {device.architecture for device in profile.devices}
+    resting = runner.fault or runner.draining
+    architectures = set() if resting else {device.architecture for device in profile.devices}
     if architecture is not None:
         architectures &= {architecture}
     fits = Q(pk__in=[])
