@@ -1,0 +1,1 @@
+"""Backports, reverts and relands: what one change is to another."""

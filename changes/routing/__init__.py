@@ -1,0 +1,1 @@
+"""Labels for a change, and who might review it."""

@@ -1,0 +1,44 @@
+"""The backends whose own code a change alters."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from changes.routing.edits import Edit
+from changes.routing.words import words_in
+from changes.split.paths import Role, role
+
+_NAMES = {
+    "cuda": "cuda cudnn cublas cufft curand cusolver cusparse cutlass nvcc nvrtc nccl cudacc ptx gpudnn",
+    "rocm": "rocm hip hipcc hipcub hiprtc hipblas hipfft hiprand rocblas rocprim miopen rccl dcu amdgpu",
+    "xpu": "xpu xpu2 xpu3 bkcl xdnn",
+    "onednn": "onednn mkldnn dnnl",
+    "npu": "npu ascend",
+    "ipu": "ipu",
+    "mlu": "mlu",
+    "metal": "metal mps",
+    "opencl": "opencl",
+    "webgpu": "webgpu wgsl",
+}
+_BACKENDS = {name: backend for backend, names in _NAMES.items() for name in names.split()}
+# In code these mean any GPU, or the host. As the name of a file or a folder they say whose kernels it holds.
+_PLACES = _BACKENDS | dict.fromkeys(("gpu", "cu", "cuh", "kps", "nv"), "cuda") | {"amd": "rocm", "cpu": "cpu"}
+_HINT = re.compile("|".join(_BACKENDS))
+_LONGEST_LINE = 500
+
+
+def backends_in(edits: Iterable[Edit]) -> set[str]:
+    return {backend for edit in edits if role(edit.path) != Role.PROSE for backend in _signs(edit)}
+
+
+def _signs(edit: Edit) -> Iterator[str]:
+    places = {_PLACES[word] for word in words_in(edit.path) if word in _PLACES}
+    # gpu/rocm/miopen_helper.h is ROCm's alone.
+    yield from places - {"cuda", "cpu"} or places
+    if role(edit.path) == Role.PYTHON:  # which asks what it runs on, far more often than it drives a device
+        return
+    for line in edit.lines:
+        if _HINT.search(line[:_LONGEST_LINE].lower()):
+            named = {_BACKENDS[word] for word in words_in(line[:_LONGEST_LINE]) if word in _BACKENDS}
+            # `#if defined(WITH_CUDA) || defined(WITH_HIP)` guards code that is neither's own.
+            if len(named) == 1:
+                yield from named

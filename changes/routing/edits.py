@@ -1,0 +1,60 @@
+"""The lines of code that a change really alters."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from changes.diffs import FileChange
+from changes.git import Git, GitError
+from changes.split.paths import Role, role
+
+MOST_LINES = 20_000
+"""A file with more changed lines than this is data, and is judged by its path."""
+_MOST_EXCLUDED = 1000
+_CODE = {Role.HEADER, Role.SOURCE, Role.PYTHON, Role.BUILD}
+_FILE = re.compile(r"^diff --git ", re.MULTILINE)
+_INDEX = re.compile(r"^index (\w+)\.\.(\w+)", re.MULTILINE)
+_HEADING = re.compile(r"^@@ [^@\n]* @@ (.+)", re.MULTILINE)
+_COMMENT = re.compile(r"//|/\*|\* |#(\s|$)(?!\s*(if|el|define|include))")
+
+
+@dataclass(frozen=True, slots=True)
+class Edit:
+    path: str
+    size: int
+    lines: tuple[str, ...] = ()
+    """Added or removed, less comments and those that only moved or were indented."""
+    headings: tuple[str, ...] = ()
+    """The first lines of the functions and classes that they are in."""
+
+
+def read_edits(git: Git, base: str, head: str, files: Sequence[FileChange]) -> list[Edit]:
+    skipped = [file for file in files if file.added is None or _size(file) > MOST_LINES]
+    excluded = [b":(top,exclude,literal)" + file.raw_path for file in skipped[:_MOST_EXCLUDED]]
+    try:
+        patch = git(
+            "diff-tree", "-r", "-p", "--unified=0", "--full-index", "--find-renames", "--no-commit-id",
+            "--root", *filter(None, [base, head]), "--", *excluded,
+        ).decode(errors="replace")  # fmt: skip
+    except GitError:  # a clone that lacks the blobs
+        patch = ""
+    sections = {found.groups(): each for each in _FILE.split(patch) if (found := _INDEX.search(each))}
+    edits = []
+    for file in files:
+        section = sections.get(file.objects, "") if role(file.path) in _CODE else ""
+        headings = tuple(dict.fromkeys(_HEADING.findall(section)))
+        edits.append(Edit(file.path, _size(file), tuple(_altered(section)), headings))
+    return edits
+
+
+def _size(file: FileChange) -> int:
+    return (file.added or 0) + (file.deleted or 0)
+
+
+def _altered(section: str) -> Iterator[str]:
+    balance: Counter[str] = Counter()
+    for line in section.partition("\n@@")[2].split("\n"):
+        if line.startswith(("+", "-")):
+            balance[line[1:].strip()] += 1 if line[0] == "+" else -1
+    return (line for line, count in balance.items() if count and line and not _COMMENT.match(line))

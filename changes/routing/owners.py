@@ -1,0 +1,52 @@
+"""A CODEOWNERS file, and whom it gives a path to."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from heapq import merge
+
+from changes.coverage.files import read_blobs
+from changes.git import Git, GitError, text
+from changes.routing.patterns import Pattern
+
+LOCATIONS = (".github/CODEOWNERS", "CODEOWNERS", "docs/CODEOWNERS")
+"""GitHub uses the first that exists."""
+SIZE_LIMIT = 3_000_000
+"""Bytes. GitHub does not load a file of this size."""
+
+_WORD = re.compile(r"(?:\\.|\S)+")
+_OWNER = re.compile(r"@[\w-]+(/[\w.-]+)?|[^@]+@[\w-]+(\.[\w-]+)+")
+
+
+class Owners:
+    def __init__(self, source: str = "") -> None:
+        self._rules = list(_rules(source))
+        self._by_landmark: dict[str, list[int]] = defaultdict(list)
+        for index, (pattern, _) in enumerate(self._rules):
+            self._by_landmark[pattern.landmark].append(index)
+
+    def of(self, path: str) -> tuple[str, ...]:
+        """As the file spells them. The last rule that matches decides, even one that names nobody."""
+        names = path.split("/")
+        possible = (reversed(self._by_landmark.get(name, ())) for name in {"", *names})
+        rules = (self._rules[index] for index in merge(*possible, reverse=True))
+        return next((owners for pattern, owners in rules if pattern.matches(names)), ())
+
+
+def owners_at(git: Git, commit: str) -> Owners:
+    try:
+        listed = text(git("ls-tree", "--full-tree", commit, "--", *LOCATIONS)).splitlines()
+    except GitError:  # a clone without trees
+        return Owners()
+    blobs = {path: sha for _, kind, sha, path in map(str.split, listed) if kind == "blob"}
+    first = next((blobs[path] for path in LOCATIONS if path in blobs), None)
+    content = read_blobs(git, [first]).get(first, b"") if first else b""
+    return Owners(content.decode("utf-8-sig", errors="replace") if len(content) < SIZE_LIMIT else "")
+
+
+def _rules(source: str) -> Iterator[tuple[Pattern, tuple[str, ...]]]:
+    for line in source.splitlines():
+        words = _WORD.findall(line)
+        words = words[: next((n for n, word in enumerate(words) if word.startswith("#")), None)]
+        if words and (pattern := Pattern.parse(words[0])) and all(map(_OWNER.fullmatch, words[1:])):
+            yield pattern, tuple(dict.fromkeys(words[1:]))
