@@ -1,4 +1,4 @@
-"""What an admin can do to a change or a run, on its page and in the admin alike."""
+"""What a button does to a change, a run or a runner: on its page, in the admin and through the API alike."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -6,13 +6,16 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest
 
-from dashboard.judging import requests
-from dashboard.models import Change, Run
+from dashboard.access.audit import record
+from dashboard.judging import bisecting, requests
+from dashboard.models import Bisection, Change, Check, Run, Runner
 
 PERMISSION = "dashboard.rerun"
-Subject = TypeVar("Subject", Change, Run)
+RUNNER_PERMISSION = "dashboard.change_runner"
+Subject = TypeVar("Subject", Bisection, Change, Run, Runner)
 
 
 @dataclass(frozen=True)
@@ -23,17 +26,28 @@ class Action(Generic[Subject]):
     done: str
     idle: str
 
+    def take(self, request: HttpRequest, subject: Subject) -> bool:
+        """Perform it as the request's user, and log it if it did anything."""
+        with transaction.atomic():
+            if did := self.perform(subject, request.user.get_username()):
+                record(request, subject, self.label)
+        return did
+
     def apply(self, request: HttpRequest, subjects: Iterable[Subject]) -> None:
-        """Perform it as the request's user, and tell them what came of it."""
-        outcomes = {str(subject): self.perform(subject, request.user.get_username()) for subject in subjects}
-        if acted := [name for name, did in outcomes.items() if did]:
+        """Take it on each, and tell the user what came of it."""
+        outcomes = [(str(subject), self.take(request, subject)) for subject in subjects]
+        if acted := [name for name, did in outcomes if did]:
             messages.success(request, f"{_listed(acted)}: {self.done}.")
-        if passed := [name for name, did in outcomes.items() if not did]:
+        if passed := [name for name, did in outcomes if not did]:
             messages.warning(request, f"{_listed(passed)}: {self.idle}.")
 
 
 def _listed(names: list[str]) -> str:
     return ", ".join(names) if len(names) <= 5 else f"{names[0]} and {len(names) - 1} more"
+
+
+def _set_draining(runner: Runner, asked_by: str, *, to: bool) -> bool:
+    return bool(Runner.objects.filter(pk=runner.pk, draining=not to).update(draining=to))
 
 
 CHANGE_ACTIONS: Mapping[str, Action[Change]] = {
@@ -57,3 +71,25 @@ RUN_ACTIONS: Mapping[str, Action[Run]] = {
     ),
     "cancel": Action("Cancel", requests.cancel, "cancelled", "it is not in the queue"),
 }
+
+RUNNER_ACTIONS: Mapping[str, Action[Runner]] = {
+    "drain": Action(
+        "Drain",
+        partial(_set_draining, to=True),
+        "it finishes its runs and takes no more",
+        "it drains already",
+    ),
+    "resume": Action("Resume", partial(_set_draining, to=False), "it takes runs again", "it does not drain"),
+}
+
+BISECTION_ACTIONS: Mapping[str, Action[Bisection]] = {
+    "cancel": Action("Cancel", bisecting.cancel, "cancelled", "it has ended"),
+}
+
+
+@transaction.atomic
+def start_bisection(request: HttpRequest, check: Check, case_id: str) -> Bisection:
+    """Raises BadInput where there is nothing to search for."""
+    bisection = bisecting.bisect(check, case_id, request.user.get_username())
+    record(request, bisection, "Bisect")
+    return bisection

@@ -1,12 +1,14 @@
 """A repository's settings: a preset, with the admin's TOML laid over it."""
 
 import tomllib
+from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
+from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_validator
 
+from dashboard.toml_lines import line_of, longest_dotted_key
 from dashboard.triage.config import Triage
 from opcheck.errors import BadInput
 from opcheck.selection import Tier
@@ -16,6 +18,8 @@ from runner.protocol import Label, Recipe
 PRESETS = ("custom", "paddle", "pytorch", "sample", "tinygrad")
 SIZE_LIMIT = 1 << 20
 """Bytes, for the overrides and for an adapter file."""
+MOST_KEY_PARTS = 32
+"""tomllib's time and memory grow with the square of this."""
 
 Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
@@ -81,11 +85,12 @@ class Variant(Table, frozen=True):
             raise ValueError("must be an absolute path on the runner, or an http or https URL")
         return wheel
 
-    @model_validator(mode="after")
-    def _one_way(self) -> Self:
-        if self.build and self.wheel:
-            raise ValueError('has both a build and a wheel; set one of them to ""')
-        return self
+    @field_validator("wheel")
+    @classmethod
+    def _one_way(cls, wheel: str, earlier: ValidationInfo) -> str:
+        if wheel and earlier.data.get("build"):
+            raise ValueError('there are both a build and a wheel; set one of them to ""')
+        return wheel
 
     def routine_tiers(self, name: str) -> list[Tier]:
         """Those that run on every change."""
@@ -148,8 +153,8 @@ class Config(Table, frozen=True):
     """Run an open pull request only if it touches a checked op or shared code."""
     catch_up: Annotated[int, Field(ge=0)] = 200
     """The most changes that one fetch queues. A rewritten branch can bring thousands."""
-    batch_after: Annotated[int, Field(ge=1)] = 3
-    """With more merged changes than this waiting for a variant, they are run as a batch."""
+    batch_after_minutes: Annotated[float, Field(ge=0, le=60 * 24 * 90)] = 30
+    """Merged changes are run in batches once one has waited this long for a runner."""
     batch_size: Annotated[int, Field(ge=1, le=1024)] = 16
     """The most changes in a batch. 1 runs each change by itself."""
     nightly_hour: Annotated[int, Field(ge=-1, le=23)] = 0
@@ -165,10 +170,14 @@ def load_config(preset: str, overrides: str) -> Config:
         raise BadInput(f"no preset {preset!r}: choose from {', '.join(PRESETS)}")
     if len(overrides) > SIZE_LIMIT:
         raise BadInput("the settings are larger than 1 MiB")
+    if overrides.count(".") > MOST_KEY_PARTS and longest_dotted_key(overrides) > MOST_KEY_PARTS:
+        raise BadInput("the settings are nested too deeply")
     try:
         typed = tomllib.loads(overrides)
-    except tomllib.TOMLDecodeError as error:
-        raise BadInput(f"the settings are not valid TOML: {error}") from None
+    except ValueError as error:
+        last_line = overrides.rstrip().count("\n") + 1
+        cause = str(error).replace("at end of document", f"at the end, on line {last_line}")
+        raise BadInput(f"the settings are not valid TOML: {cause}") from None
     except RecursionError:
         raise BadInput("the settings are nested too deeply") from None
     merged = _laid_over(tomllib.loads((files("dashboard") / "presets" / f"{preset}.toml").read_text()), typed)
@@ -180,7 +189,7 @@ def load_config(preset: str, overrides: str) -> Config:
         variants = {name: _laid_over(defaults, variant) for name, variant in merged["variants"].items()}
         return Config.model_validate(merged | {"variants": variants})
     except ValidationError as error:
-        raise BadInput(f"in the settings, {_first_mistake(error)}") from None
+        raise BadInput(f"in the settings, {_first_mistake(error, overrides)}") from None
 
 
 def check_adapter(source: str) -> None:
@@ -192,12 +201,23 @@ def check_adapter(source: str) -> None:
         raise BadInput(f"the adapter is not valid Python: {error}") from None
 
 
-def _first_mistake(error: ValidationError) -> str:
+def _first_mistake(error: ValidationError, overrides: str) -> str:
     mistake = error.errors()[0]
-    key = ".".join(str(part) for part in mistake["loc"] if part != "[key]")
+    parts = [part for part in mistake["loc"] if part != "[key]"]
+    line = line_of(overrides, parts)
+    key, where = ".".join(map(str, parts)), f"line {line}: " if line else ""
     if mistake["type"] == "extra_forbidden":
-        return f"{key!r} is not a known key"
-    return f"{repr(key) if key else 'the top level'}: {mistake['msg'].removeprefix('Value error, ')}"
+        return f"{where}{key!r} is not a known key{_suggestion(str(parts[-1]))}"
+    return f"{where}{repr(key) if key else 'the top level'}: {mistake['msg'].removeprefix('Value error, ')}"
+
+
+def _suggestion(typed: str) -> str:
+    schema = Config.model_json_schema()
+    known = {key for table in (schema, *schema["$defs"].values()) for key in table.get("properties", ())}
+    if typed in known:
+        return " in this table"
+    close = get_close_matches(typed[:100].lower(), known, n=1, cutoff=0.75)
+    return f"; did you mean {close[0]!r}?" if close else ""
 
 
 def _laid_over(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

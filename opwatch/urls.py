@@ -1,5 +1,4 @@
 from django.contrib import admin
-from django.contrib.auth.views import LoginView, LogoutView
 from django.urls import include, path
 
 from dashboard.api import api
@@ -8,6 +7,7 @@ from runner import protocol
 
 urlpatterns = [
     path("", include("dashboard.urls")),
+    path("", include("dashboard.access.urls")),
     path("", include("dashboard.coverage.urls")),
     path("", include("dashboard.insights.urls")),
     path("", include("dashboard.lineage.urls")),
@@ -15,8 +15,6 @@ urlpatterns = [
     path("", include("dashboard.triage.urls")),
     path("", include("opwatch.operation.urls")),
     path("", include("bot.urls")),
-    path("login/", LoginView.as_view(), name="login"),
-    path("logout/", LogoutView.as_view(), name="logout"),
     path("admin/", admin.site.urls),
     path("api/v1/", api.urls),
     path(protocol.ROUTE, runner_api.urls),

@@ -1,42 +1,13 @@
-from datetime import datetime
-from fnmatch import fnmatchcase
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.utils import timezone
 
-from dashboard.judging.requests import judge_again
-from dashboard.models import CaseMove, Check, Mute
-from opcheck.selection import Selection, Tier
-from opcheck.verdict import Move
+from dashboard.models import Mute
+from dashboard.muting import MuteForm, judge_affected
 
-
-class MuteForm(forms.ModelForm[Mute]):
-    def clean_pattern(self) -> str:
-        from opcheck.suite import select  # loads NumPy, which no other page needs
-
-        pattern: str = self.cleaned_data["pattern"].lower()
-        if not any(fnmatchcase(case.id, pattern) for tier in Tier for case in select(Selection(tier))):
-            raise forms.ValidationError("No case's id matches this. `opcheck list` shows them.")
-        return pattern
-
-    def clean_expires_at(self) -> datetime:
-        expires_at: datetime = self.cleaned_data["expires_at"]
-        if expires_at <= timezone.now():
-            raise forms.ValidationError("This is in the past. To end a mute now, delete it.")
-        return expires_at
-
-    def clean_variant(self) -> str:
-        variant: str = self.cleaned_data["variant"].lower()
-        repository = self.cleaned_data.get("repository")
-        if variant and repository and variant not in repository.config.variants:
-            raise forms.ValidationError(
-                f"{repository} has these variants: {', '.join(repository.config.variants)}."
-            )
-        return variant
+__all__ = ["MuteAdmin", "MuteForm"]
 
 
 @admin.register(Mute)
@@ -51,7 +22,7 @@ class MuteAdmin(admin.ModelAdmin[Mute]):
         before = list(Mute.objects.filter(pk=obj.pk))
         obj.muted_by = request.user.get_username()
         obj.save()
-        _judge_affected(request, [*before, obj])
+        judge_affected([*before, obj], obj.muted_by)
 
     def delete_model(self, request: HttpRequest, obj: Mute) -> None:
         self.delete_queryset(request, Mute.objects.filter(pk=obj.pk))
@@ -59,16 +30,4 @@ class MuteAdmin(admin.ModelAdmin[Mute]):
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Mute]) -> None:
         mutes = list(queryset)
         queryset.delete()
-        _judge_affected(request, mutes)
-
-
-def _judge_affected(request: HttpRequest, mutes: list[Mute]) -> None:
-    affected = set()
-    for mute in mutes:
-        moves = CaseMove.objects.filter(
-            found_by__change__repository=mute.repository, move__in=[Move.REGRESSED, Move.MUTED]
-        )
-        affected |= {
-            pk for pk, case in moves.values_list("found_by", "case_id") if fnmatchcase(case, mute.pattern)
-        }
-    judge_again(Check.objects.filter(pk__in=affected), request.user.get_username())
+        judge_affected(mutes, request.user.get_username())

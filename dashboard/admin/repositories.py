@@ -13,6 +13,7 @@ from django.http import HttpRequest
 from changes.git import GitError
 from changes.sources import Source
 from dashboard import tasks
+from dashboard.access.audit import record
 from dashboard.config import check_adapter, load_config
 from dashboard.models import Branch, Repository
 from opcheck.errors import BadInput
@@ -26,7 +27,18 @@ def _as_form_error() -> Iterator[None]:
         raise forms.ValidationError(str(error)) from None
 
 
+class SourceCodeField(forms.CharField):
+    """Keeps blank lines at the top, so that a mistake's line is the one in the box."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(strip=False, **options)
+        self.widget.attrs |= {"spellcheck": "false", "rows": 16}
+
+
 class RepositoryForm(forms.ModelForm[Repository]):
+    class Meta:
+        field_classes = {"overrides": SourceCodeField, "adapter": SourceCodeField}
+
     def clean_source(self) -> str:
         with _as_form_error():
             source = Source.parse(self.cleaned_data["source"], settings.OPWATCH_GITHUB_URL)
@@ -38,14 +50,14 @@ class RepositoryForm(forms.ModelForm[Repository]):
         overrides: str = self.cleaned_data["overrides"].removeprefix("\ufeff")
         with _as_form_error():
             load_config("custom", overrides)
-        return overrides
+        return overrides.strip()
 
     def clean_adapter(self) -> str:
         # A browser sends CRLF, which would make an untouched adapter look like a new one and void its runs.
         adapter: str = self.cleaned_data["adapter"].removeprefix("\ufeff").replace("\r\n", "\n")
         with _as_form_error():
             check_adapter(adapter)
-        return adapter
+        return adapter.strip()
 
 
 class BranchInline(admin.TabularInline[Branch, Repository]):
@@ -81,4 +93,5 @@ class RepositoryAdmin(admin.ModelAdmin[Repository]):
     def fetch_now(self, request: HttpRequest, repositories: QuerySet[Repository]) -> None:
         for repository in repositories:
             tasks.fetch.delay(repository.pk)
+            record(request, repository, "Fetch now")
         self.message_user(request, "The worker will fetch them.")

@@ -4,6 +4,8 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
+from dashboard.actions import RUNNER_ACTIONS
+from dashboard.admin.runs import admin_actions
 from dashboard.admin.token_page import show_tokens
 from dashboard.models import Runner
 from dashboard.queue import leases
@@ -14,7 +16,7 @@ class RunnerAdmin(admin.ModelAdmin[Runner]):
     list_display = ("name", "state", "backend", "seen_at")
     fields = ("name", "state", "backend", "seen_at", "offer")
     readonly_fields = ("state", "backend", "seen_at", "offer")
-    actions = ("issue_token", "revoke_token")
+    actions = (*admin_actions(RUNNER_ACTIONS, "change"), "issue_token", "revoke_token")
 
     def get_fields(self, request: HttpRequest, obj: Runner | None = None) -> Any:
         return self.fields if obj else ("name",)

@@ -25,13 +25,13 @@ class Record:
         return request.user.has_perm(PERMISSION)
 
 
-def _admin_actions(actions: Mapping[str, Action[Subject]]) -> list[Any]:
+def admin_actions(actions: Mapping[str, Action[Subject]], permission: str = "rerun") -> list[Any]:
     def adapt(name: str, action: Action[Subject]) -> Any:
         def perform(_: object, request: HttpRequest, selected: QuerySet[Subject]) -> None:
             action.apply(request, selected)
 
         perform.__name__ = name.replace("-", "_")
-        return admin.action(perform, description=action.label, permissions=["rerun"])
+        return admin.action(perform, description=action.label, permissions=[permission])
 
     return [adapt(name, action) for name, action in actions.items()]
 
@@ -50,7 +50,7 @@ class ChangeAdmin(Record, admin.ModelAdmin[Change]):
     show_full_result_count = False
     fields = ("repository", "title", "author", "kind", "pull_request", "head", "base", "verdict")
     inlines = (CheckInline,)
-    actions = _admin_actions(CHANGE_ACTIONS)
+    actions = admin_actions(CHANGE_ACTIONS)
 
 
 class AttemptInline(Record, admin.TabularInline[Attempt, Run]):
@@ -70,7 +70,7 @@ class RunAdmin(Record, admin.ModelAdmin[Run]):
     show_full_result_count = False
     fields = ("commit", "setup", "platform", "tier", "keyword", "repeats", "confirming")
     inlines = (AttemptInline,)
-    actions = _admin_actions(RUN_ACTIONS)
+    actions = admin_actions(RUN_ACTIONS)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Run]:
         return super().get_queryset(request).prefetch_related(Prefetch("attempts", Attempt.objects.light()))

@@ -1,3 +1,4 @@
+from dashboard.models.bisections import Bisection
 from dashboard.models.checks import CaseMove, Check
 from dashboard.models.history import Change, Commit, Diff, Placement, PullRequest
 from dashboard.models.mutes import Mute
@@ -8,6 +9,7 @@ from dashboard.models.tokens import UploadToken
 
 __all__ = [
     "Attempt",
+    "Bisection",
     "Branch",
     "CaseMove",
     "Change",

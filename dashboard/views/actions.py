@@ -1,27 +1,109 @@
-from django.contrib.auth.decorators import permission_required
-from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_POST
+"""The pages' buttons. Each goes back to the page that its form names as `next`, or else to its subject's."""
 
-from dashboard.actions import CHANGE_ACTIONS, PERMISSION, RUN_ACTIONS
-from dashboard.models import Change, Run
+from collections.abc import Mapping
+
+from django.contrib import messages
+from django.contrib.auth.decorators import permission_required
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.views.decorators.http import require_http_methods, require_POST
+
+from dashboard import muting
+from dashboard.actions import (
+    BISECTION_ACTIONS,
+    CHANGE_ACTIONS,
+    PERMISSION,
+    RUN_ACTIONS,
+    RUNNER_ACTIONS,
+    RUNNER_PERMISSION,
+    Action,
+    Subject,
+    start_bisection,
+)
+from dashboard.models import Bisection, Change, Check, Mute, Repository, Run, Runner
+from opcheck.errors import BadInput
 
 
 @require_POST
 @permission_required(PERMISSION, raise_exception=True)
 def act_on_change(request: HttpRequest, pk: int, action: str) -> HttpResponse:
-    if action not in CHANGE_ACTIONS:
-        raise Http404
-    change = get_object_or_404(Change, pk=pk)
-    CHANGE_ACTIONS[action].apply(request, [change])
-    return redirect(change)
+    change = _act(request, CHANGE_ACTIONS, action, get_object_or_404(Change, pk=pk))
+    return _back(request, change.get_absolute_url())
 
 
 @require_POST
 @permission_required(PERMISSION, raise_exception=True)
 def act_on_run(request: HttpRequest, pk: int, action: str) -> HttpResponse:
-    if action not in RUN_ACTIONS:
+    run = _act(request, RUN_ACTIONS, action, get_object_or_404(Run, pk=pk))
+    return _back(request, run.get_absolute_url())
+
+
+@require_POST
+@permission_required(RUNNER_PERMISSION, raise_exception=True)
+def act_on_runner(request: HttpRequest, pk: int, action: str) -> HttpResponse:
+    _act(request, RUNNER_ACTIONS, action, get_object_or_404(Runner, pk=pk))
+    return _back(request, reverse("runners"))
+
+
+@require_POST
+@permission_required(PERMISSION, raise_exception=True)
+def bisect(request: HttpRequest, pk: int) -> HttpResponse:
+    check = get_object_or_404(Check, pk=pk)
+    try:
+        bisection = start_bisection(request, check, request.POST.get("case", ""))
+    except BadInput as error:
+        messages.warning(request, str(error))
+    else:
+        messages.success(request, f"Bisecting {bisection}. {bisection.reason}")
+    return _back(request, check.change.get_absolute_url())
+
+
+@require_POST
+@permission_required(PERMISSION, raise_exception=True)
+def cancel_bisection(request: HttpRequest, pk: int) -> HttpResponse:
+    bisection = _act(request, BISECTION_ACTIONS, "cancel", get_object_or_404(Bisection, pk=pk))
+    return _back(request, bisection.start.get_absolute_url())
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@permission_required("dashboard.add_mute", raise_exception=True)
+def mute_case(request: HttpRequest, name: str) -> HttpResponse:
+    repository = get_object_or_404(Repository, name=name)
+    typed = request.POST if request.method == "POST" else None
+    form = muting.NewMuteForm(typed, initial=request.GET.dict(), instance=Mute(repository=repository))
+    if form.is_valid():
+        mute = muting.mute(request, form)
+        messages.success(request, f"{mute}: muted until {mute.expires_at:%Y-%m-%d}.")
+        return _back(request, repository.get_absolute_url())
+    context = {"repository": repository, "form": form, "next": _next(request)}
+    return render(request, "access/mute.html", context)
+
+
+@require_POST
+@permission_required("dashboard.delete_mute", raise_exception=True)
+def unmute(request: HttpRequest, pk: int) -> HttpResponse:
+    mute = get_object_or_404(Mute, pk=pk)
+    muting.unmute(request, mute)
+    messages.success(request, f"{mute}: no longer muted.")
+    return _back(request, mute.repository.get_absolute_url())
+
+
+def _act(
+    request: HttpRequest, actions: Mapping[str, Action[Subject]], name: str, subject: Subject
+) -> Subject:
+    if name not in actions:
         raise Http404
-    run = get_object_or_404(Run, pk=pk)
-    RUN_ACTIONS[action].apply(request, [run])
-    return redirect(run)
+    actions[name].apply(request, [subject])
+    return subject
+
+
+def _next(request: HttpRequest) -> str:
+    """Only a path of this site."""
+    wanted = request.POST.get("next") or request.GET.get("next") or ""
+    return wanted if wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None) else ""
+
+
+def _back(request: HttpRequest, otherwise: str) -> HttpResponse:
+    return HttpResponseRedirect(_next(request) or otherwise)

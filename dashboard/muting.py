@@ -1,0 +1,86 @@
+"""Muting and unmuting, on a page, in the admin and through the API alike."""
+
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from fnmatch import fnmatchcase
+
+from django import forms
+from django.db import transaction
+from django.http import HttpRequest
+from django.utils import timezone
+
+from dashboard.access.audit import record
+from dashboard.judging.requests import judge_again
+from dashboard.models import CaseMove, Check, Mute
+from opcheck.selection import Selection, Tier
+from opcheck.verdict import Move
+
+USUAL_DAYS = 14
+
+
+class MuteForm(forms.ModelForm[Mute]):
+    def clean_pattern(self) -> str:
+        from opcheck.suite import select  # loads NumPy, which no other page needs
+
+        pattern: str = self.cleaned_data["pattern"].lower()
+        if not any(fnmatchcase(case.id, pattern) for tier in Tier for case in select(Selection(tier))):
+            raise forms.ValidationError("No case's id matches this. `opcheck list` shows them.")
+        return pattern
+
+    def clean_expires_at(self) -> datetime:
+        expires_at: datetime = self.cleaned_data["expires_at"]
+        if expires_at <= timezone.now():
+            raise forms.ValidationError("This is in the past. To end a mute now, delete it.")
+        return expires_at
+
+    def clean_variant(self) -> str:
+        variant: str = self.cleaned_data["variant"].lower()
+        repository = self.cleaned_data.get("repository") or getattr(self.instance, "repository", None)
+        if variant and repository and variant not in repository.config.variants:
+            raise forms.ValidationError(
+                f"{repository} has these variants: {', '.join(repository.config.variants)}."
+            )
+        return variant
+
+
+class NewMuteForm(MuteForm):
+    """Its instance names the repository."""
+
+    days = forms.IntegerField(min_value=1, max_value=365, initial=USUAL_DAYS, label="Expires after (days)")
+
+    class Meta:
+        model = Mute
+        fields = ("pattern", "variant", "reason")
+        labels = {"pattern": "Case"}
+        widgets = {"reason": forms.Textarea({"rows": 3})}
+
+
+@transaction.atomic
+def mute(request: HttpRequest, form: NewMuteForm) -> Mute:
+    """`form` is valid."""
+    new = form.instance
+    new.muted_by = request.user.get_username()
+    new.expires_at = timezone.now() + timedelta(days=form.cleaned_data["days"])
+    new.save()
+    record(request, new, f"Muted until {new.expires_at:%Y-%m-%d} ({new.reason})")
+    judge_affected([new], new.muted_by)
+    return new
+
+
+@transaction.atomic
+def unmute(request: HttpRequest, ended: Mute) -> None:
+    record(request, ended, "Unmuted")
+    ended.delete()
+    judge_affected([ended], request.user.get_username())
+
+
+def judge_affected(mutes: Iterable[Mute], asked_by: str) -> None:
+    affected = set()
+    for each in mutes:
+        moves = CaseMove.objects.filter(
+            found_by__change__repository=each.repository, move__in=[Move.REGRESSED, Move.MUTED]
+        )
+        affected |= {
+            pk for pk, case in moves.values_list("found_by", "case_id") if fnmatchcase(case, each.pattern)
+        }
+    judge_again(Check.objects.filter(pk__in=affected), asked_by)
