@@ -4,24 +4,37 @@ from celery import shared_task
 from django.dispatch import receiver
 
 from dashboard.ingest.updating import fetch_branches
-from dashboard.judging import verdicts
-from dashboard.models import Check, Repository, Run, bisections  # noqa: F401
+from dashboard.judging import batching, bisecting, verdicts
+from dashboard.judging.nightly import run_due
+from dashboard.models import Repository, Run
 from dashboard.queue import leases, wakeups
 from dashboard.signals import run_finished, run_queued
 
 
 @shared_task
 def judge(run_id: int) -> None:
-    for check_id in list(Check.objects.filter(runs=run_id).values_list("pk", flat=True)):
+    if (run := Run.objects.select_related("commit").filter(pk=run_id).first()) is None:
+        return
+    concerned = (run.checks.all(), batching.batch_mates(run))
+    for check_id in sorted({pk for checks in concerned for pk in checks.values_list("pk", flat=True)}):
         verdicts.advance(check_id)
+    for bisection_id in run.bisections.values_list("pk", flat=True):
+        bisecting.advance(bisection_id)
 
 
 @shared_task
 def sweep() -> None:
     leases.requeue_expired()
     verdicts.advance_stalled()
+    batching.catch_up()
+    bisecting.advance_all()
     wakeups.wake_idle_runners()
     wakeups.prune_consumed()
+
+
+@shared_task
+def nightly() -> None:
+    run_due()
 
 
 @shared_task

@@ -13,7 +13,11 @@ def findings(check: Check) -> dict[Move, list[MovedCase]]:
     if base is None or head is None or not check.counts:
         return {}
     before, after = ({case.id: case for case in report.cases} for report in (base, head))
-    cases = {case.id: case for case in compare(base, head).cases if case.move in SAME_STATUS}
+    cases = {
+        case.id: case
+        for case in compare(base, head).cases
+        if case.move in SAME_STATUS and case.move in check.counts
+    }
     for row in check.moves.all():
         result = after[row.case_id]
         cases[row.case_id] = MovedCase(Move(row.move), before.get(row.case_id, result), result, row.note)

@@ -37,6 +37,7 @@ class Inquiry:
     base: Attempt | None = None
     timed: Attempt | None = None
     passed_over: list[Change] = field(default_factory=list)
+    inferred_from: int = 0
 
     def comparison(self) -> Comparison:
         change = self.check.change
@@ -48,7 +49,7 @@ class Inquiry:
             raise NoAnswer("There is no baseline: the history begins with this change.")
         self.base = self._baseline_result(base_run)
         if head.import_error:
-            if not _ran(self.base):
+            if not ran(self.base):
                 raise NoAnswer(
                     "The framework does not import, and could not be run before this change either."
                 )
@@ -87,7 +88,7 @@ class Inquiry:
         return self._result(run)
 
     def _nearest_that_ran(self, base: Attempt) -> Attempt:
-        while not _ran(base):
+        while not ran(base):
             if (ancestor := self._step_back()) is None:
                 raise NoAnswer(
                     "There is no baseline: the framework ran at none of the commits before this one."
@@ -99,7 +100,7 @@ class Inquiry:
         """Before blaming a change for a failed import, see it fail again while its parent still loads."""
         one_case = replace(self.check.selection, ids=tuple(case.id for case in _report(base).cases[:1]))
         control, again = self._repeat(base, head, one_case, self.check.selection)
-        if not _ran(control):
+        if not ran(control):
             raise NoAnswer("The framework does not import, but on a second try neither does the baseline.")
         return again
 
@@ -162,23 +163,24 @@ class Inquiry:
             confirms,
             confirming=bool(confirms),
         )
-        if confirms:
-            priority = Attempt.Priority.CONFIRMING
-        elif check.asked_by:
-            priority = Attempt.Priority.ASKED
-        elif check.change.current_of.filter(state=PullRequest.State.OPEN).exists():
-            priority = Attempt.Priority.OPEN_PULL
-        else:
-            priority = Attempt.Priority.ROUTINE
-        self._need(run, reason, priority)
+        self._need(run, reason, Attempt.Priority.CONFIRMING if confirms else self._priority())
         return run
+
+    def _priority(self) -> int:
+        if self.check.asked_by:
+            return Attempt.Priority.ASKED
+        if self.check.change.current_of.filter(state=PullRequest.State.OPEN).exists():
+            return Attempt.Priority.OPEN_PULL
+        return Attempt.Priority.ROUTINE
 
     def _need(self, run: Run, reason: str, priority: int) -> None:
         self.runs.append(run)
         # A run that was cancelled or broke for someone else, earlier, gets another try for this check.
         tried = run.attempts.filter(ended_at__gte=self.check.asked_at).exclude(state=Attempt.State.WITHDRAWN)
-        if run.result_id is None and not tried.exists():
-            attempts.enqueue(run, reason, priority, self.check.asked_by)
+        if run.result_id or tried.exists() or attempts.enqueue(run, reason, priority, self.check.asked_by):
+            return
+        # A trunk commit that waits its turn may be an open pull request's baseline.
+        run.attempts.queue().filter(priority__lt=priority).update(priority=priority)
 
     def _result(self, run: Run) -> Attempt:
         latest = run.attempts.light().latest("id")
@@ -189,7 +191,7 @@ class Inquiry:
         return run.result
 
 
-def _ran(attempt: Attempt) -> bool:
+def ran(attempt: Attempt) -> bool:
     return attempt.report is not None and not attempt.report.import_error
 
 

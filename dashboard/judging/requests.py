@@ -140,7 +140,7 @@ def cancel(run: Run, asked_by: str) -> bool:
 def open_check(check: Check, asked_by: str, *, refresh_settings: bool = True) -> None:
     repository = check.change.repository
     if refresh_settings and (recipe := repository.recipes.get(check.variant)):
-        check.setup = setup_for(repository, recipe)
+        check.setup, check.batch = setup_for(repository, recipe), []
         check.only_ops = repository.config.variants[check.variant].ops_in(Tier(check.tier))
         if not check.platform.startswith(f"{recipe.backend} "):
             check.platform = ""

@@ -8,9 +8,11 @@ from django.db import transaction
 from django.utils import timezone
 
 from dashboard.judging import platforms
+from dashboard.judging.batched import BatchInquiry
 from dashboard.judging.inquiry import Inquiry, NoAnswer, Waiting
 from dashboard.judging.uploaded import UploadInquiry
 from dashboard.models import Attempt, CaseMove, Change, Check, Run
+from dashboard.models.bisections import Bisection
 from dashboard.queue import attempts
 from dashboard.signals import change_judged
 from opcheck.verdict import Comparison, Move, Verdict
@@ -26,7 +28,7 @@ SAME_STATUS = (Move.ALREADY_FAILING, Move.BITS_CHANGED)
 def advance(check_id: int) -> None:
     """Queue what the check needs next, or judge it. Safe to call at any time, and twice."""
     # The lock is on the change, since its verdict depends on all of its checks.
-    change = Change.objects.select_for_update(of=["self"]).filter(checks=check_id).first()
+    change = Change.objects.select_for_update(of=["self"], no_key=True).filter(checks=check_id).first()
     if change is None:
         return
     check = change.checks.select_related("setup").get(pk=check_id)
@@ -54,7 +56,7 @@ def advance(check_id: int) -> None:
     if comparison is None and timezone.now() >= check.deadline:
         comparison = Comparison(obstacle=f"The results missed their deadline. {reason}")
     _record(check, inquiry, comparison, reason)
-    _withdraw(set(awaited) - set(inquiry.runs), check.cancelled_by)
+    withdraw(set(awaited) - set(inquiry.runs), check.cancelled_by)
 
     change.verdict = overall(change.checks.values_list("verdict", flat=True))
     change.save(update_fields=["verdict"])
@@ -66,7 +68,7 @@ def overall(verdicts: Iterable[str]) -> Verdict:
 
 
 def _inquire(check: Check) -> tuple[Inquiry, Comparison | None]:
-    inquiry = UploadInquiry(check) if check.setup.uploaded else Inquiry(check)
+    inquiry = (UploadInquiry if check.setup.uploaded else BatchInquiry if check.batch else Inquiry)(check)
     if check.cancelled_by:
         return inquiry, Comparison(obstacle=f"Cancelled by {check.cancelled_by}.")
     if not (check.setup.uploaded or platforms.fit_for(check, Counter([check.platform]))):
@@ -86,6 +88,9 @@ def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiti
     else:
         check.verdict, check.judged_at = comparison.verdict, check.judged_at or timezone.now()
         check.reason = "The framework no longer imports." if comparison.broke_import else comparison.obstacle
+    if inquiry.inferred_from:
+        check.reason = f"Inferred from a batch of {inquiry.inferred_from} changes in which no case moved."
+    check.inferred_from = inquiry.inferred_from
     check.head, check.base, check.timed = inquiry.head, inquiry.base, inquiry.timed
     check.counts = dict(Counter(case.move for case in cases))
     check.save(
@@ -99,6 +104,7 @@ def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiti
             "base",
             "timed",
             "counts",
+            "inferred_from",
         ]
     )
     check.runs.set(inquiry.runs)
@@ -118,10 +124,10 @@ def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiti
     )
 
 
-def _withdraw(runs: Iterable[Run], cancelled_by: str) -> None:
+def withdraw(runs: Iterable[Run], cancelled_by: str) -> None:
     """Cancel the runs that no check waits for any longer."""
     unwanted = Attempt.objects.active().filter(run__in=runs).exclude(run__checks__verdict=Verdict.PENDING)
-    for attempt in unwanted.light():
+    for attempt in unwanted.exclude(run__bisections__state=Bisection.State.SEARCHING).light():
         if cancelled_by:
             attempts.end(attempt, Attempt.State.CANCELLED, f"Cancelled by {cancelled_by}.")
         else:

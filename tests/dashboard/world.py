@@ -7,6 +7,8 @@ from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
+from dashboard.ingest.proposals import proposed_change
+from dashboard.judging import requests
 from dashboard.models import Attempt, Change, Repository, Runner
 from opcheck import report_json
 from opcheck.report import CaseResult, Mismatch, Report, Status
@@ -112,6 +114,32 @@ class World:
         self.runner.script[sha] = script or {}
         call_command("ingest", str(self.repo.path))
         return sha
+
+    def merge_all(self, scripts):
+        """Several changes, found by one fetch."""
+        first = self.repository.changes.count()
+        numbers = range(first, first + len(scripts))
+        shas = [self.repo.commit(f"A change (#{number})", {"version": str(number)}) for number in numbers]
+        self.runner.script |= dict(zip(shas, scripts, strict=True))
+        call_command("ingest", str(self.repo.path))
+        return shas
+
+    def propose(self, number, base, script=None):
+        """Push a new head to an open pull request, and drop the one before, as the bot does."""
+        self.repo.git("checkout", "--detach", base)
+        head = self.repo.commit("A proposal", {"proposal": str(self.repository.changes.count())})
+        self.repo.git("update-ref", f"refs/pull/{number}/head", head)
+        self.repo.git("checkout", "main")
+        self.runner.script[head] = script or {}
+        pull, _ = self.repository.pull_requests.get_or_create(number=number, state="open", title="A proposal")
+        if pull.current:
+            requests.cancel_change(pull.current, "a newer push")
+        pull.current, pull.head_sha = proposed_change(self.repository, base, head), head
+        pull.save()
+        Change.objects.filter(pk=pull.current.pk).update(pull_request=pull, needs_sandbox=False)
+        pull.current.refresh_from_db()
+        requests.check_change(pull.current)
+        return pull.current
 
     def configure(self, settings):
         self.repository = ingest(self.repo, settings=settings)

@@ -1,0 +1,51 @@
+"""The full tier, once a night on each branch that has moved.
+
+The changes since the last night are one batch. Only the newest has a check, until something has moved.
+"""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from dashboard.judging.requests import open_check
+from dashboard.judging.verdicts import advance
+from dashboard.models import Branch, Change, Check
+from opcheck.selection import Tier
+
+MOST_CHANGES = 500
+"""In one night's batch."""
+
+
+def run_due() -> None:
+    now = timezone.now()
+    for branch in Branch.objects.filter(repository__watched=True).select_related("repository"):
+        if (hour := branch.repository.config.nightly_hour) < 0:
+            continue
+        night = now.replace(hour=hour, minute=0, second=0, microsecond=0)
+        for variant, recipe in branch.repository.recipes.items():
+            if not recipe.upload:
+                _run(branch, variant, night if night <= now else night - timedelta(days=1))
+
+
+@transaction.atomic
+def _run(branch: Branch, variant: str, night: datetime) -> None:
+    recent = branch.placements.filter(position__gte=branch.length - MOST_CHANGES).order_by("-position")
+    changes = [each.change for each in recent.exclude(change__base="").select_related("change__head")]
+    checks = Check.objects.filter(change__in=changes, variant=variant, keyword="")
+    # Old history has no check, and what came after the hour belongs to the next night.
+    seen = set(checks.filter(tier=Tier.QUICK, first_asked_at__lt=night).values_list("change", flat=True))
+    newest = next((at for at, change in enumerate(changes) if change.pk in seen), None)
+    if newest is None:
+        return
+    tip = Change.objects.select_for_update(no_key=True).get(pk=changes[newest].pk)
+    full = dict(checks.filter(tier=Tier.FULL).values_list("change", "asked_by"))
+    if tip.pk in full:
+        return
+    last_night = next((at for at in range(newest, len(changes)) if full.get(changes[at].pk) == ""), newest)
+    check = Check(change=tip, variant=variant, tier=Tier.FULL)
+    open_check(check, "")
+    if last_night - newest > 1:
+        check.batch = [change.head.sha for change in reversed(changes[newest : last_night + 1])]
+        check.save(update_fields=["batch"])
+    advance(check.pk)
