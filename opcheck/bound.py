@@ -48,7 +48,7 @@ class Close:
         bound = ulp / 2 + slack
         error = _distance(self.value, got, dtype)
         if (error <= bound).all():
-            return PASSED
+            return Finding(Status.PASS, error_ratio=_largest_ratio(error, bound))
 
         if precision.narrowest.is_16_bit:
             loose = bound + self.allowance(precision)
@@ -99,6 +99,12 @@ class Integers:
         value, got = widen(self.value), widen(got)
         error, bound = np.abs(got - value), np.broadcast_to(self.bound, value.shape)
         return _worst(Status.WRONG, name, value, got, error, bound) if (error > bound).any() else PASSED
+
+
+def _largest_ratio(error: Array, bound: Array) -> float:
+    """To three digits, which keeps a report small."""
+    ratios = np.divide(error, bound, out=np.zeros(np.shape(error)), where=np.isfinite(bound))
+    return float(f"{ratios.max(initial=0):.3g}")
 
 
 def _finite(scale: Array) -> Array:

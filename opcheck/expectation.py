@@ -16,6 +16,7 @@ class Finding:
     mismatch: Mismatch | None = None
     output: str = ""
     test: str = ""
+    error_ratio: float | None = None
 
 
 PASSED = Finding(Status.PASS)

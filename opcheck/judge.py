@@ -20,7 +20,11 @@ Arrays = Mapping[str, Array]
 def judge(case: Case, inputs: Arrays, outputs: Arrays, mode: str) -> Finding:
     with np.errstate(all="ignore"):
         findings = list(_findings(case, inputs, outputs, mode))
-    return max(findings, key=lambda finding: finding.status.severity, default=PASSED)
+    return max(findings, key=_gravity, default=PASSED)
+
+
+def _gravity(finding: Finding) -> tuple[int, float]:
+    return finding.status.severity, -1 if finding.error_ratio is None else finding.error_ratio
 
 
 def digest(outputs: Arrays) -> str:

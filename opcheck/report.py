@@ -59,6 +59,8 @@ class CaseResult:
     digest: str = ""
     seconds: float = 0.0
     outcomes: tuple[Status, ...] = ()
+    error_ratio: float | None = None
+    """The largest error over its bound, where the outputs are within theirs and need not be exact."""
 
     @property
     def op(self) -> str:

@@ -75,7 +75,15 @@ def _run_case(frameworks: Sequence[Framework], case: Case, station: Station | No
     found = [_examine_large(each, case, station) if station else examine(each, case) for each in frameworks]
     finding, bits = max(found, key=lambda pair: pair[0].status.severity)
     seconds = round(time.monotonic() - started, 4)
-    return CaseResult(case.id, finding.status, finding.message, finding.mismatch, bits, seconds)
+    return CaseResult(
+        case.id,
+        finding.status,
+        finding.message,
+        finding.mismatch,
+        bits,
+        seconds,
+        error_ratio=finding.error_ratio,
+    )
 
 
 def examine(framework: Framework, case: Case) -> tuple[Finding, str]:
