@@ -1,1 +1,1 @@
-"""Results across changes: what is broken now, trends, comparisons."""
+"""What spans many changes: trunk's health, the grid, trends, comparisons, flakiness and search."""

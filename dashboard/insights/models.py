@@ -1,0 +1,132 @@
+"""Indexes over the results, so that no page reads more as the history grows. All of it can be rebuilt."""
+
+from django.db import models
+
+from dashboard.models import Branch, Change, Check, Placement, Repository
+
+
+class PlacedVerdict(models.Model):
+    """A change's verdict, in the order of a branch. Changes that were never run have none."""
+
+    placement = models.OneToOneField(Placement, models.CASCADE, primary_key=True, related_name="judged")
+    branch = models.ForeignKey(Branch, models.CASCADE, related_name="verdicts", db_index=False)
+    position = models.PositiveIntegerField()
+    verdict = models.CharField(max_length=16)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["branch", "position"], name="verdicts_in_order"),
+            models.Index(fields=["branch", "verdict", "position"], name="verdicts_by_kind"),
+        ]
+
+    def __str__(self) -> str:
+        return self.verdict
+
+
+class Lane(models.Model):
+    """One variant's results of one tier along a branch. Changes on no branch share lanes without one."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="lanes")
+    branch = models.ForeignKey(Branch, models.CASCADE, null=True, related_name="lanes", db_index=False)
+    variant = models.CharField(max_length=32)
+    tier = models.CharField(max_length=10)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["branch", "variant", "tier"], name="one_lane_per_branch"),
+            models.UniqueConstraint(
+                fields=["repository", "variant", "tier"],
+                condition=models.Q(branch=None),
+                name="one_lane_off_the_branches",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.variant}, {self.tier}"
+
+
+class CaseList(models.Model):
+    """Sorted case ids, a line each. Thousands of readings share one."""
+
+    digest = models.CharField(max_length=32, primary_key=True)
+    ids = models.TextField()
+
+    def __str__(self) -> str:
+        return self.digest
+
+
+class Reading(models.Model):
+    """A judged check's results at three bytes a case, in the order of a case list. See packing.py."""
+
+    of = models.ForeignKey(Check, models.CASCADE, related_name="readings")
+    placement = models.ForeignKey(Placement, models.CASCADE, null=True, related_name="+")
+    lane = models.ForeignKey(Lane, models.CASCADE, related_name="readings", db_index=False)
+    position = models.PositiveBigIntegerField(help_text="On the lane's branch, or else the change's id.")
+    source = models.CharField(max_length=32, help_text="A digest of what it was made from.")
+    narrowed = models.BooleanField(help_text="Only some of the tier's cases were run.")
+    inferred = models.BooleanField(help_text="The results are those of a later commit of its batch.")
+    imports = models.BooleanField()
+    failing = models.PositiveIntegerField()
+    cases = models.ForeignKey(CaseList, models.PROTECT, related_name="+", db_index=False)
+    timed = models.ForeignKey(CaseList, models.PROTECT, related_name="+", db_index=False)
+    times = models.BinaryField()
+    statuses = models.TextField()
+    errors = models.BinaryField()
+
+    class Meta:
+        indexes = [models.Index(fields=["lane", "position"], name="readings_in_order")]
+
+    def __str__(self) -> str:
+        return f"{self.lane} at {self.position}"
+
+
+class Breakage(models.Model):
+    """A case got worse on a branch."""
+
+    reading = models.ForeignKey(Reading, models.CASCADE, related_name="breakages")
+    lane = models.ForeignKey(Lane, models.CASCADE, related_name="+", db_index=False)
+    position = models.PositiveIntegerField()
+    case_id = models.TextField()
+    status = models.CharField(max_length=12)
+    blamed = models.BooleanField(help_text="The check confirmed that its change did it.")
+    last_good = models.PositiveIntegerField(null=True, help_text="Where it was last better, if not blamed.")
+
+    class Meta:
+        indexes = [models.Index(fields=["lane", "case_id", "blamed", "position"], name="breakages_by_case")]
+
+    def __str__(self) -> str:
+        return self.case_id
+
+
+class Unread(models.Model):
+    """A change whose readings may be behind its checks."""
+
+    change = models.OneToOneField(Change, models.CASCADE, primary_key=True, related_name="+")
+
+    def __str__(self) -> str:
+        return str(self.change)
+
+
+class Word(models.Model):
+    """A word of a change's title or author."""
+
+    pk = models.CompositePrimaryKey("repository_id", "text", "change_id")
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="+", db_index=False)
+    text = models.CharField(max_length=40)
+    # Changes go only with their repository, and an index for deleting them would double the table.
+    change = models.ForeignKey(
+        Change, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
+    )
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class WordMark(models.Model):
+    """How far a repository's words have been indexed. Search reads the changes after it one by one."""
+
+    repository = models.OneToOneField(Repository, models.CASCADE, primary_key=True, related_name="+")
+    last_change = models.PositiveBigIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return f"Words of {self.repository}"

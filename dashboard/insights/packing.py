@@ -1,0 +1,86 @@
+"""A report as two strings that SQL can slice: a letter for each status, and two bytes for each number."""
+
+import hashlib
+import math
+import struct
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+
+from opcheck.report import CaseResult, Status
+
+LETTERS = dict(zip(Status, "piWECTus", strict=True))
+"""Those that fail are capitals."""
+STATUSES = {letter: status for status, letter in LETTERS.items()}
+
+NUMBER_BYTES = 2
+_STEPS = 256  # to a doubling, so that a number comes back within 0.14%
+_UNKNOWN, _ZERO, _ONE, _INFINITE = 0, 1, 0x8000, 0xFFFF
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Sorted ids, so that an op's cases lie side by side, and so do those of each direction and dtype."""
+
+    ids: tuple[str, ...]
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256("\n".join(self.ids).encode()).hexdigest()[:32]
+
+    @cached_property
+    def ops(self) -> dict[str, slice]:
+        return {op: self.under(f"{op}/") for op, _ in groupby(self.ids, lambda id: id.partition("/")[0])}
+
+    def under(self, prefix: str) -> slice:
+        return slice(bisect_left(self.ids, prefix), bisect_left(self.ids, f"{prefix}\U0010ffff"))
+
+    def only(self, id: str) -> slice:
+        start = bisect_left(self.ids, id)
+        return slice(start, start + (self.ids[start : start + 1] == (id,)))
+
+
+def error_ratio(case: CaseResult) -> float | None:
+    """The error over its bound. Infinite for a failure that has no measure, and None where none was taken."""
+    if off := case.mismatch:
+        ratio = off.error / off.bound if off.bound > 0 else math.inf
+        return ratio if ratio >= 0 else math.inf
+    return math.inf if case.status.fails else case.error_ratio
+
+
+def pack_statuses(statuses: Iterable[Status]) -> str:
+    return "".join(LETTERS[status] for status in statuses)
+
+
+def count_failing(letters: str) -> int:
+    return sum(map(letters.count, "WECT"))
+
+
+def worst_status(letters: str) -> Status:
+    """Cases that ran say more than those that did not."""
+    return next((STATUSES[letter] for letter in "CETWipu" if letter in letters), Status.SKIPPED)
+
+
+def pack_numbers(numbers: Sequence[float | None]) -> bytes:
+    return struct.pack(f">{len(numbers)}H", *map(_code, numbers))
+
+
+def unpack_codes(packed: bytes | memoryview) -> tuple[int, ...]:
+    """Codes sort as their numbers do, so only the largest need be turned back."""
+    return struct.unpack(f">{len(packed) // NUMBER_BYTES}H", packed)
+
+
+def number_of(code: int) -> float | None:
+    if code == _UNKNOWN:
+        return None
+    return 0.0 if code == _ZERO else math.inf if code == _INFINITE else 2 ** ((code - _ONE) / _STEPS)
+
+
+def _code(number: float | None) -> int:
+    if number is None or not number >= 0:
+        return _UNKNOWN
+    if number in (0, math.inf):
+        return _INFINITE if number else _ZERO
+    return min(max(_ONE + round(_STEPS * math.log2(number)), _ZERO), _INFINITE)

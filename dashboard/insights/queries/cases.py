@@ -1,0 +1,202 @@
+"""Why did this case fail?"""
+
+import shlex
+from dataclasses import dataclass
+
+from dashboard.coverage.points import Point
+from dashboard.insights.excerpts import StoredReport
+from dashboard.insights.layouts import layout_of
+from dashboard.insights.models import Lane, Reading
+from dashboard.insights.packing import STATUSES, number_of, unpack_codes
+from dashboard.insights.queries import series
+from dashboard.insights.queries.culprits import Origin, onsets, origins
+from dashboard.insights.queries.lanes import lanes_by_variant, newest_first, standings
+from dashboard.insights.queries.mutes import Muting, mute_of, mutes_in_force
+from dashboard.insights.queries.refs import ChangeRef, refs_by_id
+from dashboard.models import Attempt, Branch, Check
+from dashboard.models.bisections import Bisection
+from opcheck.report import CaseResult, Status
+from opcheck.selection import Tier
+from opcheck.verdict import Move
+
+LOG_LINES = 40
+
+
+@dataclass(frozen=True)
+class Search:
+    """A bisection."""
+
+    id: int
+    state: str
+    reason: str
+    asked_by: str
+    culprit: ChangeRef | None
+
+
+@dataclass(frozen=True)
+class CaseStory:
+    result: CaseResult
+    variant: str
+    statuses: dict[str, str]
+    """By variant."""
+    at: ChangeRef
+    """The change whose results these are."""
+    on_branch: bool
+    inferred: bool
+    check: int
+    run: int
+    attempt: int
+    move: str
+    note: str
+    origin: Origin | None
+    can_bisect: bool
+    bisections: list[Search]
+    mute: Muting | None
+    window: series.Window | None
+    errors: list[series.Line]
+    """The error over its bound along the branch, by variant."""
+    command: str
+    has_script: bool
+    log: str
+
+
+def case_story(
+    branch: Branch,
+    id: str,
+    variant: str = "",
+    point: Point | None = None,
+    span: int = 300,
+    before: int | None = None,
+) -> CaseStory | None:
+    """At `point`, by default in the branch's latest results; by default on a variant where it does worst."""
+    repository, lanes = branch.repository, lanes_by_variant(branch)
+    found = _readings_with(id, lanes, point)
+    if not found:
+        return None
+    statuses = {
+        name: STATUSES[each.statuses[layout_of(each.cases_id).only(id)]] for name, each in found.items()
+    }
+    variant = variant if variant in found else max(statuses, key=lambda name: _gravity(statuses[name]))
+    reading = found[variant]
+    check = Check.objects.select_related("setup", "head").get(pk=reading.of_id)
+    # While it is rerun, a check has its reading still, and may have no head.
+    attempt = check.head or _last_head(check)
+    report = StoredReport(attempt)
+    if attempt is None or (result := report.cases([id]).get(id)) is None:
+        return None
+
+    on_branch = reading.placement_id is not None
+    move, note = check.moves.filter(case_id=id).values_list("move", "note").first() or ("", "")
+    bisections = list(
+        Bisection.objects.filter(branch=branch, case_id=id, variant=variant).select_related("confirmation")[
+            :3
+        ]
+    )
+    culprits = {
+        each.pk: each.confirmation.change_id for each in bisections if each.confirmation and each.culprit
+    }
+    changes = refs_by_id(repository, [check.change_id, *culprits.values()])
+    origin = None
+    if move == Move.REGRESSED:
+        origin = Origin(changes[check.change_id], None, 1 + check.passed_over.count())
+    elif point is None or point.place:
+        position = reading.position if on_branch or not point or not point.place else point.place.position
+        if onset := onsets(lanes.get(variant, []), {id: result.status}, position).get(id):
+            origin = origins(branch, {onset})[onset]
+
+    window, errors = _errors(branch, lanes, id, span, before or _showing(point, span))
+    return CaseStory(
+        result=result,
+        variant=variant,
+        statuses=dict(statuses),
+        at=changes[check.change_id],
+        on_branch=on_branch,
+        inferred=reading.inferred,
+        check=check.pk,
+        run=attempt.run_id,
+        attempt=attempt.pk,
+        move=move,
+        note=note,
+        origin=origin,
+        can_bisect=on_branch
+        and result.status.fails
+        and not check.setup.uploaded
+        and (origin is None or origin.last_good is not None)
+        and all(each.state != Bisection.State.SEARCHING for each in bisections),
+        bisections=[
+            Search(each.pk, each.state, each.reason, each.asked_by, changes.get(culprits.get(each.pk, 0)))
+            for each in bisections
+        ],
+        mute=mute_of(mutes_in_force(repository), id, variant),
+        window=window,
+        errors=errors,
+        command=repro_command(check, id, report.about.target),
+        has_script=check.tier != Tier.LARGE and not check.setup.uploaded,
+        log=log_tail(attempt.log, LOG_LINES),
+    )
+
+
+def repro_command(check: Check, case_id: str, reported_target: str) -> str:
+    recipe = check.setup.recipe
+    # No script can hold a large case's tensors.
+    command = ["run", "--tier", "large", "-k"] if check.tier == Tier.LARGE else ["repro"]
+    target = recipe.target or (recipe.upload and reported_target) or "ADAPTER.py"
+    words = ["opcheck", *command, case_id, "--target", target]
+    if recipe.backend != "cpu":
+        words += ["--device", recipe.backend]
+    if recipe.mode != "eager":
+        words += ["--mode", recipe.mode]
+    if not (recipe.wheel or recipe.build or recipe.upload):
+        words += ["--path", recipe.import_from]
+    return shlex.join(words)
+
+
+def log_tail(text: str, count: int) -> str:
+    return "\n".join(line[:500] for line in text.splitlines()[-count:])
+
+
+def _readings_with(id: str, lanes: dict[str, list[Lane]], point: Point | None) -> dict[str, Reading]:
+    """By variant: the change's own, or else the nearest before it on its branch."""
+    own = Reading.objects.filter(of__change=point.change).select_related("lane") if point else []
+    candidates = [(each.lane.variant, each) for each in newest_first(own) if _holds(each, id)]
+    if not candidates and (point is None or point.place):
+        nearest = standings(lanes, point.place.position if point and point.place else None)
+        candidates = [(side.variant, each) for side in nearest for each in side.readings if _holds(each, id)]
+    newest = dict(reversed(candidates))
+    return {name: newest[name] for name in dict.fromkeys([*lanes, *sorted(newest)]) if name in newest}
+
+
+def _holds(reading: Reading, id: str) -> bool:
+    return bool(reading.statuses[layout_of(reading.cases_id).only(id)])
+
+
+def _last_head(check: Check) -> Attempt | None:
+    runs = check.runs.filter(commit__tree=check.change.head.tree, confirming=False, against=None)
+    return Attempt.objects.filter(pk__in=runs.values("result")).last()
+
+
+def _gravity(status: Status) -> tuple[bool, bool, bool]:
+    return status.fails, status is Status.IMPRECISE, status.works
+
+
+def _showing(point: Point | None, span: int) -> int | None:
+    """The end of a window that has the point in its middle."""
+    return point.place.position + span // 2 if point and point.place else None
+
+
+def _errors(
+    branch: Branch, by_variant: dict[str, list[Lane]], id: str, span: int, before: int | None
+) -> tuple[series.Window | None, list[series.Line]]:
+    lanes = [lane for own in by_variant.values() for lane in own]
+    if (window := series.window(lanes, min(span, series.SPANS[-1]), before)) is None:
+        return None, []
+    names = {lane.pk: lane.variant for lane in lanes}
+    samples: dict[str, dict[int, series.Sample]] = {name: {} for name in by_variant}
+    for _, rows in series.slices(series.within(lanes, window), lambda layout: layout.only(id)):
+        for lane, position, packed, letter in rows:
+            if letter not in "us":
+                value = number_of(unpack_codes(packed)[0])
+                samples[names[lane]][position] = series.Sample(position, value, STATUSES[letter])
+    return window, series.lines(
+        branch, [{name: list(own.values()) for name, own in samples.items()}], most=90
+    )[0]

@@ -1,0 +1,174 @@
+"""What changed between two commits?"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from dashboard.coverage.points import Point
+from dashboard.insights.models import Lane, Reading
+from dashboard.insights.packing import number_of
+from dashboard.insights.queries.culprits import Origin, onsets, origins
+from dashboard.insights.queries.lanes import Standing, lanes_by_variant, newest_first, standings
+from dashboard.insights.queries.refs import ChangeRef, refs_at, refs_by_id
+from dashboard.models import Check, Repository
+from opcheck.report import CaseResult
+from opcheck.verdict import Move, Verdict, move_of
+
+SPEED_FACTOR = 1.15
+"""The two sides were timed on different days, so smaller shifts say nothing."""
+ERROR_FACTOR = 1.5
+LEAST_ERROR = 0.1
+"""Of the bound. Below this, a changed order of summation moves an error severalfold."""
+MOST_EVENTS = 30
+
+
+@dataclass(frozen=True)
+class Shift:
+    id: str
+    variant: str
+    before: float
+    after: float
+    factor: float
+
+
+@dataclass(frozen=True)
+class CaseChange:
+    id: str
+    variant: str
+    move: str
+    before: str
+    after: str
+    origin: Origin | None
+
+
+@dataclass(frozen=True)
+class Sides:
+    """Whose results stand for the two commits: the nearest before each, where it has none of its own."""
+
+    variant: str
+    base: ChangeRef
+    head: ChangeRef
+    cases: int
+    """Those that both hold."""
+    same_platform: bool
+
+
+@dataclass(frozen=True)
+class Difference:
+    base: ChangeRef
+    head: ChangeRef
+    changes: int | None
+    """How many lie between, where both are on one branch. Negative if the head is the older."""
+    events: list[ChangeRef]
+    """The latest regressions and fixes among them."""
+    sides: list[Sides]
+    cases: list[CaseChange]
+    speed: list[Shift]
+    errors: list[Shift]
+
+
+def difference(repository: Repository, base: Point, head: Point) -> Difference:
+    before, after = _standings(repository, base), _standings(repository, head)
+    pairs = [(before[name], new) for name, new in after.items() if name in before]
+    latest = Check.objects.filter(pk__in=[side.latest.of_id for pair in pairs for side in pair])
+    checks = {pk: rest for pk, *rest in latest.values_list("pk", "change", "platform")}
+    changes = refs_by_id(repository, [base.change.pk, head.change.pk, *(each[0] for each in checks.values())])
+    sides = []
+    for old, new in pairs:
+        (old_change, old_platform), (new_change, new_platform) = (
+            checks[old.latest.of_id],
+            checks[new.latest.of_id],
+        )
+        shared = len(old.statuses.keys() & new.statuses.keys())
+        sides.append(
+            Sides(new.variant, changes[old_change], changes[new_change], shared, old_platform == new_platform)
+        )
+    count, events = _between(base, head)
+    return Difference(
+        changes[base.change.pk],
+        changes[head.change.pk],
+        count,
+        events,
+        sides,
+        sorted(
+            (case for old, new in pairs for case in _moved(old, new, head)),
+            key=lambda case: (list(Move).index(Move(case.move)), case.id),
+        ),
+        _largest_first([shift for pair in pairs for shift in speed_shifts(*pair)]),
+        _largest_first([shift for pair in pairs for shift in error_shifts(*pair)]),
+    )
+
+
+def speed_shifts(old: Standing, new: Standing) -> list[Shift]:
+    timed = ((id, old.seconds.get(id), after) for id, after in new.seconds.items())
+    shifts = (Shift(id, new.variant, was, now, now / was) for id, was, now in timed if was and now)
+    return [each for each in shifts if not 1 / SPEED_FACTOR < each.factor < SPEED_FACTOR]
+
+
+def error_shifts(old: Standing, new: Standing) -> list[Shift]:
+    """Of the cases that work on both sides."""
+    shifts = []
+    for id, code in new.error_codes.items() - old.error_codes.items():
+        was, now = number_of(old.error_codes.get(id, 0)), number_of(code)
+        if was is not None and now is not None and old.statuses[id].works and new.statuses[id].works:
+            factor = max(now, LEAST_ERROR) / max(was, LEAST_ERROR)
+            if not 1 / ERROR_FACTOR < factor < ERROR_FACTOR:
+                shifts.append(Shift(id, new.variant, was, now, factor))
+    return shifts
+
+
+def _largest_first(shifts: list[Shift]) -> list[Shift]:
+    return sorted(shifts, key=lambda each: (-each.factor, each.id, each.variant))
+
+
+def _standings(repository: Repository, point: Point) -> dict[str, Standing]:
+    if point.place and point.place.change_id == point.change.pk:
+        point.place.branch.repository = repository
+        return {
+            each.variant: each
+            for each in standings(lanes_by_variant(point.place.branch), point.place.position)
+        }
+    own: dict[Lane, list[Reading]] = defaultdict(list)
+    for reading in Reading.objects.filter(of__change=point.change).select_related("lane"):
+        own[reading.lane].append(reading)
+    return {
+        name: Standing(
+            name, [], newest_first(each for lane in own if lane.variant == name for each in own[lane])
+        )
+        for name in sorted({lane.variant for lane in own})
+    }
+
+
+def _moved(old: Standing, new: Standing, head: Point) -> list[CaseChange]:
+    moves = {
+        id: move
+        for id, status in new.statuses.items() - old.statuses.items()
+        if id in old.statuses
+        and (move := move_of(CaseResult(id, old.statuses[id]), CaseResult(id, status)))
+        and move is not Move.ALREADY_FAILING
+    }
+    worse = {id: new.statuses[id] for id, move in moves.items() if move is Move.REGRESSED}
+    blame: dict[str, Origin] = {}
+    if worse and new.lanes and head.place:
+        found = onsets(new.lanes, worse, new.latest.position)
+        places = origins(head.place.branch, set(found.values()))
+        blame = {id: places[onset] for id, onset in found.items()}
+    return [
+        CaseChange(id, new.variant, move, old.statuses[id], new.statuses[id], blame.get(id))
+        for id, move in moves.items()
+    ]
+
+
+def _between(base: Point, head: Point) -> tuple[int | None, list[ChangeRef]]:
+    if not (base.place and head.place) or base.place.branch_id != head.place.branch_id:
+        return None, []
+    if (base.place.change_id, head.place.change_id) != (base.change.pk, head.change.pk):
+        return None, []
+    low, high = sorted((base.place.position, head.place.position))
+    judged = head.place.branch.verdicts.filter(position__gt=low, position__lte=high).order_by("-position")
+    positions = sorted(
+        at
+        for verdict in (Verdict.REGRESSION, Verdict.FIXED)
+        for at in judged.filter(verdict=verdict).values_list("position", flat=True)[:MOST_EVENTS]
+    )[::-1][:MOST_EVENTS]
+    events = refs_at(head.place.branch, positions)
+    return head.place.position - base.place.position, [events[at] for at in positions]

@@ -1,0 +1,67 @@
+"""Since when a case has been as bad as it is."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from django.db.models import Max
+
+from dashboard.insights.models import Breakage, Lane
+from dashboard.insights.queries.refs import ChangeRef, refs_at
+from dashboard.models import Branch, Check
+from opcheck.report import Status
+
+
+class Onset(NamedTuple):
+    position: int
+    last_good: int | None
+    """None where the change at `position` is to blame."""
+    check_id: int
+
+
+@dataclass(frozen=True)
+class Origin:
+    """With `last_good`, nobody is blamed: the cause is any change after that one, up to `first_bad`."""
+
+    first_bad: ChangeRef
+    last_good: ChangeRef | None
+    suspects: int
+    """More than one also where the changes before a blamed one could not run, and share its blame."""
+
+
+def onsets(lanes: Sequence[Lane], statuses: Mapping[str, Status], position: int) -> dict[str, Onset]:
+    """For those of the cases that got worse by `position`, and have not recovered."""
+    breakages = Breakage.objects.filter(lane__in=lanes, position__lte=position).order_by()
+    if len(statuses) == 1:
+        breakages = breakages.filter(case_id__in=statuses)
+    latest = {
+        (id, blamed, at)
+        for _, id, blamed, at in breakages.values_list("lane", "case_id", "blamed").annotate(Max("position"))
+        if statuses.get(id, Status.PASS) is not Status.PASS
+    }
+    rows = breakages.filter(
+        case_id__in={id for id, _, _ in latest}, position__in={at for _, _, at in latest}
+    ).values_list("case_id", "status", "position", "last_good", "reading__of")
+    found: dict[str, tuple[Status, Onset]] = {}
+    for id, status, *rest in rows.order_by("position", "blamed"):
+        onset = Onset(*rest)
+        # A confirmed culprit within a stretch of suspects explains that stretch.
+        if id not in found or onset.last_good is None or found[id][1].position <= onset.last_good:
+            found[id] = Status(status), onset
+    return {
+        id: onset
+        for id, (then, onset) in found.items()
+        if (then.fails and statuses[id].fails) or (then is statuses[id] and onset.last_good is None)
+    }
+
+
+def origins(branch: Branch, found: set[Onset]) -> dict[Onset, Origin]:
+    changes = refs_at(branch, (at for each in found for at in each[:2] if at is not None))
+    passed_over = Check.passed_over.through.objects.filter(check__in={each.check_id for each in found})
+    sharing = list(passed_over.values_list("check", flat=True))
+    return {
+        each: Origin(changes[each.position], None, 1 + sharing.count(each.check_id))
+        if each.last_good is None
+        else Origin(changes[each.position], changes[each.last_good], each.position - each.last_good)
+        for each in found
+    }

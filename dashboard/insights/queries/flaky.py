@@ -1,0 +1,66 @@
+"""What is flaky or muted?"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from dashboard.insights.models import Reading
+from dashboard.insights.queries.mutes import Muting, mute_of, mutes_in_force
+from dashboard.insights.queries.refs import ChangeRef, refs_by_id
+from dashboard.models import CaseMove, Repository
+from opcheck.verdict import Move
+
+RECENT = 300
+"""A rate is taken over this many of the latest checks of each branch, and as many of proposed changes."""
+MOST_LISTED = 100
+
+
+@dataclass(frozen=True)
+class FlakyCase:
+    id: str
+    variant: str
+    times: int
+    checks: int
+    rate: float
+    last_seen: ChangeRef
+    note: str
+    mute: Muting | None
+
+
+@dataclass(frozen=True)
+class Flakiness:
+    cases: list[FlakyCase]
+    """The flakiest first."""
+    unlisted: int
+    mutes: list[Muting]
+
+
+def flakiness(repository: Repository) -> Flakiness:
+    checks: dict[tuple[str, str], set[int]] = defaultdict(set)
+    seen: dict[tuple[str, str], dict[int, tuple[int, str, str]]] = defaultdict(dict)
+    for lane in repository.lanes.all():
+        recent = Reading.objects.filter(lane=lane, inferred=False).order_by("-position")[:RECENT]
+        checks[lane.variant, lane.tier].update(recent.values_list("of", flat=True))
+        moves = CaseMove.objects.filter(found_by__in=recent.values("of"), move=Move.FLAKY)
+        for id, check, change, note in moves.values_list("case_id", "found_by", "found_by__change", "note"):
+            seen[id, lane.variant][check] = change, note, lane.tier
+
+    def out_of(key: tuple[str, str]) -> int:
+        return sum(len(checks[key[1], tier]) for tier in {tier for _, _, tier in seen[key].values()})
+
+    listed = sorted(seen, key=lambda key: (-len(seen[key]) / out_of(key), key))[:MOST_LISTED]
+    latest = {key: max(seen[key].values()) for key in listed}
+    changes = refs_by_id(repository, (change for change, _, _ in latest.values()))
+    mutes = mutes_in_force(repository)
+    cases = [
+        FlakyCase(
+            *key,
+            times=len(seen[key]),
+            checks=out_of(key),
+            rate=len(seen[key]) / out_of(key),
+            last_seen=changes[change],
+            note=note,
+            mute=mute_of(mutes, *key),
+        )
+        for key, (change, note, _) in latest.items()
+    ]
+    return Flakiness(cases, len(seen) - len(listed), mutes)

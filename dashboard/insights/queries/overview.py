@@ -1,0 +1,102 @@
+"""What a maintainer wants to know of a branch at a glance."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.db.models import Count
+from django.utils import timezone
+
+from dashboard.insights.models import Unread
+from dashboard.insights.queries import series
+from dashboard.insights.queries.health import Health, health
+from dashboard.insights.queries.lanes import lanes_by_variant
+from dashboard.insights.queries.mutes import Muting, mutes_in_force
+from dashboard.insights.queries.refs import ChangeRef, counted, refs, refs_at
+from dashboard.insights.queries.waiting import Unserved, unserved
+from dashboard.models import Attempt, Branch, Change, PullRequest, Repository
+from opcheck.selection import Tier
+from opcheck.verdict import Verdict
+
+STRIP_LENGTH = 40
+TREND_SPAN = 300
+EXPIRY_WARNING = timedelta(days=7)
+_LISTED = 5
+
+
+@dataclass(frozen=True)
+class Attention:
+    unserved: list[Unserved]
+    inconclusive: list[ChangeRef]
+    """Among the branch's latest hundred verdicts."""
+    regressing_pulls: list[ChangeRef]
+    untrusted_pulls: list[ChangeRef]
+    expiring: list[Muting]
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+
+@dataclass(frozen=True)
+class Overview:
+    health: Health
+    recent: list[ChangeRef]
+    failing: list[series.Line]
+    """Failing cases of the quick tier, by variant."""
+    running: int
+    queued: int
+    attention: Attention
+    unread: int
+    """Changes whose results are not in these figures yet."""
+
+
+def overview(branch: Branch) -> Overview:
+    repository = branch.repository
+    active = Attempt.objects.active().filter(run__setup__repository=repository).order_by()
+    states = dict(active.values_list("state").annotate(Count("id")))
+    return Overview(
+        health(branch),
+        recent_changes(branch),
+        _failing(branch),
+        states.get(Attempt.State.RUNNING, 0),
+        states.get(Attempt.State.QUEUED, 0),
+        _attention(repository, branch),
+        counted(Unread.objects.filter(change__repository=repository)),
+    )
+
+
+def recent_changes(branch: Branch) -> list[ChangeRef]:
+    """Oldest first, up to the latest with a verdict."""
+    end = 1 + (last_judged(branch) or branch.length - 1)
+    changes = refs_at(branch, range(max(0, end - STRIP_LENGTH), end))
+    return [changes[position] for position in sorted(changes)]
+
+
+def last_judged(branch: Branch) -> int | None:
+    return branch.verdicts.order_by("-position").values_list("position", flat=True).first()
+
+
+def _failing(branch: Branch) -> list[series.Line]:
+    lanes = [lane for own in lanes_by_variant(branch).values() for lane in own if lane.tier == Tier.QUICK]
+    if (span := series.window(lanes, TREND_SPAN)) is None:
+        return []
+    samples: dict[int, list[series.Sample]] = {lane.pk: [] for lane in lanes}
+    whole = series.within(lanes, span).filter(narrowed=False, imports=True)
+    for lane_id, position, failing in whole.values_list("lane", "position", "failing"):
+        samples[lane_id].append(series.Sample(position, failing))
+    return series.lines(branch, [{lane.variant: samples[lane.pk] for lane in lanes}], most=60)[0]
+
+
+def _attention(repository: Repository, branch: Branch) -> Attention:
+    latest = branch.verdicts.order_by("-position").values_list("position", "verdict")[:100]
+    unanswered = [position for position, verdict in latest if verdict == Verdict.INCONCLUSIVE][:_LISTED]
+    changes = refs_at(branch, unanswered)
+    open_pulls = repository.pull_requests.filter(state=PullRequest.State.OPEN)
+    heads = Change.objects.filter(pk__in=open_pulls.values("current")).order_by("-id")
+    untrusted = heads.filter(verdict=Verdict.NOT_RUN, not_run=Change.NotRun.UNTRUSTED)
+    return Attention(
+        unserved([repository]),
+        [changes[position] for position in unanswered],
+        refs(repository, heads.filter(verdict=Verdict.REGRESSION)[:_LISTED]),
+        refs(repository, untrusted[:_LISTED]),
+        [each for each in mutes_in_force(repository) if each.expires_at < timezone.now() + EXPIRY_WARNING],
+    )

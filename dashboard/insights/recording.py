@@ -1,0 +1,141 @@
+"""Bringing the indexes up to date with a change's checks. Every step may be taken twice."""
+
+import hashlib
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from dashboard.insights import packing
+from dashboard.insights.layouts import statuses_of, store_layout
+from dashboard.insights.models import Breakage, Lane, PlacedVerdict, Reading, Unread
+from dashboard.models import Branch, Change, Check, Placement
+from opcheck.report import Report
+from opcheck.report_json import CASE_ID
+from opcheck.verdict import Move, Verdict, got_worse
+
+
+def note_verdict(change: Change) -> None:
+    """The caller holds the change's lock, so the last verdict to be written is the latest."""
+    PlacedVerdict.objects.bulk_create(
+        [_placed(placement, change.verdict) for placement in change.placements.all()],
+        update_conflicts=True,
+        unique_fields=["placement"],
+        update_fields=["verdict"],
+    )
+    _mark_unread([change.pk])
+
+
+@transaction.atomic
+def note_placements(branch: Branch) -> None:
+    """Changes can come to a branch with their verdicts: a fast-forward does that, and so does a new branch."""
+    judged = branch.repository.changes.filter(verdict__in=set(Verdict) - {Verdict.NOT_RUN})
+    placements = list(branch.placements.filter(change__in=judged, judged=None).select_related("change"))
+    PlacedVerdict.objects.bulk_create(
+        [_placed(each, each.change.verdict) for each in placements], ignore_conflicts=True
+    )
+    _mark_unread(each.change_id for each in placements)
+
+
+@transaction.atomic
+def read_change(change_id: int) -> None:
+    """A pending check keeps the reading that it had: a rerun does not make a broken trunk look whole."""
+    Unread.objects.filter(pk=change_id).delete()
+    checks = Check.objects.filter(change=change_id).exclude(verdict=Verdict.PENDING)
+    placements: list[Placement | None] = [*Placement.objects.filter(change=change_id).order_by("branch")]
+    if placements:
+        Reading.objects.filter(of__change=change_id, placement=None).delete()
+    # Lanes are locked in one order by everyone.
+    for check in checks.select_related("change").order_by("variant", "tier"):
+        for placement in placements or [None]:
+            _read_check(check, placement)
+
+
+def _read_check(check: Check, placement: Placement | None) -> None:
+    lane, _ = Lane.objects.select_for_update(no_key=True).get_or_create(
+        repository_id=check.change.repository_id,
+        branch_id=placement.branch_id if placement else None,
+        variant=check.variant,
+        tier=check.tier,
+    )
+    made_from = (check.head_id, check.timed_id, check.inferred_from, sorted(check.counts.items()))
+    source = hashlib.sha256(repr(made_from).encode()).hexdigest()[:32]
+    earlier = check.readings.filter(lane=lane)
+    if earlier.filter(source=source).exists():
+        return
+    earlier.delete()
+    report = check.head.report if check.head else None
+    if report and (report.cases or report.import_error):
+        reading = _reading(check, report)
+        reading.lane, reading.placement, reading.source = lane, placement, source
+        reading.position = placement.position if placement else check.change_id
+        reading.save()
+        if placement:
+            _note_blame(reading)
+    if placement:
+        _note_gaps(lane, placement.position)
+
+
+def _reading(check: Check, report: Report) -> Reading:
+    cases = sorted(report.cases, key=lambda case: case.id)
+    timings = check.timed.timings if check.timed else []
+    seconds = {each.id: each.head_seconds for each in timings if CASE_ID.fullmatch(each.id)}
+    timed = store_layout(seconds)
+    return Reading(
+        of=check,
+        narrowed=bool(check.keyword),
+        inferred=bool(check.inferred_from),
+        imports=not report.import_error,
+        failing=sum(case.status.fails for case in cases),
+        cases_id=store_layout(case.id for case in cases).digest,
+        statuses=packing.pack_statuses(case.status for case in cases),
+        errors=packing.pack_numbers([packing.error_ratio(case) for case in cases]),
+        timed_id=timed.digest,
+        times=packing.pack_numbers([seconds[id] for id in timed.ids]),
+    )
+
+
+def _note_blame(reading: Reading) -> None:
+    moves = reading.of.moves.filter(move__in=[Move.REGRESSED, Move.MUTED])
+    Breakage.objects.bulk_create(_breakage(reading, move.case_id, move.after) for move in moves)
+
+
+def _note_gaps(lane: Lane, position: int) -> None:
+    """Note the cases that got worse with nobody to blame, as among changes that were not run.
+
+    Without this, an old culprit would answer for a case that has since been fixed and broken again. Results
+    come in any order, so the reading after `position` is looked at anew.
+    """
+    whole = lane.readings.filter(narrowed=False, imports=True).defer("errors", "times")
+    before = whole.filter(position__lt=position).order_by("-position").first()
+    for reading in whole.filter(position__gte=position).order_by("position")[:2]:
+        reading.breakages.filter(blamed=False).delete()
+        if before and (before.cases_id, before.statuses) != (reading.cases_id, reading.statuses):
+            blamed, was = set(reading.breakages.values_list("case_id", flat=True)), statuses_of(before)
+            Breakage.objects.bulk_create(
+                _breakage(reading, id, status, last_good=before.position)
+                for id, status in statuses_of(reading).items()
+                if id not in blamed and got_worse(was.get(id, status), status)
+            )
+        before = reading
+
+
+def _breakage(reading: Reading, case_id: str, status: str, last_good: int | None = None) -> Breakage:
+    return Breakage(
+        reading=reading,
+        lane_id=reading.lane_id,
+        position=reading.position,
+        case_id=case_id,
+        status=status,
+        blamed=last_good is None,
+        last_good=last_good,
+    )
+
+
+def _placed(placement: Placement, verdict: str) -> PlacedVerdict:
+    return PlacedVerdict(
+        placement=placement, branch_id=placement.branch_id, position=placement.position, verdict=verdict
+    )
+
+
+def _mark_unread(change_ids: Iterable[int]) -> None:
+    Unread.objects.bulk_create([Unread(change_id=each) for each in change_ids], ignore_conflicts=True)
