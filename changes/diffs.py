@@ -1,7 +1,8 @@
 """The files that changes touch, with their line counts."""
 
+import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -56,6 +57,14 @@ def read_diffs(git: Git, steps: Sequence[Step]) -> Iterator[tuple[str, list[File
             yield from diffs.items()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def read_diff(git: Git, base: str, head: str, paths: Collection[str] = ()) -> list[FileChange]:
+    """Of one step, and of `paths` alone if some are given. Empty where this copy lacks the trees."""
+    if paths:
+        with contextlib.suppress(GitError):  # a blob is missing
+            return _count_lines(git, [(head, base)], "--", *(f":(top,literal){path}" for path in paths))[head]
+    return _read_batch(git, [(head, base)]).get(head, [])
 
 
 def _read_batch(git: Git, steps: Sequence[Step]) -> dict[str, list[FileChange]]:

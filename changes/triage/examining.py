@@ -1,9 +1,19 @@
-"""Runs the rules on a change."""
+"""Runs the rules on a change, and asks them later whether what they found is still there."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import replace
 
-from changes.git import Git
+from changes.git import Git, GitError
+from changes.split.scratch import borrowing
+from changes.triage.change import Change, read_change
 from changes.triage.findings import Finding, Untested
+from changes.triage.later import Later, Undecidable
+from changes.triage.ranking import ranked
+from changes.triage.reverts import reverted
+from changes.triage.rules import RULES
+from changes.triage.snapshot import Snapshot
+
+_MOST_COMPARED_PATHS = 500  # they travel on git's command line
 
 
 def examine(
@@ -15,10 +25,58 @@ def examine(
     rules: Mapping[str, bool] | None = None,
     untested: Iterable[Untested] = (),
 ) -> list[Finding]:
-    return []
+    """What `head` brings to `base`, the weightiest first. `rules` turns rules on or off by name."""
+    rules = rules or {}
+    if unknown := sorted(set(rules) - set(RULES)):
+        raise ValueError(f"no such rule: {', '.join(unknown)} (there are: {', '.join(RULES)})")
+    chosen = [name for name, rule in RULES.items() if rules.get(name, rule.default)]
+    fork = git.merge_base(base, head) or base
+    with borrowing(git) as scratch:
+        change = replace(read_change(scratch, fork, head), description=description, untested=tuple(untested))
+        found = _apply(chosen, change)
+        if paths := {finding.path for finding in found if finding.path}:
+            for before, after in _not_its_own(git, fork, base, head):
+                other = read_change(
+                    scratch, before, after, paths if len(paths) <= _MOST_COMPARED_PATHS else ()
+                )
+                theirs = {finding.key for finding in _apply({finding.rule for finding in found}, other)}
+                found = [finding for finding in found if finding.key not in theirs]
+    return ranked(found)
 
 
 def standing(
-    git: Git, findings: Iterable[Finding], found_at: str, at: str, *, untested: Iterable[Untested] | None = None
+    git: Git,
+    findings: Iterable[Finding],
+    found_at: str,
+    at: str,
+    *,
+    untested: Iterable[Untested] | None = None,
 ) -> list[Finding]:
-    return list(findings)
+    """Those of the findings made at `found_at` that are not known to be gone at `at`."""
+    findings = list(findings)
+    if not findings or git.merge_base(found_at, at) in (None, at):
+        return findings
+    with borrowing(git) as scratch:
+        cells = None if untested is None else tuple(untested)
+        later = Later(Snapshot(scratch, found_at), Snapshot(scratch, at), cells)
+        return [finding for finding in findings if _stands(finding, later)]
+
+
+def _apply(rules: Collection[str], change: Change) -> list[Finding]:
+    return [finding for name in rules for finding in RULES[name].logic.find(change)]
+
+
+def _not_its_own(git: Git, fork: str, base: str, head: str) -> Iterator[tuple[str, str]]:
+    """Steps that the change may only repeat: the base's own, which a bad rebase copies, and each undoing."""
+    if base != fork:
+        yield fork, base
+    for commit in reverted(git, fork, head):
+        if parent := git.resolve(f"{commit}^"):
+            yield commit, parent
+
+
+def _stands(finding: Finding, later: Later) -> bool:
+    try:
+        return finding.rule not in RULES or RULES[finding.rule].logic.stands(finding, later)
+    except (Undecidable, GitError):
+        return True

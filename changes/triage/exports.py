@@ -1,0 +1,117 @@
+"""Which Python names a package offers to its users."""
+
+import ast
+import re
+from dataclasses import dataclass, field
+from enum import IntEnum
+from posixpath import dirname
+
+from changes.split.paths import folders
+from changes.triage.places import is_library
+from changes.triage.signatures import parsed
+from changes.triage.snapshot import Snapshot
+from changes.triage.source import Source
+
+
+class Reach(IntEnum):
+    PRIVATE = 0
+    CONVENTIONAL = 1
+    """No underscore hides it, in a package that does not list it."""
+    IMPORTED = 2
+    """A subpackage imports it, or its module."""
+    DECLARED = 3
+    """It is in an `__all__`, or the top package imports it."""
+
+
+@dataclass
+class Names:
+    """What a module binds by importing."""
+
+    declared: set[str] | None = None
+    origins: dict[str, str] = field(default_factory=dict)
+    """The dotted module, as it is written, and the name in it."""
+    starred: list[str] = field(default_factory=list)
+
+
+def names_in(source: Source) -> Names:
+    names = Names()
+    for statement in source.outline.statements:
+        if (
+            not source.code.startswith(("from ", "import ", "__all__"), statement.start)
+            or statement.definition
+        ):
+            continue
+        text = source.bare[statement.start : statement.end]
+        if text.startswith("__all__"):
+            names.declared = (names.declared or set()) | set(re.findall(r"""["'](\w+)["']""", text))
+        elif isinstance(node := parsed(text), ast.ImportFrom):
+            module = "." * node.level + (node.module or "")
+            for alias in node.names:
+                if alias.name == "*":
+                    names.starred.append(module)
+                else:
+                    names.origins[alias.asname or alias.name] = f"{module}.{alias.name}"
+        elif isinstance(node, ast.Import):
+            names.origins |= {each.asname or each.name.rpartition(".")[2]: each.name for each in node.names}
+    return names
+
+
+class Exports:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._names: dict[str, Names] = {}
+
+    def packages(self, path: str) -> dict[str, Names]:
+        """The `__init__.py` of each package that holds the file, outermost first."""
+        found = self._snapshot.read(f"{folder}/__init__.py" for folder in folders(path))
+        return {path: self.names(source) for path, source in found.items()}
+
+    def names(self, source: Source) -> Names:
+        if source.path not in self._names:
+            self._names[source.path] = names_in(source)
+        return self._names[source.path]
+
+    def reach(self, source: Source, dotted: str) -> Reach:
+        """Of a function, a class or a method that `source` defines."""
+        name, *members = dotted.split(".")
+        if not is_library(source.path) or any(map(_is_hidden, members)) or name.startswith("_"):
+            return Reach.PRIVATE
+        own, packages = self.names(source), self.packages(source.path)
+        reach = max((self._through(path, source, name) for path in packages), default=Reach.PRIVATE)
+        if any(map(_is_hidden, source.path.removesuffix(".py").split("/"))):
+            return reach
+        if own.declared is not None:
+            return Reach.DECLARED if name in own.declared else reach
+        if not any(each.declared is not None or each.origins for each in packages.values()):
+            return Reach.DECLARED  # nothing says what is public but underscores
+        return max(reach, Reach.CONVENTIONAL)
+
+    def _through(self, package: str, source: Source, name: str) -> Reach:
+        if any(map(_is_hidden, dirname(package).split("/"))):
+            return Reach.PRIVATE
+        packages = self.packages(source.path)
+        names, own = packages[package], self.names(source).declared
+        route = set(source.path.removesuffix(".py").split("/"))
+        offered = {
+            alias for alias, origin in names.origins.items() if _comes_from(origin, name, route)
+        }  # fmt: skip
+        starred = any(each.rpartition(".")[2] in route for each in names.starred)
+        if package == source.path or (starred and (own is None or name in own)):
+            offered.add(name)
+        if names.declared and (offered & names.declared):
+            return Reach.DECLARED
+        if offered and not all(map(_is_hidden, offered)):
+            is_top = package == next(iter(packages))
+            return Reach.DECLARED if is_top and names.declared is None else Reach.IMPORTED
+        module = source.path.removesuffix(".py").rpartition("/")[2]
+        by_module = own is None and module in names.origins and dirname(package) == dirname(source.path)
+        return Reach.IMPORTED if by_module else Reach.PRIVATE
+
+
+def _comes_from(origin: str, name: str, route: set[str]) -> bool:
+    module, _, imported = origin.rpartition(".")
+    return imported == name and module.rpartition(".")[2] in route
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith("_") and name not in ("__init__", "__call__", "__new__")

@@ -1,0 +1,63 @@
+"""New GPU code assumes 32 threads to a warp where HIP builds it too: on AMD's CDNA a wave has 64."""
+
+import re
+from collections.abc import Iterator
+
+from changes.triage.change import Change
+from changes.triage.findings import Finding
+from changes.triage.gpu import gpu_files
+from changes.triage.hip import hip_builds
+from changes.triage.later import Later
+from changes.triage.sightings import Sighting, introduced, still_seen
+from changes.triage.source import Source
+from changes.triage.wording import quoted
+
+RULE = "warp-size"
+
+_HINT = re.compile(r"\b(32|31|16|5)[uU]?\b|0x1f|0xf{8}|ballot|activemask", re.IGNORECASE)
+_BY_32 = r"\s*(?:[%/]\s*32|&\s*(?:31|0x1f)|>>\s*5)u?\b"
+_ASSUMPTIONS = re.compile(
+    r"(?P<width>\b\w*(?:warp_?(?:size|width|threads)|(?:threads|lanes)_?per_?warp|wave_?size)\w*[ \t]*[={ ][ \t]*\(?32u?\b)"
+    rf"|(?P<lane>\b\w*(?:lane|warp|wid\b)\w*\s*=[^;]{{0,60}}?{_BY_32})"
+    rf"|(?P<thread>\b(?:threadIdx\.x|tid|thread_?id){_BY_32})"
+    r"|(?P<steps>\bfor\s*\([\w ]+=\s*(?:16|32\s*/\s*2)\s*;[^;]{1,40};[^;{]{1,40}(?:>>=\s*1|/=\s*2)\s*\)[^;]{0,200}shfl)"
+    r"|(?P<mask>\b__(?:shfl\w*|ballot|any|all)_sync\s*\(\s*0xf{8}u?\b|\b\w*(?:full|warp|final)_?\w*mask[ \t=]+0xf{8}u?\b"
+    r"|\b(?:unsigned|int|uint32_t)\s+\w+\s*=\s*__(?:ballot|activemask))",
+    re.IGNORECASE,
+)
+_WARP_WIDE = re.compile(r"shfl|shuffle|ballot|warp|lane", re.IGNORECASE)
+_LOGICAL_WARP = re.compile(r"__shfl\w*\([^;]{1,200},\s*32\s*\)")
+
+
+def find(change: Change) -> Iterator[Finding]:
+    seen_in = set()
+    for seen in introduced(gpu_files(change), _assumptions, _HINT):
+        if (seen.source, seen.scope) not in seen_in and hip_builds(change.head, seen.source, seen.start):
+            seen_in.add((seen.source, seen.scope))
+            code = quoted(seen.text)
+            yield seen.finding(
+                RULE,
+                60,
+                f"{code} assumes a 32-wide warp, but HIP builds this file too, where it can be 64 wide. "
+                "Use `warpSize`, or give HIP a branch of its own.",
+                f"{code} 假定 warp 宽度为 32，但该文件也由 HIP 编译，宽度可能是 64。请使用 `warpSize`，或为 HIP 单独处理。",
+            )
+
+
+def stands(finding: Finding, later: Later) -> bool:
+    def built_by_hip(source: Source) -> Iterator[Sighting]:
+        return (seen for seen in _assumptions(source) if hip_builds(later.now, source, seen.start))
+
+    return still_seen(finding, later, built_by_hip)
+
+
+def _assumptions(source: Source) -> Iterator[Sighting]:
+    for found in _ASSUMPTIONS.finditer(source.code):
+        statement = source.outline.at(found.start())
+        function = statement and statement.definition
+        start, stop = (function.start, function.stop) if function else found.span()
+        start, stop = max(start, found.start() - 4000), min(stop, found.end() + 4000)
+        if found["thread"] and not _WARP_WIDE.search(source.code, start, stop):
+            continue  # a tile that happens to be 32 wide
+        if found["mask"] or not _LOGICAL_WARP.search(source.code, start, stop):
+            yield Sighting(source, *found.span())
