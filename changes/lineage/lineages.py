@@ -58,13 +58,15 @@ class Holding:
 
 @dataclass(frozen=True, slots=True)
 class Hazard:
-    """The change backports `original`, which regressed, to a branch that lacks the remedy."""
+    """The change backports `original`, which went wrong, to a branch that lacks the remedy."""
 
     original: Relative
     fixes: tuple[Relative, ...] = ()
-    """The changes that mended it and are missing. None, where nothing has mended it yet."""
+    """The changes that mended it and are missing. Empty where nothing has mended it yet."""
     cases: tuple[str, ...] = ()
     """The ids of the cases that would stay broken."""
+    reverted: bool = False
+    """The remedy was to revert it."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,96 @@
+"""Keeping the stored lineage up with the branches, and with what pull requests say."""
+
+import hashlib
+from collections.abc import Collection, Iterable
+from datetime import UTC, datetime
+
+from django.db import transaction
+from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet
+
+from changes.lineage.backports import LONGEST_LEAD, LONGEST_WAIT
+from changes.lineage.entries import Entry, Kinship
+from changes.lineage.lineages import Relation
+from changes.lineage.tracing import trace
+from dashboard.lineage.archive import StoredArchive, batches
+from dashboard.lineage.models import Descent, TracedHistory, TracedPull
+from dashboard.models import Placement
+from dashboard.queue.locks import lock_repository
+
+
+def trace_history(archive: StoredArchive) -> None:
+    """One query where nothing has moved. Raises GitError if the repository cannot be read."""
+    repository = archive.repository
+    state = TracedHistory.objects.filter(repository=repository)
+    before = state.first()
+    if not archive.branches or (before and before.tips == archive.tips):
+        return
+    placements = Placement.objects.filter(branch__in=archive.branches)
+    last = placements.aggregate(last=Max("pk", default=0))["last"]
+    landed = repository.changes.filter(Exists(Placement.objects.filter(change=OuterRef("pk"))))
+    if before and before.trunk == archive.trunk and before.tips.keys() <= archive.tips.keys():
+        landed = landed.filter(_affected(placements, before.last_placement))
+    ids = list(landed.values_list("pk", flat=True))
+    found = _trace(archive, archive.entries(ids).values())
+    with transaction.atomic():
+        lock_repository(repository.pk)
+        if state.filter(last_placement__gt=last).exists():  # another has got further meanwhile
+            return
+        _replace(ids, found)
+        reached = {"trunk": archive.trunk, "tips": archive.tips, "last_placement": last}
+        TracedHistory.objects.update_or_create(repository=repository, defaults=reached)
+
+
+def trace_pull(archive: StoredArchive, entry: Entry) -> None:
+    """For a change that has not landed, or whose description may have come after it did."""
+    if entry.landed_on and not entry.description:
+        return
+    # Until it lands, whatever lands elsewhere may be its original.
+    read = (
+        entry.title,
+        entry.description,
+        sorted(entry.places),
+        entry.landed_on or sorted(archive.tips.items()),
+    )
+    digest = hashlib.sha256(repr(read).encode()).hexdigest()
+    if TracedPull.objects.filter(change=entry.id, digest=digest).exists():
+        return
+    found = _trace(archive, [entry])
+    with transaction.atomic():
+        lock_repository(archive.repository.pk)
+        _replace([int(entry.id)], found)
+        TracedPull.objects.update_or_create(change_id=entry.id, defaults={"digest": digest})
+
+
+def _affected(placements: QuerySet[Placement], last_traced: int) -> Q:
+    """The changes that are new, and those that may stem from one of them."""
+    seen_before = Placement.objects.filter(change=OuterRef("change"), pk__lte=last_traced)
+    fresh = placements.filter(~Exists(seen_before), pk__gt=last_traced)
+    times = fresh.aggregate(first=Min("change__head__committed_at"), last=Max("change__head__committed_at"))
+    waiting = Q(pk__in=Descent.objects.filter(origin=None).values("change"))
+    if times["first"] is None:
+        return waiting
+    # Imported histories hold dates to which no year can be added.
+    latest = min(times["last"], datetime.max.replace(tzinfo=UTC) - LONGEST_WAIT) + LONGEST_WAIT
+    return waiting | Q(head__committed_at__range=(times["first"] - LONGEST_LEAD, latest))
+
+
+def _trace(archive: StoredArchive, entries: Collection[Entry]) -> list[Kinship]:
+    stored = Descent.objects.filter(change__repository=archive.repository, relation=Relation.REVERTS)
+    again = set(entries)
+    reverts = [
+        each for each in archive.kinships(stored) if each.change.landed_on and each.change not in again
+    ]
+    return trace(archive.repository.git, entries, archive, reverts)
+
+
+def _replace(ids: list[int], found: Iterable[Kinship]) -> None:
+    for batch in batches(ids):
+        Descent.objects.filter(change__in=batch).delete()
+    Descent.objects.bulk_create(
+        Descent(change_id=change.id, relation=relation, evidence=evidence, origin_id=origin.id)
+        if origin.places
+        else Descent(
+            change_id=change.id, relation=relation, evidence=evidence, number=origin.number, sha=origin.commit
+        )
+        for change, relation, origin, evidence in found
+    )
