@@ -1,0 +1,1 @@
+"""The inbox, the follow-ups, and a change's triage."""

@@ -1,0 +1,53 @@
+from django.contrib.auth.decorators import permission_required
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST, require_safe
+
+from changes.git import GitError
+from dashboard.access.audit import record
+from dashboard.models import Change, Repository
+from dashboard.triage import actions
+from dashboard.triage.briefs import brief_of
+from dashboard.triage.standings import restate
+
+
+@require_safe
+def change_triage(request: HttpRequest, name: str, pk: int) -> HttpResponse:
+    """The cards in full. A change's own page loads them from here while they are missing or out of date."""
+    from dashboard.triage.reading import reading_of  # the rules' parsers are slow to import
+
+    change, unreadable = _visible(request, name, pk), False
+    try:
+        reading_of(change)
+    except GitError:
+        unreadable = True
+    for pull in change.current_of.all():
+        restate(pull.pk)
+    context = {
+        "repository": change.repository,
+        "change": change,
+        "brief": brief_of(change),
+        "unreadable": unreadable,
+        "whole": "HX-Request" not in request.headers,
+    }
+    return render(request, "triage/change.html", context)
+
+
+@require_POST
+@permission_required(actions.PERMISSION, raise_exception=True)
+def dismiss_finding(request: HttpRequest, name: str, pk: int) -> HttpResponse:
+    change = _visible(request, name, pk)
+    brief, key = brief_of(change), request.POST.get("dismiss") or request.POST.get("restore", "")
+    if not (brief.pull and brief.reading and key in {each.key for each in brief.reading.findings}):
+        raise Http404
+    if "dismiss" in request.POST:
+        actions.dismiss(brief.pull, [key], request.user.get_username())
+    else:
+        actions.restore(brief.pull, key)
+    record(request, brief.pull, f"{'Dismissed' if 'dismiss' in request.POST else 'Restored'} finding {key}")
+    return redirect(f"{change.get_absolute_url()}#triage")
+
+
+def _visible(request: HttpRequest, name: str, pk: int) -> Change:
+    repository = get_object_or_404(Repository.objects.visible_to(request.user), name=name)
+    return get_object_or_404(repository.changes.select_related("head", "pull_request"), pk=pk)
