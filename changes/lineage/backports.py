@@ -13,6 +13,7 @@ from changes.lineage.patches import Patches
 LONGEST_WAIT = timedelta(days=365)
 LONGEST_LEAD = timedelta(days=30)
 """How long after its original a backport that does not name it may land, and how long before."""
+_MOST_AHEAD = 1000
 _PROOFS = {By.SIZE: Proof.PATCH, By.AUTHORED_AT: Proof.PART}
 
 
@@ -64,11 +65,16 @@ def _may_stem_from(entry: Entry, other: Entry, *, named: bool) -> bool:
 def _stranger(entry: Entry, claim: Claim) -> Entry | None:
     """An original on no watched branch. On the trunk, `(#12)` in a title is as often an issue."""
     released = not entry.on_trunk or all(map(looks_like_release, entry.places))
-    if claim.firm and claim.key.by is By.NUMBER and (released or says_pick(entry.title)):
-        return Entry.stranger(claim.key.value)
-    if claim.firm and claim.key.by is By.SHA and released:
-        return Entry.stranger(None, claim.key.value)
-    return None
+    if not claim.firm:
+        return None
+    if claim.key.by is By.SHA:
+        return Entry.stranger(None, claim.key.value) if released else None
+    number = claim.key.value
+    if entry.number is not None:
+        plausible = number < entry.number + _MOST_AHEAD  # and not a sha of digits, or a ticket
+    else:  # a merged one may end in its own number, with the brackets edited away
+        plausible = not (entry.landed_on and entry.title.endswith(f" #{number}"))
+    return Entry.stranger(number) if plausible and (released or says_pick(entry.title)) else None
 
 
 def _without_siblings(found: Sequence[Kinship], named: set[tuple[Entry, Entry]]) -> Iterator[Kinship]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import NamedTuple
 
 from changes.history import pull_request_number
@@ -32,8 +32,12 @@ _LABELS = re.compile(
     re.IGNORECASE,
 )
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
-# What most messages lack, so that a long history is mostly passed over.
-_HINT = re.compile(r"[#＃]\d|pull/|pi[ck]|port|revert|roll|back|undo|cp|re-?(?:land|appl|sub|mer)|回|重新")
+# Each claim on the trunk holds one of these, and most messages hold none.
+_HINTS = (
+    "#", "＃", "pull", "cher", "backport", "back port", "back-port", "[cp", "【cp", "revert", "rollback", "roll back",
+    "back out", "backed out", "undo", "reland", "reappl", "resubmit", "remerge", "re-", "回滚", "回退", "重新",
+)  # fmt: skip
+_OWN_NUMBER = re.compile(r"^Merge pull request #\d+|\(#\d+\)$")
 
 
 class Claim(NamedTuple):
@@ -49,13 +53,25 @@ def claims_of(entry: Entry) -> list[Claim]:
     # A squashed commit's subject is the title, and its own number is no claim.
     subjects = [each.subject for each in entry.pieces if without_number(each.subject) != entry.title]
     texts = [_HIDDEN.sub("", entry.description), *subjects, *(each.body for each in entry.pieces)]
-    if entry.on_trunk and not _HINT.search("\n".join([entry.title, *texts]).lower()):
+    messages = [
+        (f"{entry.title}\n{entry.description}", ""),
+        *((each.body, each.subject) for each in entry.pieces),
+    ]
+    if entry.on_trunk and not any(starmap(may_claim, messages)):
         return []
     title = entry.title[:_LONGEST_LINE].strip()
-    lines = [line[:_LONGEST_LINE].strip() for text in texts for line in text.splitlines()]
+    lines = [line[:_LONGEST_LINE].strip() for text in texts for line in text.splitlines() if line]
+    if entry.on_trunk:
+        lines = [line for line in lines if may_claim(line)]
     claims = chain(_reverts(title, lines), _repeats(title, lines, entry.on_trunk))
     others = (claim for claim in claims if claim.key != Key(By.NUMBER, entry.number))
     return list(dict.fromkeys(islice(others, MOST_CLAIMS)))
+
+
+def may_claim(text: str, subject: str = "") -> bool:
+    """A quick look, so that most of a long history need not be read."""
+    words = f"{_OWN_NUMBER.sub('', subject)}\n{text}".lower()
+    return any(map(words.__contains__, _HINTS))
 
 
 def says_revert(title: str) -> bool:
@@ -75,6 +91,8 @@ def _reverts(title: str, lines: Iterable[str]) -> Iterator[Claim]:
     outright = _OPENS_WITH_REVERT.match(title) is not None
     yield from (Claim(Relation.REVERTS, key, outright) for key in _reverted_in(title))
     for line in lines:
+        if not _REVERT.search(line):
+            continue
         if trailer := _REVERT_TRAILER.search(line):
             yield Claim(Relation.REVERTS, Key(By.SHA, trailer[1].lower()), outright, Evidence.TRAILER)
         elif branch := _REVERT_BRANCH.match(line):

@@ -79,15 +79,22 @@ def _may_hold(lead: Lead, ours: set[str] | None, theirs: set[str] | None) -> boo
     return theirs <= ours if lead.proof is Proof.PATCH else not ours.isdisjoint(theirs)
 
 
+def _is_settled(lead: Lead) -> bool:
+    """Without a look at the lines."""
+    ours, theirs = lead.change.size, lead.origin.size
+    mirrored = theirs is not None and ours == theirs.inverse != theirs
+    return lead.proof is Proof.FILES and (lead.relation is not Relation.REVERTS or mirrored)
+
+
 def _needed(lead: Lead) -> Iterator[Step]:
-    if lead.proof is not Proof.FILES or lead.relation is Relation.REVERTS:
+    if not _is_settled(lead):
         yield from steps_of(lead.origin)[:1]
         yield from steps_of(lead.change)[: None if lead.proof in (Proof.PART, Proof.PATCH) else 1]
 
 
 def _holds(lead: Lead, patches: Patches) -> bool:
     ours, theirs = patches.get(lead.change.step), patches.get(lead.origin.step)
-    if lead.proof is Proof.FILES and lead.relation is not Relation.REVERTS:
+    if _is_settled(lead):
         return True
     if ours is None or theirs is None:
         return lead.proof is Proof.FILES

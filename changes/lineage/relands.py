@@ -2,13 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
 
-from changes.lineage.backports import LONGEST_WAIT
 from changes.lineage.claims import Claim, plain_title
 from changes.lineage.entries import Archive, By, Entry, Index, Key, Kinship
 from changes.lineage.leads import Lead, Proof, confirm
 from changes.lineage.lineages import Evidence, Relation
 from changes.lineage.patches import Patches
+
+LONGEST_ABSENCE = timedelta(days=90)
+"""How long after the revert a reland that names nothing is still known by its title or its patch."""
+
+
+def may_follow(time: datetime, revert: Entry) -> bool:
+    # An open pull request may have been written before the revert.
+    return abs(time - revert.time) <= LONGEST_ABSENCE
 
 
 def find_relands(
@@ -38,7 +46,11 @@ def find_relands(
             (Key(By.TITLE, plain_title(entry.title)), Proof.LINES, Evidence.MESSAGE),
             (Key(By.SIZE, entry.size), Proof.PATCH, Evidence.PATCH),
         ):
-            alike = (each for each in index.find(key) if key.value and entry.time - each.time <= LONGEST_WAIT)
+            alike = (
+                each
+                for each in index.find(key)
+                if key.value and any(may_follow(entry.time, revert) for revert in undoers[each])
+            )
             possible += (Lead(entry, Relation.RELANDS, each, proof, evidence) for each in alike)
         # To undo a reland is to do again what the first revert did, and no reland.
         leads += (

@@ -1,7 +1,7 @@
 """Keeping the stored lineage up with the branches, and with what pull requests say."""
 
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 
 from django.db import transaction
@@ -13,6 +13,7 @@ from changes.lineage.lineages import Relation
 from changes.lineage.tracing import trace
 from dashboard.lineage.archive import StoredArchive, batches
 from dashboard.lineage.models import Descent, TracedHistory, TracedPull
+from dashboard.lineage.suspects import lookalikes, outspoken
 from dashboard.models import Placement
 from dashboard.queue.locks import lock_repository
 
@@ -29,13 +30,18 @@ def trace_history(archive: StoredArchive) -> None:
     landed = repository.changes.filter(Exists(Placement.objects.filter(change=OuterRef("pk"))))
     if before and before.trunk == archive.trunk and before.tips.keys() <= archive.tips.keys():
         landed = landed.filter(_affected(placements, before.last_placement))
-    ids = list(landed.values_list("pk", flat=True))
-    found = _trace(archive, archive.entries(ids).values())
+    stale = set(Descent.objects.filter(change__in=landed).values_list("change", flat=True))
+    reverts = _reverts(archive, but=stale)
+    suspects = outspoken(landed, archive.trunk)
+    found = trace(repository.git, archive.entries(suspects).values(), archive, reverts)
+    reverts += (each for each in found if each.relation is Relation.REVERTS)
+    alike = lookalikes(landed, reverts) - suspects
+    found += trace(repository.git, archive.entries(alike).values(), archive, reverts)
     with transaction.atomic():
         lock_repository(repository.pk)
         if state.filter(last_placement__gt=last).exists():  # another has got further meanwhile
             return
-        _replace(ids, found)
+        _replace(stale, found)
         reached = {"trunk": archive.trunk, "tips": archive.tips, "last_placement": last}
         TracedHistory.objects.update_or_create(repository=repository, defaults=reached)
 
@@ -54,10 +60,10 @@ def trace_pull(archive: StoredArchive, entry: Entry) -> None:
     digest = hashlib.sha256(repr(read).encode()).hexdigest()
     if TracedPull.objects.filter(change=entry.id, digest=digest).exists():
         return
-    found = _trace(archive, [entry])
+    found = trace(archive.repository.git, [entry], archive, _reverts(archive, but={entry.id}))
     with transaction.atomic():
         lock_repository(archive.repository.pk)
-        _replace([int(entry.id)], found)
+        _replace({int(entry.id)}, found)
         TracedPull.objects.update_or_create(change_id=entry.id, defaults={"digest": digest})
 
 
@@ -74,17 +80,13 @@ def _affected(placements: QuerySet[Placement], last_traced: int) -> Q:
     return waiting | Q(head__committed_at__range=(times["first"] - LONGEST_LEAD, latest))
 
 
-def _trace(archive: StoredArchive, entries: Collection[Entry]) -> list[Kinship]:
+def _reverts(archive: StoredArchive, but: Collection[int | str]) -> list[Kinship]:
     stored = Descent.objects.filter(change__repository=archive.repository, relation=Relation.REVERTS)
-    again = set(entries)
-    reverts = [
-        each for each in archive.kinships(stored) if each.change.landed_on and each.change not in again
-    ]
-    return trace(archive.repository.git, entries, archive, reverts)
+    return [each for each in archive.kinships(stored) if each.change.landed_on and each.change.id not in but]
 
 
-def _replace(ids: list[int], found: Iterable[Kinship]) -> None:
-    for batch in batches(ids):
+def _replace(stale: set[int], found: Sequence[Kinship]) -> None:
+    for batch in batches(list(stale.union(each.change.id for each in found))):
         Descent.objects.filter(change__in=batch).delete()
     Descent.objects.bulk_create(
         Descent(change_id=change.id, relation=relation, evidence=evidence, origin_id=origin.id)
