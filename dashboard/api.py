@@ -1,4 +1,4 @@
-"""The API for a repository's own CI."""
+"""The API, with its errors and the route for a repository's own CI. `dashboard.rest` adds the others."""
 
 from typing import Annotated
 
@@ -9,7 +9,9 @@ from ninja.security import HttpBearer
 from pydantic import StringConstraints
 
 from changes.git import GitError
+from dashboard.coverage.views.base import NoSuchPoint
 from dashboard.models import UploadToken
+from dashboard.rest.rendering import LocalSwagger, StrictJson
 from dashboard.uploads import accept_upload
 from opcheck import report_json
 from opcheck.errors import BadInput
@@ -17,6 +19,8 @@ from opcheck.verdict import Move
 
 
 class UploadAuth(HttpBearer):
+    openapi_description = "An upload token, made in the admin for one repository."
+
     def authenticate(self, request: HttpRequest, token: str) -> UploadToken | None:
         return UploadToken.with_token(token)
 
@@ -40,16 +44,36 @@ class Judgement(Schema):
     url: str
 
 
-api = NinjaAPI(title="Opwatch", version="1", urls_namespace="api", docs_url=None)
+api = NinjaAPI(
+    title="Opwatch",
+    version="1",
+    description="Public repositories are read without a token. Private ones, and every action, need one. "
+    "A list comes as `items`, with the address of its next page as `next`.",
+    urls_namespace="api",
+    docs=LocalSwagger(),
+    renderer=StrictJson(),
+)
 
 
 @api.exception_handler(BadInput)
-@api.exception_handler(GitError)
 def _refuse(request: HttpRequest, error: object) -> HttpResponse:
     return api.create_response(request, {"detail": str(error)}, status=422)
 
 
-@api.post("repositories/{name}/reports", auth=UploadAuth(), response=Judgement)
+@api.exception_handler(GitError)
+def _unreadable(request: HttpRequest, error: object) -> HttpResponse:
+    if isinstance(getattr(request, "auth", None), UploadToken):
+        return _refuse(request, error)
+    # Git's words name paths and hosts, which are not for every reader.
+    return api.create_response(request, {"detail": "The repository's source cannot be read."}, status=503)
+
+
+@api.exception_handler(NoSuchPoint)
+def _not_found(request: HttpRequest, error: object) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error)}, status=404)
+
+
+@api.post("repositories/{name}/reports", auth=UploadAuth(), response=Judgement, tags=["Uploads"])
 def upload_report(request: UploadRequest, name: str, origin: Query[Origin]) -> Judgement:
     """The body is the output of `opcheck run --json`."""
     token = request.auth

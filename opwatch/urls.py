@@ -1,9 +1,13 @@
 from django.contrib import admin
 from django.urls import include, path
 
+from bot import rest
 from dashboard.api import api
+from dashboard.rest.auth import READER
 from dashboard.runner_api import api as runner_api
 from runner import protocol
+
+api.add_router("", rest.router, auth=READER)
 
 urlpatterns = [
     path("", include("dashboard.urls")),
@@ -16,6 +20,6 @@ urlpatterns = [
     path("", include("opwatch.operation.urls")),
     path("", include("bot.urls")),
     path("admin/", admin.site.urls),
-    path("api/v1/", api.urls),
+    path("", include("dashboard.rest.urls")),  # after every router has been added
     path(protocol.ROUTE, runner_api.urls),
 ]

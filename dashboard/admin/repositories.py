@@ -1,6 +1,5 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from typing import Any
 
 from django import forms
@@ -76,13 +75,19 @@ class RepositoryAdmin(admin.ModelAdmin[Repository]):
     inlines = (BranchInline,)
     actions = ("fetch_now",)
 
+    def get_fields(self, request: HttpRequest, obj: Repository | None = None) -> Any:
+        """The source and the settings may hold credentials, which are not for those who may only look."""
+        if obj and not self.has_change_permission(request, obj):
+            return ("name", "origin", "preset", "watched", "private")
+        return self.fields
+
     @admin.display(description="source")
     def origin(self, repository: Repository) -> str:
         return str(Source(repository.source))
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
-        transaction.on_commit(partial(tasks.fetch.delay, form.instance.pk), robust=True)
+        transaction.on_commit(lambda: tasks.fetch.delay(form.instance.pk), robust=True)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Counts only: Django would list every commit, and ask for the right to delete each run."""

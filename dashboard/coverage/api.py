@@ -14,7 +14,7 @@ from dashboard.coverage.uploads import accept_lines
 
 UNMATCHED_SHOWN = 20
 
-router = Router()
+router = Router(tags=["Uploads"])
 
 
 class Measured(Schema):

@@ -1,5 +1,6 @@
 """The Django site, which is the same in every installation."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import django_stubs_ext
@@ -79,6 +80,8 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATA_UPLOAD_MAX_MEMORY_SIZE = 64 << 20  # a runner's report and log
 
 STATIC_URL = "static/"
+_ninja = find_spec("ninja")  # Swagger UI comes with it; as an installed app, every command would import it
+STATICFILES_DIRS = [Path(_ninja.origin).with_name("static")] if _ninja and _ninja.origin else []
 WHITENOISE_USE_FINDERS = True  # no collectstatic step
 
 TIME_ZONE = "UTC"

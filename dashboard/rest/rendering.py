@@ -1,0 +1,31 @@
+"""The API's JSON, and the page that describes it."""
+
+import json
+from typing import Any
+
+from csp.decorators import csp_update
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from ninja import NinjaAPI
+from ninja.openapi.docs import Swagger
+from ninja.renderers import JSONRenderer
+
+
+class StrictJson(JSONRenderer):
+    """A wrong result is often NaN or infinite. JSON has no such numbers, so they are written as strings."""
+
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> str:
+        try:
+            return json.dumps(data, cls=self.encoder_class, allow_nan=False)
+        except ValueError:
+            return json.dumps(json.loads(json.dumps(data, cls=self.encoder_class), parse_constant=str))
+
+
+class LocalSwagger(Swagger):
+    """Ninja's own page uses a CDN unless it is an installed app, which every command would have to import."""
+
+    def render_page(self, request: HttpRequest, api: NinjaAPI, **kwargs: Any) -> HttpResponse:
+        options = self.settings | {"url": self.get_openapi_url(api, kwargs), "docExpansion": "list"}
+        with_icons = csp_update({"img-src": ["data:"]})(render)  # they are inside its style sheet
+        response: HttpResponse = with_icons(request, "access/api.html", {"options": options})
+        return response
