@@ -34,32 +34,33 @@ class Reviewer:
 
 @dataclass(frozen=True)
 class Roster:
-    """What is known at a change's base. `authors` are the aliases of those who wrote the change."""
+    """What is known at a change's base."""
 
     owners: Owners
     past: Past
     signatures: Sequence[Person]
     """Newest first."""
-    authors: frozenset[str]
 
     @classmethod
-    def read(cls, git: Git, base: str, authors: frozenset[str], cache: Path | None) -> "Roster":
+    def read(cls, git: Git, base: str, cache: Path | None) -> "Roster":
         signed = git(
             "rev-list", "--first-parent", f"--max-count={DEPTH}", "--no-commit-header", "--encoding=UTF-8",
             "--format=%an%x00%ae", base, "--",
         )  # fmt: skip
         people = [Person(*line.split("\0")) for line in dict.fromkeys(text(signed).split("\n")) if line]
-        return cls(owners_at(git, base), Past.of(read_steps(git, base, cache, DEPTH)), people, authors)
+        return cls(owners_at(git, base), Past.of(read_steps(git, base, cache, DEPTH)), people)
 
-    def suggest(self, groups: Sequence[Collection[str]]) -> list[tuple[Reviewer, ...]]:
-        """For each group of paths: owners first, and in either list those who know the files best."""
+    def suggest(
+        self, groups: Sequence[Collection[str]], authors: Collection[str]
+    ) -> list[tuple[Reviewer, ...]]:
+        """For each group of paths: owners first, and then others. `authors` are aliases to leave out."""
         owned = {path: self.owners.of(path) for paths in groups for path in paths}
         owners = {owner: Identity.of_owner(owner) for named in owned.values() for owner in named}
         people = unify([*map(Identity.of, self.signatures), *owners.values()])
         eligible = {
             alias: person
             for alias, person in people.items()
-            if self.authors.isdisjoint(person.aliases) and not person.is_bot
+            if person.aliases.isdisjoint(authors) and not person.is_bot
         }
         suggestions = []
         for paths in groups:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from changes.commits import read_commits
-from changes.diffs import read_diffs
+from changes.diffs import read_diff
 from changes.git import Git
 from changes.routing.areas import areas_of
 from changes.routing.backends import backends_in
@@ -64,17 +64,38 @@ class Routing:
         }
 
 
+@dataclass(frozen=True)
+class Survey:
+    """All that routing reads from git."""
+
+    edits: Sequence[Edit]
+    paths: Collection[str]
+    roster: Roster | None
+    authors: frozenset[str]
+
+    def route(self, context: Context) -> Routing:
+        labels = labels_of(self.edits, context)
+        if self.roster is None:
+            return Routing(labels)
+        whole, *parts = self.roster.suggest(
+            [self.paths, *context.parts], self.authors | aliases([context.author])
+        )
+        return Routing(labels, whole, tuple(parts))
+
+
 def route(git: Git, base: str, head: str, context: Context, cache: Path | None = None) -> Routing:
     """`base` is the commit that `head` is compared with, or empty. `cache` is a folder for an index."""
-    files = dict(read_diffs(git, [(head, base)])).get(head, [])
-    labels = labels_of(read_edits(git, base, head, files), context)
-    if not (base and files):
-        return Routing(labels)
-    # GitHub asks the owners of both ends of a rename.
+    return survey(git, base, head, cache).route(context)
+
+
+def survey(git: Git, base: str, head: str, cache: Path | None) -> Survey:
+    files = read_diff(git, base, head)
+    edits = read_edits(git, base, head, files)
+    # Both ends of a rename have owners and a past.
     paths = {path for file in files for path in (file.path, file.old_path) if path}
-    roster = Roster.read(git, base, _authors(git, base, head) | aliases([context.author]), cache)
-    whole, *parts = roster.suggest([paths, *context.parts])
-    return Routing(labels, whole, tuple(parts))
+    if not (base and files):
+        return Survey(edits, paths, None, frozenset())
+    return Survey(edits, paths, Roster.read(git, base, cache), _authors(git, base, head))
 
 
 def labels_of(edits: Sequence[Edit], context: Context) -> tuple[Label, ...]:

@@ -8,6 +8,7 @@ from changes.history import Kind
 from dashboard.coverage.models import Assessment, CellMove, TouchedOp
 from dashboard.coverage.scanner import Scanner, fork_point
 from dashboard.models import Branch, Change, Repository
+from dashboard.queue.locks import lock_repository
 from opcheck.registry.impact import Impact, Move
 
 BATCH = 100
@@ -44,7 +45,8 @@ def assess(scanner: Scanner, changes: Sequence[Change]) -> None:
     impacts = dict(zip(readable, scanner.impacts(steps), strict=True))
     with transaction.atomic():
         # A page, or another task, may have got to some of them in the meantime.
-        list(Change.objects.select_for_update().filter(pk__in=[each.pk for each in changes]).order_by("pk"))
+        for repository_id in {change.repository_id for change in changes}:
+            lock_repository(repository_id)
         done = set(Assessment.objects.filter(change__in=changes).values_list("pk", flat=True))
         _store({change.pk: impacts.get(change) for change in changes if change.pk not in done})
 

@@ -1,34 +1,40 @@
 """Handing a git repository to the scan."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
-
-from django.conf import settings
+from functools import cached_property, partial
+from pathlib import Path
 
 from changes.coverage.files import files_at, files_before, read_blobs
 from changes.diffs import Step, read_diffs
 from changes.git import Git, GitError
-from opcheck.ops import OPS
 from opcheck.registry.blobs import Blobs
 from opcheck.registry.frameworks import take_inventory
 from opcheck.registry.impact import Impact, assess
 from opcheck.registry.inventory import Inventory
+from opcheck.registry.suite import suite_names
 
 
 class Scanner:
     """It remembers all that it reads, so keep one for a job and no longer."""
 
-    def __init__(self, git: Git, preset: str = "") -> None:
+    def __init__(self, git: Git, preset: str = "", home: Path | None = None) -> None:
+        if home is None:
+            from django.conf import settings  # `opwatch triage` does without Django
+
+            home = settings.OPWATCH_HOME
         self.git, self._preset = git, preset
-        self._blobs = Blobs(partial(read_blobs, git), settings.OPWATCH_HOME / "scan-cache.sqlite3")
+        self._blobs = Blobs(partial(read_blobs, git), home / "scan-cache.sqlite3")
         self._latest: tuple[str, Inventory] | None = None
+
+    @cached_property
+    def suite(self) -> list[str]:
+        return suite_names(self._blobs)
 
     def inventory(self, commit: str) -> Inventory:
         if self._latest is None or self._latest[0] != commit:
-            suite = [op.name for op in OPS]
             self._latest = (
                 commit,
-                take_inventory(files_at(self.git, commit), self._blobs, suite, self._preset),
+                take_inventory(files_at(self.git, commit), self._blobs, self.suite, self._preset),
             )
         return self._latest[1]
 

@@ -1,13 +1,13 @@
 """What changes are known to have broken, and which later changes mended it."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from django.db.models import Q
 
 from changes.lineage.entries import Entry
 from changes.lineage.family import Broken
 from dashboard.lineage.archive import StoredArchive
-from dashboard.models import CaseMove, Check
+from dashboard.models import CaseMove, Change, Check
 from opcheck.verdict import Move, Verdict
 
 _IMPORT = ""
@@ -23,6 +23,17 @@ def regressions_of(archive: StoredArchive, entries: Iterable[Entry]) -> dict[Ent
         for case, fix in _fixes(archive, entry, check).items():
             if case not in broken or fix is None:  # a case that one variant still fails is not mended
                 broken[case] = fix
+    return found
+
+
+def regressions_at(commits: Collection[str]) -> dict[str, Broken]:
+    """By commit, in whichever repository holds it."""
+    found = {}
+    regressing = Change.objects.filter(verdict=Verdict.REGRESSION, head__sha__in=commits)
+    for change in regressing.select_related("repository").order_by("pk"):
+        archive = StoredArchive(change.repository)
+        for entry, broken in regressions_of(archive, archive.entries([change.pk]).values()).items():
+            found[entry.commit] = broken
     return found
 
 

@@ -51,6 +51,15 @@ class Blobs:
         result: T = self._latest[compute][1]
         return result
 
+    def keep(self, compute: Callable[[], T], key: str) -> T:
+        """`compute()`, stored under a `key` that changes whenever its result may."""
+        prefix = f"{_version()} {compute.__name__} "
+        if not (stored := self._load(prefix, [key])):
+            stored = {key: compute()}
+            self._save(prefix, stored)
+        result: T = stored[key]
+        return result
+
     def _parse(self, parse: Callable[..., T], keys: Sequence[str]) -> Iterator[tuple[str, T]]:
         contents = self._read({blob for key in keys for blob in key.split()})
         for key in keys:
@@ -98,7 +107,11 @@ def _decode(content: bytes) -> str:
     return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="replace").read()
 
 
-@cache
 def _version() -> str:
-    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return digest_of_sources(Path(__file__).parent)
+
+
+@cache
+def digest_of_sources(folder: Path) -> str:
+    sources = sorted(folder.rglob("*.py"))
     return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()[:12]

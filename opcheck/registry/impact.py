@@ -28,6 +28,10 @@ class Impact:
     unresolved: list[Unresolved]
     """What the scan could not resolve in the edited files."""
 
+    @property
+    def unchecked(self) -> list[str]:
+        return [op for op, checked_by in self.ops.items() if not checked_by]
+
 
 def assess(before: Inventory, after: Inventory, paths: Collection[str]) -> Impact:
     added, removed, unresolved = [], [], []

@@ -1,0 +1,1 @@
+"""`opwatch triage`. An author runs it before each push, so it starts without the server's libraries."""

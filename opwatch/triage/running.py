@@ -1,0 +1,58 @@
+"""Printing the report, for Django's command and for the short way round it."""
+
+import gc
+import json
+import os
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import NoReturn
+
+from opcheck.errors import BadInput
+from opwatch.triage.options import HELP, add_arguments
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise BadInput(message)
+
+
+def run_directly(arguments: list[str]) -> bool:
+    """False where they hold an option that only Django knows."""
+    parser = _Parser(prog="opwatch triage", description=HELP)
+    add_arguments(parser)
+    options, unknown = parser.parse_known_args(arguments)
+    if unknown:
+        return False
+    gc.disable()  # the scan makes many objects and no cycles, and the process ends with it
+    print(output_of(options, home_folder()))
+    return True
+
+
+def output_of(options: Namespace, home: Path) -> str:
+    from opwatch.triage.reports import report_on  # not for --help
+
+    report = report_on(options, home)
+    if options.json:
+        return json.dumps(report.as_json(), indent=2)
+    from bot.preview import preview
+
+    return preview(
+        options.language,
+        report.sha,
+        findings=report.findings,
+        routing=report.routing,
+        lineage=report.lineage,
+        impact=report.impact,
+        parts=[part.title for part in report.parts],
+        bundled=report.bundled,
+    )
+
+
+def home_folder() -> Path:
+    """As `Environ` has it, which takes longer to import than a small change takes to triage."""
+    home = Path(os.environ.get("OPWATCH_HOME") or "~/.opwatch").expanduser().resolve()
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise BadInput(f"cannot use OPWATCH_HOME: {error}") from None
+    return home
