@@ -77,8 +77,10 @@ class Source:
         # One ref per branch, by digest: `a` may be deleted upstream and `a/b` made in its place.
         ref = f"refs/watched/{hashlib.sha256(name.encode()).hexdigest()[:16]}"
         if git.resolve(ref) != tip:
-            git("fetch", "--quiet", "--no-tags", "--update-shallow", "--", self.location,
-                f"+refs/heads/{name}:{ref}", online=True)  # fmt: skip
+            wanted = ("--update-shallow", "--", self.location, f"+refs/heads/{name}:{ref}")
+            git("fetch", "--quiet", "--no-tags", *wanted, online=True)
+            with suppress(GitError):  # its tags only name commits, and one may clash with a deleted one
+                git("fetch", "--quiet", *wanted, online=True)
         return name, git.words("rev-parse", ref)[0]
 
     def fetch_commit(self, sha: str, mirrors: Path) -> None:

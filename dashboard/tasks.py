@@ -16,8 +16,7 @@ def judge(run_id: int) -> None:
     if (run := Run.objects.select_related("commit").filter(pk=run_id).first()) is None:
         return
     concerned = (run.checks.all(), batching.batch_mates(run))
-    for check_id in sorted({pk for checks in concerned for pk in checks.values_list("pk", flat=True)}):
-        verdicts.advance(check_id)
+    verdicts.advance_each(sorted({pk for checks in concerned for pk in checks.values_list("pk", flat=True)}))
     for bisection_id in run.bisections.values_list("pk", flat=True):
         bisecting.advance(bisection_id)
 
@@ -25,11 +24,11 @@ def judge(run_id: int) -> None:
 @shared_task
 def sweep() -> None:
     leases.requeue_expired()
-    verdicts.advance_stalled()
-    batching.catch_up()
-    bisecting.advance_all()
     wakeups.wake_idle_runners()
     wakeups.prune_consumed()
+    batching.catch_up()
+    bisecting.advance_all()
+    verdicts.advance_stalled()  # last, as it raises what any one check does
 
 
 @shared_task

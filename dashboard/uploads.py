@@ -14,6 +14,7 @@ from dashboard.judging.requests import open_check
 from dashboard.judging.uploaded import uploaded_run
 from dashboard.models import Attempt, Change, Check, Repository
 from dashboard.queue import results
+from dashboard.queue.locks import lock_repository
 from opcheck.errors import BadInput
 from opcheck.report import Report
 from runner.protocol import Recipe
@@ -31,6 +32,7 @@ def accept_upload(
     _check_fit(report, recipe)
     change = _change(repository, head, base)
     with transaction.atomic():
+        lock_repository(repository.pk)
         question = {"variant": variant, "tier": report.selection.tier, "keyword": report.selection.keyword}
         change.checks.filter(variant=variant, platform="").exclude(
             **question

@@ -7,6 +7,7 @@ from changes.history import change_between
 from dashboard.ingest.storing import create_changes
 from dashboard.ingest.survey import summarise
 from dashboard.models import Change, Repository
+from dashboard.queue.locks import lock_repository
 
 
 def proposed_change(repository: Repository, base: str, head: str) -> Change:
@@ -19,7 +20,7 @@ def proposed_change(repository: Repository, base: str, head: str) -> Change:
     fork = git.merge_base(base, head) or base
     touched = {sha: summarise(files) for sha, files in read_diffs(git, [(head, fork)])}
     with transaction.atomic():
-        Repository.objects.select_for_update().get(pk=repository.pk)  # another may be making the same
+        lock_repository(repository.pk)  # another may be making the same
         if not same.exists():
             create_changes(repository, [change], touched)
             same.update(needs_sandbox=True)  # until someone vouches for its author

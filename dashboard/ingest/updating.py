@@ -60,6 +60,8 @@ def _ingest(
 ) -> Branch:
     progress("Fetching", 0, 0)
     name, tip = Source(repository.source).fetch(branch_name, settings.OPWATCH_HOME / "mirrors")
+    if len(name) > 255:
+        raise BadInput("a branch's name may have up to 255 characters")
     git = repository.git
     branch = Branch.objects.filter(repository__name=repository.name, name=name).first() or Branch(name=name)
     branch.repository = repository

@@ -12,6 +12,7 @@ from django.utils import timezone
 from dashboard.judging.batched import commits_of, taken_up
 from dashboard.judging.verdicts import WAITING, advance
 from dashboard.models import Attempt, Change, Check, Repository, Run
+from dashboard.queue.locks import lock_repository
 from opcheck.selection import Tier
 from opcheck.verdict import Verdict
 
@@ -32,7 +33,8 @@ def catch_up() -> None:
 
         overdue = checks.filter(asked_at__lte=now - PATIENCE * timedelta(hours=config.deadline_hours))
         starving = Attempt.objects.queue().filter(priority=Attempt.Priority.ROUTINE, run__checks__in=overdue)
-        starving.update(priority=Attempt.Priority.BEHIND)
+        for pk in set(starving.values_list("pk", flat=True)):  # singly, so that it holds one row at a time
+            starving.filter(pk=pk).update(priority=Attempt.Priority.BEHIND)
 
 
 def batch_mates(run: Run) -> QuerySet[Check]:
@@ -84,6 +86,6 @@ def _gather(checks: Sequence[Check]) -> None:
     for check in reversed(checks):
         if check.batch != line:
             with transaction.atomic():
-                Change.objects.select_for_update(no_key=True).get(pk=check.change_id)
+                lock_repository(check.change.repository_id)
                 Check.objects.filter(pk=check.pk, verdict=Verdict.PENDING, asked_by="").update(batch=line)
                 advance(check.pk)

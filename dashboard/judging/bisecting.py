@@ -18,6 +18,7 @@ from dashboard.judging.verdicts import withdraw
 from dashboard.models import Attempt, Change, Check, Commit, Placement, Run
 from dashboard.models.bisections import Bisection
 from dashboard.queue import attempts
+from dashboard.queue.locks import lock_repository
 from opcheck.errors import BadInput
 from opcheck.report import Status
 from opcheck.selection import Selection
@@ -35,6 +36,7 @@ def bisect(check: Check, case_id: str, asked_by: str) -> Bisection:
     if not ((status := _status(check.head, case_id)) and status.fails):
         raise BadInput(f"{case_id} does not fail at {check.change}.")
     change = check.change
+    lock_repository(change.repository_id)
     placed = Placement.objects.filter(branch__repository=change.repository_id).order_by("branch")
     start = placed.filter(change=change).first() or placed.filter(change__head__sha=change.base).first()
     if start is None:
@@ -62,6 +64,7 @@ def bisect(check: Check, case_id: str, asked_by: str) -> Bisection:
 
 @transaction.atomic
 def cancel(bisection: Bisection, asked_by: str) -> bool:
+    lock_repository(bisection.branch.repository_id)
     searching = Bisection.objects.filter(pk=bisection.pk, state=Bisection.State.SEARCHING)
     cancelled = bool(searching.update(cancelled_by=asked_by))
     advance(bisection.pk)
@@ -76,8 +79,10 @@ def advance_all() -> None:
 @transaction.atomic
 def advance(bisection_id: int) -> None:
     """Safe to call at any time, and twice."""
-    searching = Bisection.objects.select_for_update().filter(state=Bisection.State.SEARCHING)
-    if (bisection := searching.filter(pk=bisection_id).first()) is None:
+    searching = Bisection.objects.filter(pk=bisection_id, state=Bisection.State.SEARCHING)
+    for repository_id in searching.values_list("branch__repository", flat=True):
+        lock_repository(repository_id)
+    if (bisection := searching.first()) is None:
         return
     awaited = set(bisection.runs.all())
     search = Search(bisection)
@@ -189,11 +194,7 @@ class Search:
 
     def _check(self, suspect: Change) -> Check:
         bisection = self.bisection
-        checks = (
-            Change.objects.select_for_update(no_key=True)
-            .get(pk=suspect.pk)
-            .checks.filter(variant=bisection.variant)
-        )
+        checks = suspect.checks.filter(variant=bisection.variant)
         if judged := checks.filter(moves__case_id=bisection.case_id, moves__move=Move.REGRESSED).first():
             return judged
         wanted = Selection(bisection.selection.tier, bisection.case_id)

@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from dashboard.judging.requests import open_check
 from dashboard.judging.verdicts import advance
-from dashboard.models import Branch, Change, Check
+from dashboard.models import Branch, Check
+from dashboard.queue.locks import lock_repository
 from opcheck.selection import Tier
 
 MOST_CHANGES = 500
@@ -30,6 +31,7 @@ def run_due() -> None:
 
 @transaction.atomic
 def _run(branch: Branch, variant: str, night: datetime) -> None:
+    lock_repository(branch.repository_id)
     recent = branch.placements.filter(position__gte=branch.length - MOST_CHANGES).order_by("-position")
     changes = [each.change for each in recent.exclude(change__base="").select_related("change__head")]
     checks = Check.objects.filter(change__in=changes, variant=variant, keyword="")
@@ -38,7 +40,7 @@ def _run(branch: Branch, variant: str, night: datetime) -> None:
     newest = next((at for at, change in enumerate(changes) if change.pk in seen), None)
     if newest is None:
         return
-    tip = Change.objects.select_for_update(no_key=True).get(pk=changes[newest].pk)
+    tip = changes[newest]
     full = dict(checks.filter(tier=Tier.FULL).values_list("change", "asked_by"))
     if tip.pk in full:
         return

@@ -11,6 +11,7 @@ from dashboard.judging import platforms
 from dashboard.judging.verdicts import advance
 from dashboard.models import Attempt, Change, Check, PullRequest, Repository, Run, Runner, Setup
 from dashboard.queue import attempts
+from dashboard.queue.locks import lock_repository, lock_run
 from opcheck.selection import Selection, Tier
 from opcheck.verdict import Move, Verdict
 from runner.protocol import Recipe
@@ -27,6 +28,7 @@ def check_change(
 
     Where `runners` serve a variant's backend, only results from their platforms will do.
     """
+    lock_repository(change.repository_id)
     checks = []
     for variant, recipe, wanted in _questions(change.repository, selection):
         # Nobody here can make an upload happen, so one is awaited only where CI is sure to be at work.
@@ -69,6 +71,7 @@ def rerun_change(
 
     `failed_only` and `op` redo just those cases, at the head. `backend` is a backend or a variant.
     """
+    lock_repository(change.repository_id)
     checks = change.checks.exclude(setup__backend="")
     if backend:
         checks = checks.filter(Q(setup__backend=backend) | Q(variant=backend))
@@ -92,6 +95,7 @@ def rerun_change(
 @transaction.atomic
 def rerun(run: Run, asked_by: str, *, failed_only: bool = False, op: str = "") -> bool:
     """False if the run is in the queue already, was uploaded, or has none of the cases wanted."""
+    lock_repository(run.setup.repository_id)
     case_ids, reason = [], "Rerun"
     if failed_only:
         case_ids, reason = _failed_cases(run), "Rerun of the failed cases"
@@ -113,7 +117,11 @@ def rerun(run: Run, asked_by: str, *, failed_only: bool = False, op: str = "") -
 @transaction.atomic
 def judge_again(checks: Iterable[Check], asked_by: str) -> None:
     """From the runs that there are, and with a new deadline for any more that it takes."""
-    for check in list(checks):
+    checks = list(checks)
+    for repository_id in sorted({check.change.repository_id for check in checks}):
+        lock_repository(repository_id)
+    for check in checks:
+        check.refresh_from_db()
         open_check(check, asked_by, refresh_settings=False)
         advance(check.pk)
 
@@ -121,6 +129,7 @@ def judge_again(checks: Iterable[Check], asked_by: str) -> None:
 @transaction.atomic
 def cancel_change(change: Change, asked_by: str) -> bool:
     """A run that another change waits for goes on."""
+    lock_repository(change.repository_id)
     checks = list(change.checks.filter(verdict=Verdict.PENDING))
     change.checks.filter(verdict=Verdict.PENDING).update(cancelled_by=asked_by)
     _advance(checks)
@@ -129,6 +138,8 @@ def cancel_change(change: Change, asked_by: str) -> bool:
 
 @transaction.atomic
 def cancel(run: Run, asked_by: str) -> bool:
+    lock_repository(run.setup.repository_id)
+    lock_run(run.pk)
     attempt = run.attempts.active().select_for_update().first()
     if attempt is None:
         return False
@@ -144,7 +155,7 @@ def open_check(check: Check, asked_by: str, *, refresh_settings: bool = True) ->
         check.only_ops = repository.config.variants[check.variant].ops_in(Tier(check.tier))
         if not check.platform.startswith(f"{recipe.backend} "):
             check.platform = ""
-    check.asked_by, check.asked_at, check.cancelled_by = asked_by, timezone.now(), ""
+    check.asked_by, check.asked_at, check.cancelled_by = asked_by[:200], timezone.now(), ""
     check.deadline = repository.deadline()
     check.verdict = Verdict.PENDING
     check.save()

@@ -4,7 +4,7 @@ import functools
 from collections import Counter
 from collections.abc import Iterable
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.utils import timezone
 
 from dashboard.judging import platforms
@@ -14,6 +14,7 @@ from dashboard.judging.uploaded import UploadInquiry
 from dashboard.models import Attempt, CaseMove, Change, Check, Run
 from dashboard.models.bisections import Bisection
 from dashboard.queue import attempts
+from dashboard.queue.locks import lock_repository
 from dashboard.signals import change_judged
 from opcheck.verdict import Comparison, Move, Verdict
 
@@ -27,9 +28,10 @@ SAME_STATUS = (Move.ALREADY_FAILING, Move.BITS_CHANGED)
 @transaction.atomic
 def advance(check_id: int) -> None:
     """Queue what the check needs next, or judge it. Safe to call at any time, and twice."""
-    # The lock is on the change, since its verdict depends on all of its checks.
-    change = Change.objects.select_for_update(of=["self"], no_key=True).filter(checks=check_id).first()
-    if change is None:
+    asked = Change.objects.filter(checks=check_id)
+    for repository_id in asked.values_list("repository", flat=True):
+        lock_repository(repository_id)
+    if (change := asked.first()) is None:
         return
     check = change.checks.select_related("setup").get(pk=check_id)
     awaited = list(check.runs.all())
@@ -139,7 +141,7 @@ def advance_stalled() -> None:
     pending = Check.objects.filter(verdict=Verdict.PENDING).select_related("setup__repository", "change")
     in_the_queue = set(pending.filter(runs__attempts__state__in=Attempt.ACTIVE).values_list("pk", flat=True))
     offered = functools.cache(platforms.offered)
-    now = timezone.now()
+    now, due = timezone.now(), []
     for check in pending:
         slots = platforms.fit_for(check, offered(check.setup.repository.name, check.setup.backend))
         says_no_runner = check.reason != WAITING
@@ -150,4 +152,19 @@ def advance_stalled() -> None:
         else:
             stalled = not says_no_runner or (bool(check.platform) and check.pk not in in_the_queue)
         if stalled or now >= check.deadline:
-            advance(check.pk)
+            due.append(check.pk)
+    advance_each(due)
+
+
+def advance_each(check_ids: Iterable[int]) -> None:
+    """One that fails holds up no other. The first failure is raised at the end."""
+    failures = []
+    for check_id in check_ids:
+        try:
+            advance(check_id)
+        except OperationalError:
+            raise  # the database's trouble, and not this check's
+        except Exception as failure:
+            failures.append(failure)
+    if failures:
+        raise failures[0]

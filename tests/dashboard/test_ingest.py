@@ -185,3 +185,18 @@ def test_a_refused_update_keeps_the_old_settings(repo):
     with pytest.raises(GitError, match="no branch"):
         ingest(repo, "--branch", "nothing", settings='target = "torch"')
     assert Repository.objects.get().recipes["cpu"].target == "sample"
+
+
+def test_a_mirror_has_the_tags_of_its_branch_and_outlives_a_clash_of_them(repo, served):
+    first = repo.commit("Start")
+    repo.git("tag", "v1")
+    served()
+    call_command("ingest", "owner/name")
+    assert Repository.objects.get().git.resolve("v1") == first
+
+    repo.git("tag", "--delete", "v1")
+    tip = repo.commit("Next")
+    repo.git("tag", "v1/final")
+    served()
+    call_command("ingest", "owner/name")
+    assert Repository.objects.get().branches.get().tip == tip

@@ -1,5 +1,7 @@
+import zlib
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from dashboard import tasks
@@ -243,3 +245,15 @@ def test_a_rerun_of_its_baseline_gives_an_old_regression_time_to_be_confirmed(wo
     assert world.verdicts(second) == ["pending"]
     world.runner.work()
     assert world.verdicts(second) == ["regression"]
+
+
+def test_a_check_that_cannot_be_judged_holds_up_no_other(world):
+    first, _, last = world.merge_all([{}] * 3)
+    world.runner.work()
+    Attempt.objects.filter(run__commit__sha=first).update(packed_report=b"damaged")
+    Check.objects.update(verdict="pending")
+
+    with pytest.raises(zlib.error):
+        tasks.sweep()
+
+    assert change_at(last).checks.get().verdict == "unchanged"
