@@ -11,6 +11,7 @@ from bot import tasks
 from bot.models import Conversation, Delivery, Link, Order
 from bot.poking import poke
 from changes.sources import Source
+from dashboard.access.audit import record
 from dashboard.admin.runs import Record
 from dashboard.models import Repository
 
@@ -76,6 +77,7 @@ class ConversationAdmin(Record, admin.ModelAdmin[Conversation]):
         Conversation.objects.filter(pk__in=[each.pk for each in chosen], holder=None).update(not_before=None)
         for each in chosen:
             poke(each.link, each.number, refresh=True)
+            record(request, each, "Refreshed from GitHub")
         self.message_user(request, "The worker will read them from GitHub again.")
 
 
@@ -93,4 +95,6 @@ class DeliveryAdmin(Record, admin.ModelAdmin[Delivery]):
 
     @admin.action(description="Replay", permissions=["rerun"])
     def replay(self, request: HttpRequest, deliveries: QuerySet[Delivery]) -> None:
+        for each in deliveries:
+            record(request, each, "Replayed")
         self.message_user(request, f"{deliveries.update(handled_at=None, outcome='')} will be handled again.")

@@ -1,9 +1,9 @@
 """Bringing a pull request, its runs, its comment and its check run up to date with each other."""
 
-from bot import check_run, comment, heads, orders, remarks, turns
+from bot import check_run, ci, comment, heads, labelling, orders, remarks, triaging, turns
 from bot.github import replies
 from bot.github.client import GitHub
-from bot.github.errors import GitHubError
+from bot.github.errors import GitHubError, Paused
 from bot.models import Conversation, Silence
 from bot.pulls import store_pulls
 from bot.summary import summarise
@@ -23,6 +23,8 @@ def _attend(conversation: Conversation, github: GitHub) -> None:
         except GitError:
             _publish(conversation, github)  # the last head's verdict must not go on looking current
             raise
+    if max(conversation.refresh_asked, conversation.checks_asked) > conversation.answered:
+        _read_checks(conversation, github)
     _publish(conversation, github)
 
 
@@ -37,14 +39,26 @@ def _refresh(conversation: Conversation, github: GitHub) -> None:
         return
     github.note_name(reply.base.repo)
     [pull] = store_pulls(conversation.link.repository, [reply])
+    conversation.update(pull_id=pull.pk)
     conversation.pull = pull
-    conversation.save(update_fields=["pull"])
 
     comments = remarks.refresh(conversation, github)
     comment.recognise(conversation, github, comments)
     heads.follow(conversation, pull, github, reply.head.repo)
+    triaging.listen(conversation, pull, github, reply)
     orders.note(conversation, comments)
     orders.carry_out(conversation, pull, github, comments)
+
+
+def _read_checks(conversation: Conversation, github: GitHub) -> None:
+    if conversation.pull is None or conversation.obstacle == Silence.GONE:
+        return
+    try:
+        ci.refresh(conversation, conversation.pull, github)
+    except GitHubError as error:
+        if not isinstance(error, Paused):
+            _publish(conversation, github)  # the verdict does not wait for others' checks
+        raise
 
 
 def _publish(conversation: Conversation, github: GitHub) -> None:
@@ -52,9 +66,11 @@ def _publish(conversation: Conversation, github: GitHub) -> None:
         conversation.update(silence=Silence.GONE)
         return
     summary = summarise(conversation, conversation.pull)
+    triaging.file(summary)
     try:
         comment.publish(conversation, github, summary)
     except GitHubError:  # a locked thread must not leave a required check running
         check_run.publish(conversation, github, summary)
         raise
     check_run.publish(conversation, github, summary)
+    labelling.publish(conversation, github, summary)

@@ -6,16 +6,19 @@ from typing import Any
 
 from django.conf import settings
 
+from bot.comment import compose
 from bot.github import replies, transport
 from bot.github.client import GitHub
-from bot.models import Conversation
+from bot.manifest import CHECK_NAME
+from bot.models import Conversation, Link
 from bot.summary import WAITING, Summary
 from bot.wording import render
 from dashboard.models import Diff, PullRequest
 from opcheck.verdict import Move, Verdict
 
-NAME = "Opwatch"
+NAME = CHECK_NAME
 MOST_ANNOTATIONS = 50
+MOST_NOTICES = 10
 
 # A check run's conclusion, and a commit status's state. No answer is never green.
 _MIRRORS: dict[str, tuple[str | None, str]] = {
@@ -40,13 +43,20 @@ def publish(conversation: Conversation, github: GitHub, summary: Summary) -> Non
     conclusion, state = _MIRRORS[summary.verdict]
     title = render(conversation.link, "verdict.md", {"summary": summary})
     url = settings.OPWATCH_PUBLIC_URL + pull.get_absolute_url()
-    said = [pull.head_sha, summary.verdict, title, conversation.text if transport.is_app() else ""]
+    # Without the state of the review, each move of which would make a new check run.
+    text = compose(conversation, summary, with_review=False) if transport.is_app() else ""
+    said = [pull.head_sha, summary.verdict, title, text]
     digest = hashlib.sha256(json.dumps(said).encode()).hexdigest()[:16]
     if digest == conversation.check_digest:
         return
     conversation.update(check_digest="")  # unknown, should the reply be lost
     if transport.is_app():
-        output = {"title": title, "summary": conversation.text, "annotations": _annotations(summary)}
+        annotations = _annotations(summary) + _notices(summary, conversation.link)
+        output = {
+            "title": title,
+            "summary": text,
+            "annotations": annotations[:MOST_ANNOTATIONS] if conclusion else [],
+        }
         fields = {
             "name": NAME,
             "external_id": f"{pull.number}:{digest}",
@@ -108,3 +118,19 @@ def _annotations(summary: Summary) -> list[dict[str, object]]:
             }
         )
     return annotations
+
+
+def _notices(summary: Summary, link: Link) -> list[dict[str, object]]:
+    """The weightiest findings, at their lines. They do not change the conclusion."""
+    findings = [each for each in summary.brief.findings if each.path] if summary.brief else []
+    return [
+        {
+            "path": each.path,
+            "start_line": each.line,
+            "end_line": each.line,
+            "annotation_level": "notice",
+            "title": each.rule,
+            "message": (link.language == Link.Language.CHINESE and each.message_zh) or each.message,
+        }
+        for each in findings[:MOST_NOTICES]
+    ]

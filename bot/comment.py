@@ -20,13 +20,18 @@ MOST_BYTES = 60_000
 """Under GitHub's limits for a comment, in characters, and for a check run's summary, in bytes."""
 
 
-def compose(conversation: Conversation, summary: Summary) -> str:
+def compose(conversation: Conversation, summary: Summary, *, with_review: bool = True) -> str:
     """Lists are cut shorter until it fits, and each links to the whole."""
     link, url = (
         conversation.link,
         settings.OPWATCH_PUBLIC_URL + (summary.change or summary.pull).get_absolute_url(),
     )
-    context = {"summary": summary, "verdict": render(link, "verdict.md", {"summary": summary}), "url": url}
+    context: dict[str, object] = {
+        "summary": summary,
+        "verdict": render(link, "verdict.md", {"summary": summary}),
+        "url": url,
+    }
+    context |= {"review": summary.brief if with_review else None}
     for most in (10, 3, 1):
         text = f"{render(link, 'comment.md', context | {'most': most})} {MARKER}"
         if len(text.encode()) <= MOST_BYTES:
@@ -89,7 +94,7 @@ def _not_worth_starting(conversation: Conversation, summary: Summary) -> str:
         return Silence.CLOSED
     if summary.verdict == Verdict.PENDING:
         return Silence.PENDING
-    if summary.verdict == Verdict.NOT_RUN and not summary.split:
+    if summary.verdict == Verdict.NOT_RUN and not (summary.split or summary.has_notes):
         return Silence.NOT_RUN
     asked = conversation.split_asked
     return Silence.CLEAN if conversation.link.silent_when_clean and summary.is_clean and not asked else ""

@@ -10,10 +10,12 @@ from django.utils import timezone
 from pydantic import ValidationError
 
 from bot.github import replies
+from bot.manifest import CHECK_NAME
 from bot.models import Delivery, Link, Order
 from bot.poking import poke
 from dashboard import tasks as dashboard_tasks
 from dashboard.models import PullRequest
+from dashboard.queue.locks import lock_repository
 
 
 class Numbered(replies.Reply, frozen=True):
@@ -24,6 +26,7 @@ class Numbered(replies.Reply, frozen=True):
 
 class Checked(replies.Reply, frozen=True):
     head_sha: replies.Sha
+    name: replies.Text = ""
 
 
 class Payload(replies.Reply, frozen=True):
@@ -34,6 +37,9 @@ class Payload(replies.Reply, frozen=True):
     issue: Numbered | None = None
     check_run: Checked | None = None
     check_suite: Checked | None = None
+    sha: replies.ShaOrNone = ""
+    context: replies.Text = ""
+    """With `sha`, of a commit status."""
 
 
 @transaction.atomic
@@ -63,6 +69,10 @@ def _act_on(delivery: Delivery) -> str:
         return "Fetching the branches."
     if (checked := payload.check_run or payload.check_suite) and payload.action == "rerequested":
         return _rerun(delivery, link, checked.head_sha, payload.sender.login)
+    if checked or delivery.event == "status":
+        return _note_check(
+            link, checked.head_sha if checked else payload.sha, checked.name if checked else payload.context
+        )
     issue = payload.issue if payload.issue and payload.issue.pull_request else None
     if about := payload.pull_request or issue:
         poke(link, about.number, refresh=True)
@@ -70,7 +80,17 @@ def _act_on(delivery: Delivery) -> str:
     return "Ignored: it concerns no pull request."
 
 
+def _note_check(link: Link, sha: str, name: str) -> str:
+    if name == CHECK_NAME:
+        return "Ignored: that is Opwatch's own check."
+    pulls = link.repository.pull_requests.filter(state=PullRequest.State.OPEN, head_sha=sha)
+    for number in (numbers := list(pulls.values_list("number", flat=True))):
+        poke(link, number, refresh=False, checks=True)
+    return "Reading the checks." if numbers else "Ignored: that commit is no open pull request's head."
+
+
 def _rerun(delivery: Delivery, link: Link, sha: str, sender: str) -> str:
+    lock_repository(link.repository_id)
     # By the head, since the payload lists no pull request that comes from a fork.
     pulls = link.repository.pull_requests.filter(state=PullRequest.State.OPEN, head_sha=sha)
     for pull in pulls:

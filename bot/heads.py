@@ -15,6 +15,9 @@ from dashboard.ingest.proposals import proposed_change
 from dashboard.ingest.updating import ingest
 from dashboard.judging.requests import cancel_change, check_change
 from dashboard.models import Change, PullRequest
+from dashboard.queue.locks import lock_repository
+from dashboard.triage.briefs import ROCM
+from dashboard.triage.reading import try_reading
 
 SUPERSEDED = "a newer push"
 CLOSED = "the closing of the pull request"
@@ -28,6 +31,7 @@ def follow(conversation: Conversation, pull: PullRequest, github: GitHub, fork: 
         pull.base_branch,
     ):
         with transaction.atomic():
+            lock_repository(pull.repository_id)
             _cancel(pull, pull.current, SUPERSEDED)
             _set_current(pull, None)
     if pull.current and not is_open:
@@ -62,6 +66,7 @@ def _read(conversation: Conversation, pull: PullRequest) -> None:
         return
     change = proposed_change(repository, base, pull.head_sha)
     with transaction.atomic():
+        lock_repository(pull.repository_id)
         unclaimed = Change.objects.filter(pk=change.pk, pull_request=None, placements=None)
         unclaimed.update(pull_request=pull, title=pull.title, author=pull.author or change.author)
         change.refresh_from_db()
@@ -97,7 +102,11 @@ def _is_trusted(pull: PullRequest, github: GitHub, fork: replies.Repo | None) ->
 
 def _touches_anything(change: Change) -> bool:
     touched = touched_by(change)
-    return touched.shared or bool(touched.checked)
+    if touched.shared or touched.checked:
+        return True
+    # A port to HIP can break the build, whichever ops it is for.
+    has_rocm = any(recipe.backend == ROCM for recipe in change.repository.recipes.values())
+    return bool(has_rocm and (reading := try_reading(change)) and ROCM in reading.routing.runs)
 
 
 def _cancel(pull: PullRequest, change: Change, cause: str) -> None:

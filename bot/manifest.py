@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 from django.conf import settings
 
 _MANIFEST = json.loads((files("bot") / "app-manifest.json").read_text())
+CHECK_NAME = "Opwatch"
 PERMISSIONS: dict[str, str] = _MANIFEST["default_permissions"]
 EVENTS: list[str] = _MANIFEST["default_events"]
 

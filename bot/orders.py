@@ -13,6 +13,7 @@ from bot.github.errors import GitHubError
 from bot.models import Conversation, Order
 from bot.wording import render
 from dashboard.models import PullRequest
+from dashboard.queue.locks import lock_repository
 
 
 def note(conversation: Conversation, comments: Sequence[replies.Comment]) -> None:
@@ -54,6 +55,7 @@ def _perform(call: Call, github: GitHub) -> None:
     order, command = call.order, COMMANDS.get(call.order.words[0])
     permitted = command is not None and (command.for_anyone or github.may_run(order.author))
     with transaction.atomic():
+        lock_repository(order.conversation.link.repository_id)
         turns.renew(order.conversation)
         if command is None or len(call.arguments) > command.most_arguments:
             order.outcome = Outcome.TYPO

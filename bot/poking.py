@@ -10,10 +10,16 @@ poked = Signal()
 """`conversation_id`, after the transaction has committed."""
 
 
-def poke(link: Link, number: int, *, refresh: bool, at_once: bool = True) -> Conversation:
-    """With `refresh`, something changed on GitHub. Unless `at_once`, it is left to the sweep."""
+def poke(
+    link: Link, number: int, *, refresh: bool, at_once: bool = True, checks: bool = False
+) -> Conversation:
+    """With `refresh`, something changed on GitHub; with `checks`, in its CI alone.
+
+    Unless `at_once`, it is left to the sweep.
+    """
     conversation, _ = Conversation.objects.get_or_create(link=link, number=number)
     asks = ["asked", "refresh_asked"] if refresh or conversation.pull_id is None else ["asked"]
+    asks += ["checks_asked"] * checks
     Conversation.objects.filter(pk=conversation.pk).update(**dict.fromkeys(asks, F("asked") + 1))
     if at_once:
         transaction.on_commit(lambda: poked.send(Conversation, conversation_id=conversation.pk), robust=True)

@@ -1,14 +1,23 @@
 """Finding out what changed without webhooks, and catching up after they were missed."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import chain, takewhile
 
 from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
 
+from bot import ci
+from bot.backfill import RESERVE
 from bot.github import replies
 from bot.github.client import GitHub
-from bot.models import Link
+from bot.models import Link, Silence
 from bot.poking import poke
+from dashboard.models import PullRequest
+from dashboard.queue.locks import lock_repository
+
+CI_BATCH = 20
+CI_ACTIVE_FOR = timedelta(days=3)
 
 
 def poll(link: Link) -> None:
@@ -33,7 +42,29 @@ def poll(link: Link) -> None:
     )
     newest: datetime = page.items[0].updated_at if page.items else link.linked_at
     with transaction.atomic():
+        lock_repository(link.repository_id)
         for pull in changed:
             if seen.get(pull.number) != pull.updated_at or pull.updated_at == since:
                 poke(link, pull.number, refresh=True, at_once=since is not None)
         link.update(poll_etag=page.etag, polled_up_to=newest)
+
+
+def poll_checks(link: Link) -> None:
+    """A check that ends does not count as an update of its pull request, so those are asked in rotation."""
+    github, now = GitHub(link), timezone.now()
+    active = (
+        link.conversations.filter(
+            pull__state=PullRequest.State.OPEN, pull__updated_at__gt=now - CI_ACTIVE_FOR, answered=F("asked")
+        )
+        .exclude(pull__standing=None)
+        .exclude(obstacle=Silence.GONE)
+    )
+    longest_ago = active.order_by(F("ci_polled_at").asc(nulls_first=True), "pk")
+    batch = list(longest_ago.select_related("pull__repository", "pull__standing", "pull__current")[:CI_BATCH])
+    link.conversations.filter(pk__in=[each.pk for each in batch]).update(ci_polled_at=now)
+    for conversation in batch:
+        if link.rate_limit_left is not None and link.rate_limit_left < RESERVE:
+            return
+        assert conversation.pull
+        if ci.read(conversation, conversation.pull, github) != conversation.pull.standing.other_checks:
+            poke(link, conversation.number, refresh=False, checks=True)

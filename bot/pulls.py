@@ -2,20 +2,28 @@
 
 from collections.abc import Sequence
 
+from django.db import transaction
+
 from bot.github import replies
 from dashboard.models import PullRequest, Repository
+from dashboard.queue.locks import lock_repository
 
 
 def store_pulls(repository: Repository, listed: Sequence[replies.Pull]) -> list[PullRequest]:
     rows = {reply.number: _fields(reply) for reply in listed}
-    if rows:
+    stored = repository.pull_requests.filter(number__in=rows)
+    same = [each for each in stored if rows[each.number].items() <= vars(each).items()]
+    if len(same) == len(rows):
+        return same
+    with transaction.atomic():
+        lock_repository(repository.pk)
         PullRequest.objects.bulk_create(
             [PullRequest(repository=repository, number=number, **fields) for number, fields in rows.items()],
             update_conflicts=True,
             unique_fields=["repository", "number"],
             update_fields=list(next(iter(rows.values()))),
         )
-    return list(repository.pull_requests.filter(number__in=rows))
+    return list(stored.all())
 
 
 def _fields(reply: replies.Pull) -> dict[str, object]:

@@ -1,6 +1,7 @@
 """A pull request's comments and reviews."""
 
 from django.db import transaction
+from django.forms import model_to_dict
 
 from bot.github import replies
 from bot.github.client import GitHub
@@ -13,34 +14,52 @@ def list_comments(conversation: Conversation, github: GitHub) -> list[replies.Co
 
 def refresh(conversation: Conversation, github: GitHub) -> list[replies.Comment]:
     """Store them all anew, so that edits and deletions show. Returns the thread's own comments."""
-    comments = list_comments(conversation, github)
-    on_lines = github.all(f"pulls/{conversation.number}/comments", replies.Comment)
-    rows = [
-        Remark(
-            kind=kind,
-            github_id=each.id,
-            author=each.user.login,
-            body=each.body,
-            path=each.path,
-            said_at=each.created_at,
-        )
-        for kind, listed in ((Remark.Kind.COMMENT, comments), (Remark.Kind.REVIEW_COMMENT, on_lines))
-        for each in listed
-    ]
-    rows += [
-        Remark(
-            kind=Remark.Kind.REVIEW,
-            github_id=each.id,
-            author=each.user.login,
-            body=each.body,
-            state=each.state.lower(),
-            said_at=each.submitted_at,
-        )
-        for each in github.all(f"pulls/{conversation.number}/reviews", replies.Review)
-    ]
+    comments, pull = list_comments(conversation, github), f"pulls/{conversation.number}"
+    rows = [_comment(each, Remark.Kind.COMMENT) for each in comments]
+    rows += (
+        _comment(each, Remark.Kind.REVIEW_COMMENT) for each in github.all(f"{pull}/comments", replies.Comment)
+    )
+    rows += map(_review, github.all(f"{pull}/reviews", replies.Review))
     for row in rows:
         row.conversation = conversation
-    with transaction.atomic():
-        conversation.remarks.all().delete()
-        Remark.objects.bulk_create(rows)
+    if list(map(_content, rows)) != list(map(_content, conversation.remarks.order_by("id"))):
+        with transaction.atomic():
+            conversation.remarks.all().delete()
+            Remark.objects.bulk_create(rows)
     return comments
+
+
+def _content(remark: Remark) -> dict[str, object]:
+    return model_to_dict(remark, exclude=["id"])
+
+
+def _comment(comment: replies.Comment, kind: Remark.Kind) -> Remark:
+    last = comment.original_line
+    # A range that starts on the other side of the diff is counted in another file.
+    first = comment.original_start_line if comment.start_side == comment.side else None
+    return Remark(
+        kind=kind,
+        github_id=comment.id,
+        author=comment.user.login,
+        body=comment.body,
+        path=comment.path,
+        said_at=comment.created_at,
+        edited=comment.updated_at != comment.created_at,
+        sha=comment.original_commit_id,
+        reply_to=comment.in_reply_to_id,
+        first_line=None if comment.subject_type == "file" else first or last,
+        last_line=last,
+        on_old_lines=comment.side == "LEFT",
+    )
+
+
+def _review(review: replies.Review) -> Remark:
+    return Remark(
+        kind=Remark.Kind.REVIEW,
+        github_id=review.id,
+        author=review.user.login,
+        body=review.body,
+        state=review.state.lower()[:40],
+        said_at=review.submitted_at,
+        sha=review.commit_id,
+    )

@@ -3,17 +3,22 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import timedelta
+from itertools import chain, repeat
 
 from bot.landings import lasting_regression
 from bot.models import Conversation
+from changes.lineage.lineages import Lineage
 from dashboard.coverage.card import Card, card_of
 from dashboard.coverage.models import Assessment
 from dashboard.coverage.touched import touched_by
 from dashboard.judging.findings import findings
+from dashboard.lineage.tracing import lineage_of
 from dashboard.models import Change, Check, Placement, PullRequest
 from dashboard.splits.asking import ask, can_split, is_huge, limits_of
 from dashboard.splits.models import Part, Split
 from dashboard.splits.tasks import split_changes
+from dashboard.triage.briefs import Brief, brief_of
+from dashboard.triage.reading import try_reading
 from opcheck.timing import Timing
 from opcheck.verdict import Move, MovedCase, Verdict
 
@@ -41,6 +46,8 @@ class Summary:
     """In changes and in days, where the baseline is far behind its branch."""
     coverage: Card | None = None
     split: Split | None = None
+    brief: Brief | None = None
+    lineage: Lineage = field(default_factory=Lineage)
 
     @property
     def sha(self) -> str:
@@ -61,6 +68,13 @@ class Summary:
         )
 
     @property
+    def parts_with_reviewers(self) -> list[tuple[Part, object]]:
+        routing = self.brief and self.brief.routing
+        return list(
+            zip(self.parts, chain(routing.part_reviewers if routing else (), repeat(())), strict=False)
+        )
+
+    @property
     def cases_checked(self) -> int:
         return sum(op.checked for check in self.checks if check.head for op in check.head.run.ops.all())
 
@@ -71,7 +85,30 @@ class Summary:
     @property
     def troubled(self) -> list[Check]:
         """Those with a reason: no answer, or a failed import."""
-        return [check for check in self.checks if check.reason]
+        return [check for check in self.checks if check.reason and not check.inferred_from]
+
+    @property
+    def inferred(self) -> list[Check]:
+        return [check for check in self.checks if check.inferred_from]
+
+    @property
+    def triage(self) -> dict[str, object]:
+        """In the plain form that `opwatch triage` gives the same template."""
+        return {
+            "findings": self.brief.findings if self.brief else [],
+            "rocm": self.brief and self.brief.is_current and self.brief.rocm,
+            "hazards": self.lineage.hazards,
+            # Not what later became of it, or the comment of an old pull request would need edits.
+            "kin": [link for link in self.lineage.links if not link.relation.endswith("_by")],
+        }
+
+    @property
+    def has_notes(self) -> bool:
+        """Triage has something to say that is worth a comment, whatever the verdict."""
+        brief = self.brief
+        return bool(
+            self.lineage.hazards or (brief and (brief.findings or brief.reminders or brief.open_followups))
+        )
 
     @property
     def unconfirmed(self) -> bool:
@@ -88,7 +125,7 @@ class Summary:
 
     @property
     def is_clean(self) -> bool:
-        news = self.moved.keys() & {Move.FLAKY, Move.MUTED} or self.slowdowns or self.split
+        news = self.moved.keys() & {Move.FLAKY, Move.MUTED} or self.slowdowns or self.split or self.has_notes
         return self.verdict == Verdict.UNCHANGED and not news and not (self.coverage and self.coverage.groups)
 
 
@@ -107,6 +144,8 @@ def summarise(conversation: Conversation, pull: PullRequest) -> Summary:
         for move, cases in findings(check).items():
             for case in cases:
                 moved[move][case.after.op].append(Found(check, case))
+    split = None if broke else _split(conversation, change)
+    try_reading(change)  # after the split, whose parts get reviewers of their own
     return Summary(
         pull,
         verdict,
@@ -116,7 +155,9 @@ def summarise(conversation: Conversation, pull: PullRequest) -> Summary:
         moved={move: dict(by_op) for move, by_op in moved.items()},
         behind=None if broke else _behind(pull, change),
         coverage=_coverage(change),
-        split=None if broke else _split(conversation, change),
+        split=split,
+        brief=brief_of(change, pull),
+        lineage=lineage_of(change),
     )
 
 

@@ -1,5 +1,7 @@
 """The bot's background work. Every task may run twice, and the sweep makes up for any that is lost."""
 
+import logging
+
 from celery import shared_task
 from django.db.models import Q
 from django.dispatch import receiver
@@ -9,13 +11,16 @@ from bot.backfill import backfill
 from bot.github.errors import GitHubError
 from bot.models import Conversation, Delivery, Link
 from bot.poking import poke, poked
-from bot.polling import poll
-from dashboard.models import Change
+from bot.polling import poll, poll_checks
+from dashboard.models import Change, PullRequest
 from dashboard.signals import change_judged
+from dashboard.triage.signals import triage_changed
 from opcheck.verdict import Verdict
 
 SWEEP_BATCH = 20
 """A new link finds hundreds of open pull requests, which must leave the worker time for judging."""
+
+logger = logging.getLogger(__name__)
 
 
 @shared_task
@@ -33,8 +38,11 @@ def attend(conversation_id: int) -> None:
 @shared_task
 def sweep() -> None:
     for delivery_id in list(Delivery.objects.filter(handled_at=None).values_list("pk", flat=True)):
-        deliveries.handle(delivery_id)
-    for conversation_id in list(turns.due().values_list("pk", flat=True)[:SWEEP_BATCH]):
+        try:
+            deliveries.handle(delivery_id)
+        except Exception:  # it must not hold up the others, and every conversation
+            logger.exception("Delivery %s could not be handled", delivery_id)
+    for conversation_id in list(turns.due().order_by("-number").values_list("pk", flat=True)[:SWEEP_BATCH]):
         attend.delay(conversation_id)
 
 
@@ -43,6 +51,7 @@ def poll_link(link_id: int) -> None:
     if link := Link.objects.filter(pk=link_id).select_related("repository").first():
         try:
             poll(link)
+            poll_checks(link)
             backfill(link)
         except GitHubError as error:
             link.update(problem=str(error))
@@ -70,3 +79,9 @@ def _tell_the_pull_request(change: Change, **_: object) -> None:
             numbers.add(change.pull_request.number)
         for number in numbers:
             poke(link, number, refresh=False)
+
+
+@receiver(triage_changed)
+def _edit_its_comment(pull: PullRequest, **_: object) -> None:
+    if conversation := Conversation.objects.filter(pull=pull).select_related("link").first():
+        poke(conversation.link, pull.number, refresh=False)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from datetime import timedelta
 from uuid import uuid4
 
+from django.conf import settings
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -14,7 +15,7 @@ from bot.models import Conversation
 from changes.git import GitError
 from opcheck.errors import BadInput
 
-TURN = timedelta(minutes=5)
+TURN = timedelta(seconds=5 * settings.OPWATCH_LEASE_SECONDS)
 LONGEST_PAUSE_SECONDS = 3600
 
 

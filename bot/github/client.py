@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, Generic, TypeVar
 from urllib.parse import parse_qsl, quote, urlsplit
 
+from django.core.cache import caches
 from django.utils import timezone
 from pydantic import TypeAdapter, ValidationError
 
@@ -16,6 +17,7 @@ from bot.models import Link
 
 T = TypeVar("T")
 PAGE_SIZE = 100
+_SAY_SECONDS = 3600
 _LINK = re.compile(r'<([^>]*)>;\s*rel="(\w+)"')
 
 
@@ -36,6 +38,11 @@ class GitHub:
     def get(self, path: str, kind: type[T], **query: object) -> T:
         return _read(kind, self._request("GET", path, query))
 
+    def if_changed(self, path: str, kind: type[T], etag: str, **query: object) -> tuple[T, str] | None:
+        """With its new ETag. None if it still has `etag`, which costs no rate limit."""
+        response = self._request("GET", path, query, {"If-None-Match": etag} if etag else {})
+        return None if response.status == 304 else (_read(kind, response), response.headers.get("etag", ""))
+
     def page(self, path: str, kind: type[T], etag: str = "", **query: object) -> Page[T] | None:
         """None if it still has `etag`, which costs no rate limit."""
         headers = {"If-None-Match": etag} if etag else {}
@@ -55,11 +62,15 @@ class GitHub:
 
     def write(self, verb: str, path: str, body: Mapping[str, object]) -> int:
         """Returns the id of what was written. After an error, it may have gone through all the same."""
+        return _read(replies.Identified, self.send(verb, path, body)).id
+
+    def send(self, verb: str, path: str, body: Mapping[str, object] | None = None) -> transport.Response:
+        """A write whose reply is of no interest."""
         if not Link.objects.filter(pk=self.link.pk, live=True).exists():
             raise GitHubError("the link is in dry run")
         self._respect_pause()
         pacing.count_write()
-        return _read(replies.Identified, self._request(verb, path, body=body)).id
+        return self._request(verb, path, body=body)
 
     def identify(self) -> replies.Repo:
         repo = self.get("", replies.Repo)
@@ -96,6 +107,12 @@ class GitHub:
                 return False
             raise
         return granted.permission in ("admin", "write")  # everyone can read a public repository
+
+    def has_a_say(self, login: str) -> bool:
+        """`may_run`, as of the last hour. It will do for whose review counts, never for running code."""
+        key = f"say {self.link.pk} {self.link.linked_at} {login}"
+        remembered = caches["default"].get_or_set(quote(key), partial(self.may_run, login), _SAY_SECONDS)
+        return bool(remembered) or self.link.lists_as_trusted(login)
 
     def _request(
         self,

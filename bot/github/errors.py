@@ -5,7 +5,7 @@ class GitHubError(Exception):
     """`status` is 0 where GitHub gave no usable answer."""
 
     def __init__(self, message: str, status: int = 0) -> None:
-        super().__init__(message)
+        super().__init__(message.replace("\0", ""))  # it is stored, and may quote a reply
         self.status = status
 
 

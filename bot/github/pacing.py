@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from bot.github.errors import Paused
-from bot.models import Write
+from bot.models import Link, Write
 
 _WRITE_LIMITS = ((timedelta(hours=1), 500), (timedelta(minutes=1), 80))
 
@@ -27,6 +27,7 @@ def limited_until(status: int, headers: Mapping[str, str], body: str) -> datetim
 @transaction.atomic
 def count_write() -> None:
     """Raises Paused where one more would be too many."""
+    Link.objects.select_for_update(no_key=True).order_by("pk").first()  # or two could take the last write
     now = timezone.now()
     for window, most in _WRITE_LIMITS:
         if oldest := Write.objects.filter(at__gt=now - window).order_by("-at")[most - 1 : most].first():

@@ -1,5 +1,6 @@
 """The parts of GitHub's replies that Opwatch reads."""
 
+import re
 from datetime import datetime
 from typing import Annotated
 
@@ -10,7 +11,11 @@ Text = Annotated[
 ]
 Id = Annotated[int, Field(ge=0, lt=2**63)]
 Number = Annotated[int, Field(ge=0, lt=2**31)]
-Sha = Annotated[str, Field(pattern="^[0-9a-f]{40,64}$")]
+_SHA = "^[0-9a-f]{40,64}$"
+Sha = Annotated[str, Field(pattern=_SHA)]
+ShaOrNone = Annotated[Text, AfterValidator(lambda text: text if re.fullmatch(_SHA, text) else "")]
+Time = Annotated[datetime | None, BeforeValidator(lambda time: time or None)]
+_OrEmpty = BeforeValidator(lambda items: items or [])
 FullName = Annotated[str, Field(pattern=r"^[\w-]+/[\w.-]+$", max_length=200)]
 
 
@@ -59,6 +64,10 @@ class Label(Reply, frozen=True):
     name: Text
 
 
+class Team(Reply, frozen=True):
+    slug: Text = ""
+
+
 class Pull(Reply, frozen=True):
     number: Number
     state: str
@@ -72,6 +81,12 @@ class Pull(Reply, frozen=True):
     updated_at: datetime
     merged_at: datetime | None
     merge_commit_sha: Text = ""
+    created_at: Time = None
+    requested_reviewers: Annotated[list[User], _OrEmpty] = []
+    requested_teams: Annotated[list[Team], _OrEmpty] = []
+    mergeable: bool | None = None
+    """None in a list, and while GitHub is working it out."""
+    mergeable_state: Text = ""
 
 
 class Comment(Identified, frozen=True):
@@ -80,6 +95,13 @@ class Comment(Identified, frozen=True):
     created_at: datetime
     updated_at: datetime
     path: Text = ""
+    in_reply_to_id: Id | None = None
+    original_commit_id: ShaOrNone = ""
+    original_start_line: Number | None = None
+    original_line: Number | None = None
+    start_side: Text = ""
+    side: Text = ""
+    subject_type: Text = ""
 
 
 class Review(Identified, frozen=True):
@@ -87,16 +109,47 @@ class Review(Identified, frozen=True):
     body: Text
     state: str
     submitted_at: datetime | None = None
+    commit_id: ShaOrNone = ""
+
+
+class Event(Reply, frozen=True):
+    """Of a timeline. Only the adding and the removing of a label have one."""
+
+    actor: User = Account()
+    label: Label | None = None
 
 
 class Permission(Reply, frozen=True):
     permission: str
 
 
+class Output(Reply, frozen=True):
+    title: Text = ""
+
+
 class CheckRun(Identified, frozen=True):
     external_id: Text
     status: str
+    name: Text = ""
+    conclusion: Text = ""
+    output: Output = Output()
+    html_url: Text = ""
+    details_url: Text = ""
 
 
 class CheckRuns(Reply, frozen=True):
     check_runs: list[CheckRun]
+
+
+class Status(Identified, frozen=True):
+    context: Text
+    state: str
+    description: Text = ""
+    target_url: Text = ""
+
+
+class Results(Reply, frozen=True):
+    """A page of a commit's check runs, or of its statuses."""
+
+    check_runs: list[CheckRun] = []
+    statuses: list[Status] = []

@@ -1,7 +1,11 @@
 from django.db import models
 
 from bot.models.links import Link
+from changes.reviews.remarks import Said
+from changes.reviews.spans import Span
 from dashboard.models import PullRequest
+
+_ANCHORS = {"comment": "issuecomment-", "review": "pullrequestreview-", "review_comment": "discussion_r"}
 
 
 class Silence(models.TextChoices):
@@ -34,6 +38,7 @@ class Conversation(models.Model):
     refresh_asked = models.PositiveIntegerField(
         default=0, help_text="The last ask that needs GitHub read again."
     )
+    checks_asked = models.PositiveIntegerField(default=0, help_text="The last that needs its checks read.")
     answered = models.PositiveIntegerField(default=0)
     holder = models.UUIDField(null=True)
     not_before = models.DateTimeField(null=True, help_text="When its holder's turn, or a pause, ends.")
@@ -50,6 +55,9 @@ class Conversation(models.Model):
     posted = models.TextField(blank=True, help_text="The comment as it reads on GitHub.")
     check_digest = models.CharField(max_length=64, blank=True)
     open_check_run = models.JSONField(null=True, help_text="[sha, id] of one that is not completed.")
+    ci_pages = models.JSONField(default=dict, help_text="Others' checks as last read, with their ETags.")
+    ci_polled_at = models.DateTimeField(null=True)
+    labelled = models.JSONField(default=list, help_text="The suggested labels that have been dealt with.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["link", "number"], name="one_conversation_per_pull")]
@@ -62,8 +70,9 @@ class Conversation(models.Model):
 
     def update(self, **fields: object) -> None:
         """Save just these: others raise `asked` meanwhile."""
-        Conversation.objects.filter(pk=self.pk).update(**fields)
-        vars(self).update(fields)
+        if changed := {name: value for name, value in fields.items() if getattr(self, name) != value}:
+            Conversation.objects.filter(pk=self.pk).update(**changed)
+            vars(self).update(changed)
 
 
 class Remark(models.Model):
@@ -81,13 +90,37 @@ class Remark(models.Model):
     body = models.TextField(blank=True)
     state = models.CharField(max_length=40, blank=True, help_text="A review's, in lower case.")
     path = models.TextField(blank=True)
-    said_at = models.DateTimeField(null=True)
+    said_at = models.DateTimeField(null=True, help_text="Empty for a review that is not submitted.")
+    edited = models.BooleanField(default=False)
+    sha = models.CharField(max_length=64, blank=True, help_text="The head that it was made on.")
+    reply_to = models.BigIntegerField(null=True, help_text="The comment that began its thread.")
+    first_line = models.PositiveIntegerField(null=True)
+    last_line = models.PositiveIntegerField(null=True)
+    on_old_lines = models.BooleanField(default=False)
 
     class Meta:
-        ordering = ("said_at", "id")
+        ordering = (models.F("said_at").asc(nulls_last=True), "id")
 
     def __str__(self) -> str:
         return f"{self.kind} {self.github_id}"
+
+    @property
+    def said(self) -> Said:
+        assert self.said_at
+        prefix = _ANCHORS[self.kind]
+        return Said(
+            f"{prefix}{self.github_id}",
+            self.author,
+            self.body,
+            self.said_at,
+            edited=self.edited,
+            stance=self.state,
+            sha=self.sha,
+            thread=f"{prefix}{self.reply_to or self.github_id}",
+            path=self.path,
+            span=Span(self.first_line, self.last_line) if self.first_line and self.last_line else None,
+            on_old_lines=self.on_old_lines,
+        )
 
 
 class Order(models.Model):

@@ -25,11 +25,12 @@ _LATER = re.compile(
 )
 _INTENT = re.compile(
     rf"{_FUTURE}\b"
-    rf"|^(?:(?:ok|okay|sure|yes|thanks|thx|todo|got it|good catch|lgtm)\W+)*(?:{_WORK}|leave|leaving|defer\w*)\b"
+    rf"|^(?:(?:ok|okay|sure|yes|thanks|thx|todo|got it|good catch|lgtm)\W+)*"
+    rf"(?:{_WORK}|leave|leaving|defer\w*)\b"
 )
 _NO_PROMISE = re.compile(
-    r"\?|\b(?:won't|will not|will never|no need|not need|don't need|not going|cannot|can't|could you|can you|if|"
-    r"whether|unless|maybe|might|already|instead of|rather than|you will|you'll|clos(?:e|ed|ing) this)\b"
+    r"\?|\b(?:won't|will not|will never|no need|not need|don't need|not going|cannot|can't|could you|can you|"
+    r"if|whether|unless|maybe|might|already|instead of|rather than|you will|you'll|clos(?:e|ed|ing) this)\b"
 )
 _DOES_WORK = re.compile(
     rf"\b{_WORK}(?:e?d|ing|ped|ne)?\b|\b(?:modified|unified|simplified|leave|leaving|defer\w*|send|open|submit|"

@@ -11,7 +11,7 @@ from changes.reviews.spans import Span, carried, hunks_between
 from changes.triage.findings import Finding
 from dashboard.models import Change, PullRequest
 from dashboard.triage.models import FollowUp
-from dashboard.triage.reading import reading_of
+from dashboard.triage.reading import try_reading
 from dashboard.triage.reviewing import version_at
 
 LONGEST_TEXT = 500
@@ -54,7 +54,8 @@ def record_followup(pull: PullRequest, promise: Said, text: str, said: Sequence[
 def _behind(followup: FollowUp, change: Change, talk: str) -> Finding | None:
     """Only a sure match: the follow-up will close with it, and one closed wrongly is a promise lost."""
     words = set(re.findall(r"\w+", talk, re.ASCII))
-    findings = [each for each in reading_of(change).findings if each.path]
+    reading = try_reading(change)
+    findings = [each for each in reading.findings if each.path] if reading else []
     if named := [each for each in findings if each.key in words]:
         return named[0] if len(named) == 1 else None
 

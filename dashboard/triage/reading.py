@@ -1,21 +1,25 @@
 """Running the rules and the routing on a stored change."""
 
+import logging
 from dataclasses import asdict
 
 from django.conf import settings
 
+from changes.git import GitError
 from changes.routing.routes import Context, MovedCell, Routing, route
 from changes.triage.examining import examine
 from changes.triage.findings import Finding, Untested
 from dashboard.coverage.assessing import assessment_of
 from dashboard.coverage.scanner import fork_point
-from dashboard.models import Change
+from dashboard.models import Change, PullRequest
 from dashboard.splits.models import Part, Split
 from dashboard.triage.bases import Basis, basis_of
 from dashboard.triage.models import Reading
 from opcheck.ops import OPS
 
 MOST_FINDINGS = 500
+
+logger = logging.getLogger(__name__)
 
 
 def reading_of(change: Change) -> Reading:
@@ -36,6 +40,17 @@ def reading_of(change: Change) -> Reading:
     return reading
 
 
+def try_reading(change: Change) -> Reading | None:
+    """For callers with more to do: a verdict must not wait on a source that a rule cannot read."""
+    try:
+        return reading_of(change)
+    except GitError as error:
+        logger.info("Triage of %s waits: %s", change, error)
+    except Exception:
+        logger.exception("Triage of %s failed", change)
+    return None
+
+
 def _examine(change: Change, base: str, basis: Basis) -> list[Finding]:
     untested = [
         Untested(move.op, move.kernel, move.backend, move.dtype, move.path, move.line)
@@ -44,12 +59,20 @@ def _examine(change: Change, base: str, basis: Basis) -> list[Finding]:
     repository = change.repository
     return examine(
         repository.git,
-        base,
+        _branch_tip(change, base) or base,
         change.head.sha,
         description=basis.description,
         rules=repository.config.triage.rules,
         untested=untested,
     )[:MOST_FINDINGS]
+
+
+def _branch_tip(change: Change, base: str) -> str | None:
+    """Of an open pull request. Given that, the rules pass over what a bad rebase copied from the branch."""
+    names = change.current_of.filter(state=PullRequest.State.OPEN).values("base_branch")
+    branch = change.repository.branches.filter(name__in=names).first()
+    forks_there = branch and change.repository.git.merge_base(branch.tip, change.head.sha) == base
+    return branch.tip if branch and forks_there else None
 
 
 def _route(change: Change, base: str, basis: Basis) -> Routing:

@@ -1,12 +1,10 @@
 """Reading what lands on a branch. Older changes are read when someone looks at them."""
 
-import logging
 from collections.abc import Sequence
 
 from celery import shared_task
 from django.dispatch import receiver
 
-from changes.git import GitError
 from dashboard.models import Branch, Change
 from dashboard.signals import branch_updated, change_judged
 from dashboard.triage.models import FollowUp, Standing
@@ -15,20 +13,14 @@ from dashboard.triage.standings import restate
 MOST_AT_ONCE = 20
 """The latest of a fetch. One that brings hundreds must leave the worker free for judging."""
 
-logger = logging.getLogger(__name__)
-
 
 @shared_task
 def read_changes(change_ids: list[int]) -> None:
-    from dashboard.triage.reading import reading_of  # the rules' parsers are slow to import
+    from dashboard.triage.reading import try_reading  # the rules' parsers are slow to import
 
-    for change in Change.objects.filter(pk__in=change_ids).select_related(
-        "repository", "head", "pull_request"
-    ):
-        try:
-            reading_of(change)
-        except GitError as error:
-            logger.info("Triage of %s waits: %s", change, error)
+    changes = Change.objects.filter(pk__in=change_ids).select_related("repository", "head", "pull_request")
+    for change in changes.order_by("-id"):
+        try_reading(change)
 
 
 @shared_task

@@ -48,7 +48,8 @@ class Description:
             self.validate(parameters[name]["schema"], int(value) if value.isdigit() else value)
         if body:
             schema = operation["requestBody"]["content"]["application/json"]["schema"]
-            assert body.keys() <= self.resolve(schema)["properties"].keys(), body
+            form = self.resolve(schema)
+            assert body.keys() <= (form.get("properties") or form["oneOf"][0]["properties"]).keys(), body
             self.validate(schema, body)
 
     def complete_reply(self, verb, path, status, reply):

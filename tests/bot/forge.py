@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from tests.repos import Repo
 
-MAINTAINER, STRANGER = "a-maintainer", "a-stranger"
+MAINTAINER, REVIEWER, STRANGER = "a-maintainer", "a-reviewer", "a-stranger"
 
 
 @dataclass
@@ -24,6 +24,10 @@ class Pull:
     updated_at: datetime | None = None
     merged_at: datetime | None = None
     merge_sha: str | None = None
+    body: str | None = None
+    created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    requested: list = field(default_factory=list)
+    mergeable: bool | None = None
 
 
 class Forge:
@@ -36,6 +40,7 @@ class Forge:
         self.name = "owner/project"
         self.pulls, self.comments, self.check_runs = {}, {}, {}
         self.statuses, self.reactions, self.reviews, self.events = [], [], [], []
+        self.line_comments, self.other_runs, self.other_statuses, self.timeline = [], [], [], []
         self.ids = itertools.count(2**34)
         self._clock = datetime.min.replace(tzinfo=UTC)
 
@@ -96,6 +101,49 @@ class Forge:
         comment.update(body=body, updated=self.now())
         self.announce(
             "issue_comment", action="edited", issue={"number": comment["pull"], "pull_request": {"url": ""}}
+        )
+
+    def review(self, pull, state, user=REVIEWER, body=""):
+        review = {"id": next(self.ids), "user": {"login": user}, "body": body, "state": state}
+        review |= {"commit_id": pull.head, "submitted_at": f"{self.now():%FT%TZ}"}
+        self.reviews.append((pull.number, review))
+        pull.updated_at = self.now()
+        self.announce("pull_request_review", action="submitted", pull_request={"number": pull.number})
+        return review
+
+    def comment_on(self, pull, path, line, body, user=REVIEWER, **fields):
+        """Starts a thread. GitHub wraps each comment on lines in a review of its own."""
+        said_at = self.review(pull, "COMMENTED", user)["submitted_at"]
+        comment = {"path": path, "original_line": line, "side": "RIGHT", "original_commit_id": pull.head}
+        comment |= fields | {"id": next(self.ids), "user": {"login": user}, "body": body}
+        self.line_comments.append((pull.number, comment | {"created_at": said_at, "updated_at": said_at}))
+        return comment
+
+    def reply(self, pull, start, body, user=MAINTAINER):
+        same = {key: value for key, value in start.items() if key not in ("path", "user", "body")}
+        return self.comment_on(pull, start["path"], 0, body, user, **same, in_reply_to_id=start["id"])
+
+    def run_check(self, sha, name, conclusion=None, **fields):
+        """Another App's. Like a status, it does not count as an update of the pull request."""
+        run = {"id": next(self.ids), "head_sha": sha, "name": name, "external_id": None, **fields}
+        self.other_runs.append(
+            run | {"status": "completed" if conclusion else "queued", "conclusion": conclusion}
+        )
+        self.announce("check_run", action="completed", check_run={"head_sha": sha, "name": name})
+
+    def set_status(self, sha, context, state, **fields):
+        self.other_statuses.append(
+            (sha, {"id": next(self.ids), "context": context, "state": state, **fields})
+        )
+        self.announce("status", sha=sha, context=context)
+
+    def label(self, pull, name, user=MAINTAINER, remove=False):
+        event = "unlabeled" if remove else "labeled"
+        self.timeline.append(
+            (pull.number, {"event": event, "actor": {"login": user}, "label": {"name": name}})
+        )
+        self.change(
+            pull, event, labels=[each for each in pull.labels if each != name] + [name] * (not remove)
         )
 
     def announce(self, event, **payload):

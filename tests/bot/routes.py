@@ -1,9 +1,10 @@
 """What the stand-in answers, by verb and by path under the repository."""
 
 from datetime import timedelta
+from urllib.parse import unquote
 
 from bot import manifest
-from tests.bot.forge import MAINTAINER
+from tests.bot.forge import MAINTAINER, REVIEWER
 
 BOT, TOKEN_USER = "opwatch-test[bot]", "a-machine-user"
 ROUTES = {}
@@ -31,6 +32,11 @@ def user(login):
     return login and {"login": login}
 
 
+def one_page(items, query):
+    size = int(query.get("per_page", 30))
+    return items[(int(query.get("page", 1)) - 1) * size :][:size]
+
+
 def head_repository(forge, pull):
     if pull.fork is None:
         return None  # as users of the API report; GitHub's description does not allow it
@@ -46,7 +52,9 @@ def as_pull(forge, pull):
         "number": pull.number,
         "state": pull.state,
         "title": pull.title,
-        "body": None,
+        "body": pull.body,
+        "created_at": time(pull.created_at),
+        "requested_reviewers": [user(login) for login in pull.requested],
         "user": user(pull.user),
         "draft": pull.draft,
         "labels": [{"name": name} for name in pull.labels],
@@ -102,7 +110,7 @@ def repository(forge, **_):
 
 @route("GET", "/collaborators/([^/]+)/permission")
 def permission(forge, login, **_):
-    return {"permission": "write" if login == MAINTAINER else "read"}
+    return {"permission": "write" if login in (MAINTAINER, REVIEWER) else "read"}
 
 
 @route("GET", "/pulls")
@@ -117,7 +125,7 @@ def list_pulls(forge, query, **_):
 @route("GET", r"/pulls/(\d+)")
 def get_pull(forge, number, **_):
     pull = found(forge.pulls, number)
-    return as_pull(forge, pull) | {"user": user(pull.user or "ghost")}
+    return as_pull(forge, pull) | {"user": user(pull.user or "ghost"), "mergeable": pull.mergeable}
 
 
 @route("GET", r"/pulls/(\d+)/reviews")
@@ -127,7 +135,7 @@ def list_reviews(forge, number, **_):
 
 @route("GET", r"/pulls/(\d+)/comments")
 def list_review_comments(forge, number, **_):
-    return []
+    return [comment for pull, comment in forge.line_comments if pull == int(number)]
 
 
 @route("GET", r"/issues/(\d+)/comments")
@@ -157,8 +165,18 @@ def react(forge, key, body, **_):
 
 
 @route("GET", r"/commits/(\w+)/check-runs")
-def list_check_runs(forge, sha, **_):
-    return {"check_runs": [as_check_run(run) for run in forge.check_runs.values() if run["head_sha"] == sha]}
+def list_check_runs(forge, sha, query, **_):
+    runs = [*map(as_check_run, forge.check_runs.values()), *forge.other_runs]
+    wanted = [
+        run for run in runs if run["head_sha"] == sha and query.get("check_name") in (None, run["name"])
+    ]
+    return {"check_runs": one_page(wanted, query)}
+
+
+@route("GET", r"/commits/(\w+)/status")
+def combined_status(forge, sha, query, **_):
+    latest = {status["context"]: status for on, status in forge.other_statuses if on == sha}
+    return {"statuses": one_page(list(latest.values()), query)}
 
 
 @route("POST", "/check-runs")
@@ -181,4 +199,27 @@ def update_check_run(forge, key, body, **_):
 @route("POST", r"/statuses/(\w+)")
 def create_status(forge, sha, body, **_):
     forge.statuses.append((sha, body["state"]))
+    forge.set_status(sha, body["context"], body["state"])
     return {"id": next(forge.ids)}
+
+
+@route("GET", r"/issues/(\d+)/timeline")
+def timeline(forge, number, **_):
+    return [event for pull, event in forge.timeline if pull == int(number)]
+
+
+@route("POST", r"/issues/(\d+)/labels")
+def add_labels(forge, number, body, as_user, **_):
+    pull = found(forge.pulls, number)
+    for name in body["labels"]:
+        forge.label(pull, name, TOKEN_USER if as_user else BOT)
+    return [{"name": name} for name in pull.labels]
+
+
+@route("DELETE", r"/issues/(\d+)/labels/([^/]+)")
+def remove_label(forge, number, name, as_user, **_):
+    pull = found(forge.pulls, number)
+    if unquote(name) not in pull.labels:
+        raise NotFound
+    forge.label(pull, unquote(name), TOKEN_USER if as_user else BOT, remove=True)
+    return [{"name": name} for name in pull.labels]

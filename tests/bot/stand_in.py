@@ -79,7 +79,7 @@ class Handler(BaseHTTPRequestHandler):
         } | headers
         return self.reply(status, headers, b"" if status == 304 else json.dumps(reply).encode())
 
-    do_POST = do_PATCH = do_GET
+    do_POST = do_PATCH = do_DELETE = do_GET
 
     def answer(self, path, query, body):
         server, verb = self.server, self.command
@@ -114,7 +114,7 @@ class Handler(BaseHTTPRequestHandler):
         if fault:
             return fault[0], fault[1], {"message": "Made to fail, after the fact"}
 
-        status, headers = 201 if verb == "POST" else 200, {}
+        status, headers = 201 if verb == "POST" and not path.endswith("/labels") else 200, {}
         if isinstance(reply, list):
             reply, headers = self.paged(path, query, reply)
         headers["ETag"] = f'"{hashlib.sha256(json.dumps(reply).encode()).hexdigest()}"'

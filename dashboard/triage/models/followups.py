@@ -22,9 +22,7 @@ class FollowUp(models.Model):
     """Something that was promised on a pull request, for later."""
 
     pull = models.ForeignKey(PullRequest, models.CASCADE, related_name="followups", db_index=False)
-    anchor = models.CharField(
-        max_length=60, help_text="The remark's place on the pull request's GitHub page."
-    )
+    anchor = models.CharField(max_length=60, help_text="The remark's place on the pull request's page.")
     author = models.TextField()
     text = models.TextField()
     thread = models.JSONField(default=list, help_text='[{"author", "body"}], up to the promise.')
@@ -38,9 +36,7 @@ class FollowUp(models.Model):
 
     finding = models.JSONField(null=True, help_text="The one behind it.")
     found_at = models.CharField(max_length=64, blank=True)
-    stood_at = models.CharField(
-        max_length=64, blank=True, help_text="The tip at which it was last looked at."
-    )
+    stood_at = models.CharField(max_length=64, blank=True, help_text="The tip that it was last checked at.")
 
     closed_at = models.DateTimeField(null=True)
     closed_by = models.TextField(blank=True, help_text="A person.")

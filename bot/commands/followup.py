@@ -1,0 +1,23 @@
+"""`/opwatch followup TEXT`. It is recorded with the promises, since a review thread can hold one too."""
+
+from bot.commands.command import Call, Command, Outcome
+from dashboard.triage.models import FollowUp
+
+NAME = "followup"
+
+
+def text_in(body: str) -> str:
+    from bot.commands.parsing import command_in  # the Markdown parser is of no use to other commands
+
+    name, _, text = " ".join((command_in(body) or "").split()).partition(" ")
+    return text if name.lower() == NAME else ""
+
+
+def perform(call: Call) -> Outcome:
+    order = call.order
+    if FollowUp.objects.filter(pull=order.conversation.pull_id, anchor=f"issuecomment-{order.comment_id}"):
+        return Outcome.DONE
+    return Outcome.REFUSED if call.arguments else Outcome.TYPO
+
+
+COMMAND = Command(perform, most_arguments=8, for_anyone=True)

@@ -1,0 +1,61 @@
+"""Handing triage what GitHub says of a pull request."""
+
+from collections.abc import Sequence
+
+from bot.commands import followup
+from bot.comment import MARKER
+from bot.github import replies
+from bot.github.client import GitHub
+from bot.models import Conversation
+from bot.summary import Summary
+from changes.reviews.promises import promise_in
+from changes.reviews.remarks import Said
+from dashboard.models import PullRequest
+from dashboard.triage.models import Standing
+from dashboard.triage.promising import record_followup
+from dashboard.triage.reading import try_reading
+from dashboard.triage.reminding import remind
+from dashboard.triage.reviewing import note_reviews
+from dashboard.triage.standings import note_standing, restate
+from dashboard.triage.tasks import review_followups
+
+MOST_FOLLOWUPS = 100
+
+
+def listen(conversation: Conversation, pull: PullRequest, github: GitHub, reply: replies.Pull) -> None:
+    said = [each.said for each in conversation.remarks.all() if each.said_at and each.author]
+    teams = [f"{conversation.link.full_name.partition('/')[0]}/{team.slug}" for team in reply.requested_teams]
+    if pull.state == PullRequest.State.OPEN:
+        note_reviews(pull, said, github.has_a_say)
+        if pull.current:
+            try_reading(pull.current)  # a command may name its findings
+            remind(pull, pull.current)
+    note_standing(
+        pull,
+        opened_at=reply.created_at,
+        requested=[each.login for each in reply.requested_reviewers if each.login] + teams,
+        conflicts=reply.mergeable is False,
+        blocked=reply.mergeable_state == "blocked",
+    )
+    _note_promises(pull, github, said)
+
+
+def file(summary: Summary) -> None:
+    """Give it its place in the inbox."""
+    if summary.brief and summary.brief.is_current and Standing.objects.filter(pk=summary.pull.pk).exists():
+        note_standing(summary.pull, lacks_fix=bool(summary.lineage.hazards))
+    restate(summary.pull.pk)
+
+
+def _note_promises(pull: PullRequest, github: GitHub, said: Sequence[Said]) -> None:
+    known = set(pull.followups.values_list("anchor", flat=True))
+    for each in said:
+        if each.anchor in known or each.body.endswith(MARKER) or len(known) >= MOST_FOLLOWUPS:
+            continue
+        text = (not each.edited and followup.text_in(each.body)) or promise_in(each.body)
+        if text and (each.author == pull.author or github.has_a_say(each.author)):
+            record_followup(pull, each, text, said)
+            known.add(each.anchor)
+    if pull.state == PullRequest.State.MERGED and pull.followups.filter(stood_at="", closed_at=None).exists():
+        for branch in pull.repository.branches.filter(name=pull.base_branch):
+            review_followups.delay(branch.pk)
