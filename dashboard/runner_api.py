@@ -4,6 +4,7 @@ from dataclasses import replace
 from uuid import UUID
 
 from django.conf import settings
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from ninja import NinjaAPI
@@ -15,7 +16,7 @@ from changes.git import Git, GitError
 from dashboard import tasks
 from dashboard.coverage.touched import checked_ops_at
 from dashboard.models import Commit, Placement, Runner
-from dashboard.queue import leases, results
+from dashboard.queue import leases, logins, results
 from opcheck import report_json
 from runner.protocol import (
     Claim,
@@ -59,12 +60,15 @@ def hello(request: RunnerRequest, profile: Profile) -> HttpResponse:
     arrived = runner.state == "away" or runner.offer != offer
     runner.backend, runner.offer, runner.seen_at = profile.backend, offer, timezone.now()
     runner.fault = profile.fault
-    runner.save(update_fields=["backend", "fault", "offer", "seen_at"])
+    # A token that is revoked meanwhile must not bring the runner back as attached.
+    Runner.objects.filter(pk=runner.pk, token_digest=runner.token_digest).update(
+        backend=runner.backend, fault=runner.fault, offer=offer, seen_at=runner.seen_at
+    )
     if arrived:
-        tasks.sweep.delay()  # checks may be waiting for just this runner
+        transaction.on_commit(tasks.sweep.delay, robust=True)  # checks may be waiting for just this runner
     welcome = Welcome(
         name=runner.name,
-        broker_url=settings.OPWATCH_RUNNER_BROKER_URL,
+        broker_url=logins.grant(runner),
         heartbeat_seconds=min(5, settings.OPWATCH_LEASE_SECONDS / 4),
         work_waiting=leases.claimable(runner).exists(),
     )

@@ -1,25 +1,45 @@
 """The server's Celery app. Runners have an app, and a broker, of their own."""
 
 import os
+import sys
+from typing import Any
 
-from celery import Celery
+from celery import Celery, Task
 from django.conf import settings
+from django.db import InterfaceError, OperationalError, close_old_connections
 
 from runner.broker import broker_options
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "opwatch.settings")
 
-app = Celery("opwatch")
+
+class DatabaseTask(Task):  # type: ignore[type-arg]
+    """Tried again after a deadlock or a lost connection, and after nothing else."""
+
+    autoretry_for = (OperationalError, InterfaceError)
+    max_retries = 4
+    retry_backoff = True
+
+    def before_start(self, *_: Any) -> None:
+        if not self.request.is_eager:
+            close_old_connections()
+
+
+app = Celery("opwatch", task_cls=DatabaseTask)
 app.autodiscover_tasks()
 app.conf.update(
     broker_options(settings.OPWATCH_BROKER_URL),
+    CELERY_DB_REUSE_MAX=sys.maxsize,  # or Celery would connect anew for each task
     beat_schedule={
         task: {"task": task, "schedule": seconds, "options": {"expires": 10 * seconds}}
         for task, seconds in [
             ("dashboard.tasks.sweep", settings.OPWATCH_SWEEP_SECONDS),
             ("bot.tasks.sweep", settings.OPWATCH_SWEEP_SECONDS),
+            ("opwatch.tasks.tend_broker", settings.OPWATCH_SWEEP_SECONDS),
             ("bot.tasks.poll_all", settings.OPWATCH_POLL_SECONDS),
             ("dashboard.tasks.fetch_watched", settings.OPWATCH_FETCH_SECONDS),
+            ("dashboard.tasks.nightly", 600),
+            ("opwatch.tasks.remove_old", 3600),
         ]
     },
 )

@@ -4,7 +4,6 @@ import os
 import signal
 import sys
 import threading
-import warnings
 
 
 def _end_with_parent() -> None:
@@ -12,47 +11,29 @@ def _end_with_parent() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _serve_web(descriptor: str) -> None:
-    from gunicorn.app.wsgiapp import run
+def _serve(arguments: list[str]) -> None:
+    import django
 
-    sys.argv = [
-        "gunicorn", "opwatch.wsgi", "--bind", f"fd://{descriptor}", "--threads", "8", "--timeout", "120",
-        "--log-level", "warning", "--no-control-socket",
-    ]  # fmt: skip
-    run()
+    os.environ["DJANGO_SETTINGS_MODULE"] = "opwatch.settings"
+    django.setup()
+    from opwatch.operation import processes
 
-
-def _work() -> None:
-    from celery.beat import Scheduler, Service
-
-    from opwatch.celery import app
-
-    worker = app.Worker(
-        pool="threads",
-        concurrency=8,
-        quiet=True,
-        without_mingle=True,
-        without_gossip=True,
-        without_heartbeat=True,
-    )
-    # This scheduler keeps no file: every scheduled task may run early, or twice.
-    threading.Thread(target=Service(app, scheduler_cls=Scheduler).start, daemon=True).start()
-    worker.start()
+    match arguments:
+        case ["web", descriptor]:
+            processes.serve_web(f"fd://{descriptor}")
+        case _:
+            threading.Thread(target=processes.scheduler().start, daemon=True).start()
+            processes.work()
 
 
 def main() -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    # Celery advises --uid to root, and these processes have no such option.
-    warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
-    match sys.argv[1:]:
-        case ["web", descriptor]:
-            _serve_web(descriptor)
-        case ["worker"]:
-            _work()
-        case _:
-            from opwatch import cli
+    if sys.argv[1] == "runner":
+        from opwatch import cli
 
-            cli.main()
+        cli.main()
+    else:
+        _serve(sys.argv[1:])
 
 
 if __name__ == "__main__":

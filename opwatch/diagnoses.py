@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from django.conf import settings
-from django.db import DatabaseError
+from django.db import DatabaseError, connection
 
 from bot import manifest
 from bot.github import transport
@@ -16,6 +16,7 @@ from dashboard.judging import platforms
 from dashboard.models import Repository, Runner
 from opwatch.management.base import migrate
 from runner import broker
+from runner.redaction import redact
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,10 @@ def diagnose() -> Iterator[Diagnosis]:
     try:
         migrate()
     except DatabaseError as error:
-        yield Diagnosis(
-            "fault", "database", str(error), f"Check the disk and the files in {settings.OPWATCH_HOME}."
-        )
+        remedy = f"Check the disk and the files in {settings.OPWATCH_HOME}."
+        if connection.vendor == "postgresql":
+            remedy = "Check OPWATCH_DATABASE_URL, and that PostgreSQL runs."
+        yield Diagnosis("fault", "database", str(error).partition("\n")[0], remedy)
         return
     yield Diagnosis("ok", "database", "It opens, and is up to date.")
     yield from _brokers()
@@ -63,13 +65,13 @@ def _brokers() -> Iterator[Diagnosis]:
             with broker.connect(url).connection_for_write() as connection:
                 connection.SimpleQueue("doctor").qsize()
         except Exception as error:  # each transport has errors of its own
-            cause = str(error).partition("\n")[0]
-            yield Diagnosis(
-                "fault",
-                "broker",
-                f"The {name}: {cause}",
-                "Stop Opwatch and delete its file; it holds no state.",
+            cause = redact(str(error).partition("\n")[0])
+            remedy = (
+                "Stop Opwatch and delete its file"
+                if broker.is_sqlite(url)
+                else "Check its URL, or restart it"
             )
+            yield Diagnosis("fault", "broker", f"The {name}: {cause}", f"{remedy}; it holds no state.")
         else:
             yield Diagnosis("ok", "broker", f"The {name} answers.")
 

@@ -22,6 +22,8 @@ from runner.locks import try_lock
 
 _START_SECONDS = 900  # a GPU runner first compiles and tests its kernels
 _RESTART_AFTER_SECONDS = 15  # a child that ends sooner would only end again
+_GRACE_SECONDS = 8
+_SERVERS_SECRETS = ("DATABASE_URL", "BROKER_URL", "WAKE_BROKER_URL", "GITHUB_TOKEN", "GITHUB_WEBHOOK_SECRET")
 
 
 class Child:
@@ -37,9 +39,15 @@ class Child:
     def _start(self) -> None:
         self._started = time.monotonic()
         self._process = subprocess.Popen(
-            [sys.executable, "-m", "opwatch.child", *self._arguments],
+            [sys.executable, "-P", "-m", "opwatch.child", *self._arguments],
             cwd=Path(__file__).parent.parent,  # the user's folder may hold modules with our names
-            env=os.environ | {"OPWATCH_HOME": str(settings.OPWATCH_HOME), **self._env},
+            # It serves plain HTTP on loopback, whatever its public address is.
+            env={
+                "OPWATCH_HTTPS_ONLY": "0",
+                **os.environ,
+                "OPWATCH_HOME": str(settings.OPWATCH_HOME),
+                **self._env,
+            },
             stdin=subprocess.PIPE,
             stdout=sys.stderr,
             pass_fds=self._pass_fds,
@@ -53,6 +61,13 @@ class Child:
             raise BadInput(f"the {self.role} process ended with status {status} soon after its start")
         self.stop()
         self._start()
+
+    def ask_to_stop(self) -> None:
+        self._process.terminate()
+
+    def wait(self, deadline: float) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(deadline - time.monotonic())
 
     def stop(self) -> None:
         # Killing is safe: all state is in the database.
@@ -74,7 +89,7 @@ class Embedded:
         except (OSError, OverflowError) as error:
             raise BadInput(f"cannot listen on port {port}: {error}") from None
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        _create_brokers()
+        create_brokers()
         self._add(Child(["web", str(listener.fileno())], {}, [listener.fileno()]))
         self._add(Child(["worker"], {}))
 
@@ -97,6 +112,16 @@ class Embedded:
         for child in self._children:
             child.keep_running()
 
+    def wind_down(self) -> None:
+        """Runners first, since they hand their runs back to the web process."""
+        deadline = time.monotonic() + _GRACE_SECONDS
+        for roles in (["runner"], ["web", "worker"]):
+            children = [child for child in self._children if child.role in roles]
+            for child in children:
+                child.ask_to_stop()
+            for child in children:
+                child.wait(deadline)
+
     def _start_runner(self, backend: str, python: str | None) -> Runner:
         names = itertools.chain([f"local-{backend}"], (f"local-{backend}-{n}" for n in itertools.count(2)))
         name, lock = next((name, lock) for name in names if (lock := _hold(name)))
@@ -104,6 +129,7 @@ class Embedded:
         runner, _ = Runner.objects.get_or_create(name=name)
         self._cleanup.callback(leases.revoke, runner, "The local runner was stopped.")
         env = {
+            **{f"OPWATCH_{name}": "" for name in _SERVERS_SECRETS},
             "OPWATCH_RUNNER_TOKEN": runner.issue_token(),
             "OPWATCH_RUNNER_LOG_LEVEL": os.environ.get("OPWATCH_RUNNER_LOG_LEVEL", "WARNING"),
             "no_proxy": ",".join(
@@ -148,11 +174,12 @@ def _release_orphans() -> None:
                 leases.revoke(runner, "The local runner was killed.")
 
 
-def _create_brokers() -> None:
+def create_brokers() -> None:
     """kombu makes its tables and queues on first use, and processes that start together race to."""
     for url, queue in (
         (settings.OPWATCH_BROKER_URL, "celery"),
         (settings.OPWATCH_RUNNER_BROKER_URL, broker.queue_name("cpu")),
     ):
-        with broker.connect(url).connection_for_write() as connection:
-            connection.SimpleQueue(queue).close()
+        if broker.is_sqlite(url):
+            with broker.connect(url).connection_for_write() as connection:
+                connection.SimpleQueue(queue).close()

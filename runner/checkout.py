@@ -1,10 +1,14 @@
 """A commit's files on the runner. Blobs are kept between runs, so a run fetches only what changed."""
 
+import fcntl
 import os
 import shutil
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from runner.locks import try_lock
 
 
 class CheckoutError(Exception):
@@ -58,3 +62,19 @@ def open_store(folder: Path, tree: str) -> Path:
         except OSError:
             shutil.rmtree(fresh)
     return store
+
+
+@contextmanager
+def in_use(store: Path) -> Iterator[None]:
+    with (store / "use.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        yield
+
+
+def forget_blobs(store: Path, before: float) -> None:
+    """Remove those fetched before then, unless the store is in use. A run fetches again what it needs."""
+    with (store / "use.lock").open("w") as lock:
+        if try_lock(lock):
+            for blob in store.glob("objects/??/*"):
+                if blob.stat().st_mtime < before:
+                    blob.unlink()

@@ -1,6 +1,6 @@
 """`opwatch runner`. It loads no Django, and needs no database."""
 
-import logging
+import logging.config
 import os
 import shutil
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from opcheck.cli import Parser
 from opcheck.errors import BadInput
+from runner import logs
 from runner.settings import RunnerSettings
 from runner.worker import attach
 
@@ -56,6 +57,5 @@ def main(arguments: Sequence[str]) -> None:
         flag = f" or --{key}" if key in options else ""
         raise BadInput(f"OPWATCH_RUNNER_{key.upper()}{flag}: {mistake['msg']}") from None
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
-    logging.getLogger("runner").setLevel(settings.log_level)
+    logging.config.dictConfig(logs.configuration(settings.log_format, {"runner": settings.log_level}))
     attach(settings)

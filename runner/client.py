@@ -1,6 +1,6 @@
 """The runner's side of the protocol."""
 
-import time
+import threading
 from uuid import UUID
 
 import httpx
@@ -17,8 +17,9 @@ from runner.protocol import (
     WantedFiles,
     Welcome,
 )
+from runner.redaction import redact
 
-_RETRY_PAUSES = (0.5, 1, 2, 4, 8)
+_RETRY_PAUSES = (0.5, 1, 2, *[4] * 15)  # about as long as a lease lasts
 
 
 class ServerError(Exception):
@@ -43,7 +44,9 @@ class SourceGone(Refusal):
 
 class Server:
     def __init__(self, url: str, token: str) -> None:
-        self._url = url
+        self._url = redact(url)
+        self.hurry = threading.Event()
+        """Once set, a call that fails is tried only once more."""
         self._http = httpx.Client(
             base_url=f"{url.rstrip('/')}/{ROUTE}",
             headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
@@ -86,7 +89,8 @@ class Server:
             except Refusal:
                 raise
             except ServerError:
-                time.sleep(pause)
+                if self.hurry.wait(pause):
+                    break
         return self._post(path, message)
 
     def _post(self, path: str, message: Message) -> bytes:
@@ -100,6 +104,10 @@ class Server:
             raise LeaseLost("the lease is no longer held")
         if reply.status_code == httpx.codes.GONE:
             raise SourceGone(f"the server cannot read its files: {reply.json()['detail']}")
+        if reply.is_redirect:
+            raise ServerError(
+                f"{self._url} redirects to {reply.headers.get('location')}: use its own address"
+            )
         if not reply.is_success:
             raise ServerError(f"{self._url} answered {reply.status_code} {reply.reason_phrase}")
         return reply.content

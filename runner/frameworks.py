@@ -13,7 +13,7 @@ from typing import TextIO
 
 from opcheck.errors import BadInput
 from opcheck.launch import Launch, environment
-from runner.checkout import check_out, open_store
+from runner.checkout import check_out, in_use, open_store
 from runner.commands import CommandFailed, run_command
 from runner.environment import fingerprint
 from runner.installing import Installer
@@ -21,7 +21,6 @@ from runner.lease import Lease
 from runner.protocol import Revision
 from runner.sandbox import Sandbox
 from runner.settings import RunnerSettings
-from runner.shelf import Shelf
 from runner.wheels import Wheel, find_wheel
 
 _INSTALL_SECONDS = 3600
@@ -53,7 +52,7 @@ class Supplier:
         held: ExitStack,
     ):
         self._lease, self._recipe, self._log, self._held = lease, lease.job.recipe, log, held
-        self._shelf = Shelf(settings.folder / "environments", round(settings.disk_gb * 2**30))
+        self._shelf = settings.shelf
         self._python = settings.interpreter(lease.job.repository)
         self._platform = f"{architecture}-{fingerprint(self._python)}"
         name = hashlib.sha256(lease.job.repository.encode()).hexdigest()[:16]
@@ -63,6 +62,7 @@ class Supplier:
         )
         self.cache = self._kept / f"cache-{self._platform}"
         self.cache.mkdir(parents=True, exist_ok=True)
+        self.cache.touch()
         self._merged = all(each.merged for each in (lease.job.revision, lease.job.against) if each)
         if not self._merged:
             self.cache = _throwaway_copy(self.cache, folder / "cache")
@@ -89,9 +89,10 @@ class Supplier:
         started = time.monotonic()
         server, lease, tree = self._lease.server, self._lease.job.lease, revision.tree
         store = open_store(self._kept, tree)
-        missing = check_out(
-            store, server.listing(lease, tree), lambda blobs: server.blobs(lease, tree, blobs), into
-        )
+        with in_use(store):
+            missing = check_out(
+                store, server.listing(lease, tree), lambda blobs: server.blobs(lease, tree, blobs), into
+            )
         self._say(f"Checked out {revision.commit} in {time.monotonic() - started:.2f} s")
         for path in missing[:20]:
             self._say(f"Missing from the server's copy: {path}")

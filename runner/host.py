@@ -14,6 +14,7 @@ from runner.environment import fingerprint
 from runner.execution import execute
 from runner.lease import Lease
 from runner.protocol import Device, Ending, Outcome, Profile, Welcome
+from runner.redaction import redact
 from runner.sandbox import probe
 from runner.self_test import SelfTest
 from runner.settings import RunnerSettings
@@ -28,7 +29,7 @@ class Host:
         self.backend = settings.backend or [*gpu_backends(), "cpu"][0]
         self.devices = devices_for(self.backend)
         self.server = Server(settings.url, settings.token.get_secret_value())
-        self.stopping = threading.Event()
+        self.stopping = self.server.hurry
         if settings.sandbox:
             probe(settings, self.backend)
         self.self_test = SelfTest(self.backend, self.devices)
@@ -58,6 +59,8 @@ class Host:
         profile = self.profile()
         welcome = self.server.hello(profile)
         self._announced = profile
+        if self.settings.alive_file:
+            self.settings.alive_file.touch()
         return welcome
 
     def work(self) -> None:
@@ -83,6 +86,10 @@ class Host:
         for lease in list(self._leases):
             lease.stop.set()
 
+    def wait_until_idle(self) -> None:
+        for slot in [self._free.get() for _ in range(self.slots)]:
+            self._free.put(slot)
+
     def _run_next(self, device: Device, folder: Path) -> bool:
         if self.profile() != self._announced:
             self.hello()
@@ -103,13 +110,10 @@ class Host:
                     outcome = execute(lease, self.settings, device, folder)
                 self.server.report(job.lease, outcome)
         except LeaseLost:
-            logger.info(
-                "%s %.10s: cancelled, or given to another runner", job.repository, job.revision.commit
-            )
-        else:
-            logger.info(
-                "%s %.10s: %s", job.repository, job.revision.commit, outcome.problem or outcome.ending
-            )
+            outcome = Outcome(ending=Ending.LOST, problem="cancelled, or given to another runner")
         finally:
             self._leases.discard(lease)
+        about = {"repository": job.repository, "commit": job.revision.commit, "ending": outcome.ending}
+        said = redact(outcome.problem, job.recipe.secrets) or outcome.ending
+        logger.info("%s %.10s: %s", job.repository, job.revision.commit, said, extra=about)
         return True

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from opcheck.selection import Selection
 from opcheck.timing import Timing
+from runner.redaction import secrets_in
 
 ROUTE = "runner/v1/"
 ANY_REPOSITORY = "*"
@@ -30,7 +31,7 @@ class Device(Message, frozen=True):
     name: Line
     architecture: Word
     memory: int = 0
-    selector: str = ""
+    selector: Annotated[str, Field(pattern=r"^[ -~]{0,200}$")] = ""
     """What makes this the only GPU that a process sees."""
 
 
@@ -91,6 +92,10 @@ class Recipe(Message, frozen=True):
     run_timeout: float = 3600
     memory_limit: int | None = None
     sanitize: bool = False
+
+    @property
+    def secrets(self) -> set[str]:
+        return secrets_in(self.env, self.wheel, self.build, *self.requirements)
 
 
 class Revision(Message, frozen=True):

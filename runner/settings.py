@@ -3,12 +3,13 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import Literal
 
 from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from runner import logs
 from runner.protocol import ANY_REPOSITORY, Label
+from runner.shelf import Shelf
 
 
 class RunnerSettings(BaseSettings):
@@ -31,9 +32,14 @@ class RunnerSettings(BaseSettings):
     run_disk_gb: float = Field(default=100, gt=0)
     disk_gb: float = Field(default=50, gt=0)
     """The limit for kept builds and environments."""
-    broker_url: str = ""
+    keep_days: float = Field(default=30, ge=1)
+    """For fetched files, and for builds, environments and caches that no run has used."""
+    broker_url: str = Field(default="", repr=False)
     """By default the one that the server names."""
-    log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"
+    log_level: logs.Level = "INFO"
+    log_format: logs.Format = "text"
+    alive_file: Path | None = None
+    """Touched at each heartbeat that the server answers, for a health check."""
     home: Path = Field(default=Path("~/.opwatch"), validation_alias="OPWATCH_HOME")
 
     @field_validator("token")
@@ -53,6 +59,10 @@ class RunnerSettings(BaseSettings):
     @property
     def folder(self) -> Path:
         return self.home.expanduser().resolve() / "runner"
+
+    @property
+    def shelf(self) -> Shelf:
+        return Shelf(self.folder / "environments", round(self.disk_gb * 2**30))
 
     @property
     def interpreters(self) -> dict[str, str]:

@@ -39,7 +39,11 @@ class Shelf:
             self._evict(sparing=size)
             yield folder
 
-    def _evict(self, sparing: Path) -> None:
+    def remove_unused_since(self, moment: float) -> None:
+        if self.root.exists():
+            self._evict(unused_since=moment)
+
+    def _evict(self, sparing: Path | None = None, unused_since: float = 0) -> None:
         """Least recently used first. What is in use stays, even over the limit."""
         with (self.root / "eviction.lock").open("w") as turn:
             fcntl.flock(turn, fcntl.LOCK_EX)
@@ -50,7 +54,9 @@ class Shelf:
             for entry in [*debris, *sorted(sizes, key=lambda path: path.stat().st_mtime_ns)]:
                 size = entry.with_suffix(".size")
                 with entry.with_suffix(".lock").open("w") as lock:
-                    if size != sparing and try_lock(lock) and (excess > 0 or not size.exists()):
+                    if size == sparing or not try_lock(lock):
+                        continue
+                    if excess > 0 or not size.exists() or size.stat().st_mtime < unused_since:
                         size.unlink(missing_ok=True)
                         shutil.rmtree(entry.with_suffix(""), ignore_errors=True)
                         excess -= sizes.get(size, 0)

@@ -1,20 +1,24 @@
-"""The runner's process: a Celery worker on its backend's queue, and a heartbeat."""
+"""The runner's process: a heartbeat, and a Celery worker on its backend's queue where that is in reach."""
 
 import logging
 import os
 import signal
 import threading
+import time
 
 from celery.signals import worker_shutting_down
+from kombu import Queue
 
 from opcheck.errors import BadInput
-from runner import broker
+from runner import broker, retention
 from runner.client import ServerError, TokenRefused
 from runner.host import Host
 from runner.protocol import Welcome
 from runner.settings import RunnerSettings
 
 logger = logging.getLogger(__name__)
+_BROKER_RETRY_SECONDS = 60
+_TIDY_SECONDS = 3600
 
 
 def attach(settings: RunnerSettings) -> None:
@@ -27,29 +31,48 @@ def attach(settings: RunnerSettings) -> None:
     devices = ", ".join(device.name for device in host.devices)
     logger.info("Attached as %s for %s, %d at a time: %s", welcome.name, host.backend, host.slots, devices)
 
-    app = broker.connect(settings.broker_url or welcome.broker_url)
+    refused = threading.Event()
+    for ending in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(ending, lambda *_: host.stop())
+    threading.Thread(target=_beat, args=[host, welcome, refused], daemon=True).start()
+    threading.Thread(target=_tidy, args=[settings], daemon=True).start()
+    try:
+        url = settings.broker_url or welcome.broker_url
+        if _await_broker(host, url):
+            _consume(host, url)
+    finally:
+        host.stop()
+        host.wait_until_idle()
+    if refused.is_set():
+        raise BadInput("this runner's token was revoked")
+
+
+def _await_broker(host: Host, url: str) -> bool:
+    """False if the runner is stopped first."""
+    if problem := broker.problem_with(url):
+        logger.info("Taking runs at each heartbeat, as the broker is out of reach: %s", problem)
+    while problem and not host.stopping.wait(_BROKER_RETRY_SECONDS):
+        problem = broker.problem_with(url)
+    return not host.stopping.is_set()
+
+
+def _consume(host: Host, url: str) -> None:
+    app = broker.connect(url)
+    app.conf.task_queues = [Queue(broker.queue_name(host.backend), no_declare=not broker.is_sqlite(url))]
+    if broker.is_redis(url):
+        from kombu.transport.redis import Channel
+
+        # Both would put messages back, and a runner's login cannot write.
+        app.conf.broker_transport_options["ack_emulation"] = Channel.do_restore = False
 
     @app.task(name=broker.WAKE, shared=False)
     def wake() -> None:
         host.work()
 
-    refused = threading.Event()
     worker_shutting_down.connect(lambda **_: host.stop(), weak=False)
-    threading.Thread(target=_beat, args=[host, welcome, refused], daemon=True).start()
-    try:
-        app.Worker(
-            queues=[broker.queue_name(host.backend)],
-            pool="threads",  # CUDA does not survive a fork
-            concurrency=host.slots,
-            quiet=True,
-            without_mingle=True,
-            without_gossip=True,
-            without_heartbeat=True,
-        ).start()
-    finally:
-        host.stop()
-    if refused.is_set():
-        raise BadInput("this runner's token was revoked")
+    worker = broker.worker(app, threads=host.slots)
+    if not host.stopping.is_set():
+        worker.start()
 
 
 def _beat(host: Host, welcome: Welcome, refused: threading.Event) -> None:
@@ -68,3 +91,12 @@ def _beat(host: Host, welcome: Welcome, refused: threading.Event) -> None:
             return
         except (ServerError, BadInput) as error:
             logger.warning("%s", error)
+
+
+def _tidy(settings: RunnerSettings) -> None:
+    while True:
+        try:
+            retention.remove_old(settings)
+        except OSError as error:
+            logger.warning("Could not remove old files: %s", error)
+        time.sleep(_TIDY_SECONDS)

@@ -1,4 +1,4 @@
-"""Putting attempts in the queue and ending them. Callers hold a transaction."""
+"""Putting attempts in the queue and ending them."""
 
 import hashlib
 import json
@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from dashboard.models import Attempt, Commit, Run, Setup
+from dashboard.queue.locks import lock_run
 from dashboard.signals import run_finished, run_queued
 from opcheck.selection import Selection
 
@@ -15,6 +16,7 @@ MOST_LOSSES = 5
 """A run that takes down this many runners in a row is not handed to another."""
 
 
+@transaction.atomic(savepoint=False)
 def find_run(
     setup: Setup,
     platform: str,
@@ -25,13 +27,13 @@ def find_run(
     confirming: bool = False,
     against: Commit | None = None,
 ) -> Run:
-    """The one run for these. `apart` is whatever else sets it apart from its like."""
+    """The one run for these, locked. `apart` is whatever else sets it apart from its like."""
     # A wheel or an upload belongs to its commit: another with the same tree may have been built otherwise.
     by_commit = setup.recipe.wheel or setup.uploaded
     sources = [each.sha if by_commit else each.tree for each in (commit, against) if each]
     cases = [selection.tier, selection.keyword, selection.ops, selection.ids, selection.repeats]
     identity = json.dumps([setup.pk, platform, sources, cases, apart])
-    run, _ = Run.objects.get_or_create(
+    run, _ = Run.objects.select_for_update(no_key=True).get_or_create(
         key=hashlib.sha256(identity.encode()).hexdigest(),
         defaults={
             "setup": setup,
@@ -49,8 +51,10 @@ def find_run(
     return run
 
 
+@transaction.atomic(savepoint=False)
 def enqueue(run: Run, reason: str, priority: int, asked_by: str = "", case_ids: Sequence[str] = ()) -> bool:
     """False if the run is already queued or running."""
+    lock_run(run.pk)
     _, created = (
         run.attempts.active()
         .light()
@@ -64,10 +68,12 @@ def enqueue(run: Run, reason: str, priority: int, asked_by: str = "", case_ids: 
     return created
 
 
+@transaction.atomic(savepoint=False)
 def end(attempt: Attempt, state: Attempt.State, problem: str = "") -> bool:
     """False if the attempt has moved on since it was read. A lost attempt is followed by another."""
+    lock_run(attempt.run_id)
     now = timezone.now()
-    unmoved = Attempt.objects.active().filter(pk=attempt.pk, state=attempt.state)
+    unmoved = Attempt.objects.active().filter(pk=attempt.pk, state=attempt.state, lease=attempt.lease)
     if not unmoved.update(state=state, problem=problem, ended_at=now):
         return False
     attempt.state, attempt.problem, attempt.ended_at = state, problem, now

@@ -1,5 +1,6 @@
 """A runner's hold on an attempt: claimed, renewed, and taken back."""
 
+import logging
 from datetime import datetime, timedelta
 from uuid import UUID, uuid4
 
@@ -9,8 +10,11 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from dashboard.models import Attempt, Runner
-from dashboard.queue import attempts
+from dashboard.queue import attempts, logins
+from dashboard.queue.locks import lock_run
 from runner.protocol import ANY_REPOSITORY, Progress
+
+logger = logging.getLogger(__name__)
 
 
 class StaleLease(Exception):
@@ -35,8 +39,13 @@ def claimable(runner: Runner, architecture: str | None = None) -> QuerySet[Attem
 
 
 def claim(runner: Runner, architecture: str) -> Attempt | None:
-    while next_up := claimable(runner, architecture).values_list("pk", flat=True).first():
-        taken = Attempt.objects.filter(pk=next_up, state=Attempt.State.QUEUED).update(
+    # Runners that ask together each get another attempt, and do not all go for the first.
+    unclaimed = claimable(runner, architecture).select_for_update(skip_locked=True, no_key=True, of=["self"])
+    with transaction.atomic():
+        if (next_up := unclaimed.light().first()) is None:
+            return None
+        taken = Attempt.objects.filter(pk=next_up.pk)
+        taken.update(
             state=Attempt.State.RUNNING,
             runner=runner,
             lease=uuid4(),
@@ -44,13 +53,13 @@ def claim(runner: Runner, architecture: str) -> Attempt | None:
             started_at=timezone.now(),
             problem="",
         )
-        if taken:
-            return Attempt.objects.select_related("run__commit", "run__setup__repository").get(pk=next_up)
-    return None
+        attempt = taken.select_related("run__commit", "run__setup__repository").get()
+    logger.info("%s took run %d", runner, attempt.run_id, extra={"runner": runner, "run": attempt.run_id})
+    return attempt
 
 
 def held(runner: Runner, lease: UUID) -> Attempt:
-    if attempt := _live(runner, lease).select_related("run__commit__repository").first():
+    if attempt := _live(runner, lease).select_related("run__commit__repository", "run__setup").first():
         return attempt
     raise StaleLease
 
@@ -64,7 +73,7 @@ def renew(runner: Runner, lease: UUID, progress: Progress) -> None:
 
 def postpone(attempt: Attempt, seconds: float, why: str) -> None:
     """Back to the queue as the same attempt: waiting a day for a wheel would leave a thousand rows."""
-    Attempt.objects.filter(pk=attempt.pk, state=Attempt.State.RUNNING).update(
+    Attempt.objects.filter(pk=attempt.pk, state=Attempt.State.RUNNING, lease=attempt.lease).update(
         state=Attempt.State.QUEUED,
         runner=None,
         lease=None,
@@ -74,22 +83,26 @@ def postpone(attempt: Attempt, seconds: float, why: str) -> None:
     )
 
 
-@transaction.atomic
 def requeue_expired() -> None:
     _take_back(Q(lease_expires_at__lte=timezone.now()), "The runner stopped renewing its lease.")
 
 
-@transaction.atomic
 def revoke(runner: Runner, why: str) -> None:
-    """End the runner's token, and give its runs to others."""
+    """End the runner's token and its login to the broker, and give its runs to others."""
     runner.token_digest, runner.seen_at = "", None
     runner.save(update_fields=["token_digest", "seen_at"])
+    transaction.on_commit(logins.end_revoked)
     _take_back(Q(runner=runner), why)
 
 
 def _take_back(which: Q, why: str) -> None:
-    for attempt in Attempt.objects.select_for_update().filter(which, state=Attempt.State.RUNNING):
-        attempts.end(attempt, Attempt.State.LOST, why)
+    running = Attempt.objects.light().filter(which, state=Attempt.State.RUNNING)
+    for run_id in list(running.values_list("run", flat=True)):
+        with transaction.atomic():
+            lock_run(run_id)
+            if attempt := running.select_for_update(no_key=True).filter(run=run_id).first():
+                attempts.end(attempt, Attempt.State.LOST, why)
+                logger.info("Run %d was taken back: %s", run_id, why, extra={"run": run_id})
 
 
 def _live(runner: Runner, lease: UUID) -> QuerySet[Attempt]:

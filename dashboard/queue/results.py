@@ -1,5 +1,7 @@
 """Storing what a runner reports."""
 
+import logging
+import zlib
 from collections import Counter, defaultdict
 from dataclasses import asdict, replace
 from uuid import UUID
@@ -9,15 +11,23 @@ from django.utils import timezone
 
 from dashboard.models import Attempt, OpSummary, Run, Runner
 from dashboard.queue import attempts, leases
+from dashboard.queue.locks import lock_run
+from dashboard.queue.secrecy import redacted
 from opcheck import report_json
 from opcheck.errors import BadInput
 from opcheck.report import Report, Status
 from opcheck.verdict import Verdict
 from runner.protocol import Ending, Outcome
+from runner.redaction import redact
+
+logger = logging.getLogger(__name__)
 
 
 def accept(runner: Runner, lease: UUID, outcome: Outcome) -> None:
     """Raises StaleLease. A runner that never heard the answer may send the same outcome again."""
+    run_id = runner.attempts.filter(lease=lease).values_list("run", flat=True).first()
+    if run_id is None:
+        raise leases.StaleLease
     report = None
     if outcome.ending is Ending.DONE and outcome.report:
         try:
@@ -27,10 +37,11 @@ def accept(runner: Runner, lease: UUID, outcome: Outcome) -> None:
                 ending=Ending.BROKEN, problem=f"Unreadable report: {error}"[:2000], log=outcome.log
             )
     with transaction.atomic():
+        lock_run(run_id)
         if runner.attempts.filter(lease=lease, state=outcome.ending).exclude(packed_log=b"").exists():
             return
         attempt = leases.held(runner, lease)
-        ending, problem = outcome.ending, outcome.problem.replace("\0", "")
+        ending, problem = outcome.ending, redact(_storable(outcome.problem), attempt.run.setup.recipe.secrets)
         if ending is Ending.NOT_YET:
             if attempt.run.checks.filter(verdict=Verdict.PENDING, deadline__gt=timezone.now()).exists():
                 leases.postpone(attempt, attempt.run.commit.repository.config.retry_seconds, problem)
@@ -38,8 +49,15 @@ def accept(runner: Runner, lease: UUID, outcome: Outcome) -> None:
             ending, problem = Ending.BROKEN, f"The results missed their deadline. {problem}"
         if not attempts.end(attempt, Attempt.State(ending), problem):
             raise leases.StaleLease
-        attempt.measured = [asdict(timing) for timing in outcome.timings]
-        store(attempt, report, outcome.log)
+        attempt.measured = [asdict(replace(each, id=_storable(each.id))) for each in outcome.timings]
+        store(attempt, report, _storable(outcome.log), as_text=outcome.report)
+    about = {"runner": runner, "run": run_id, "ending": ending, "seconds": attempt.seconds}
+    logger.info("Run %d ended on %s: %s", run_id, runner, ending, extra=about)
+
+
+def _storable(text: str) -> str:
+    """JSON can spell a NUL and half a surrogate pair, and PostgreSQL can store neither."""
+    return text.encode(errors="replace").decode().replace("\0", "")
 
 
 def known_result(attempt: Attempt, wheel: str) -> Report | None:
@@ -57,12 +75,20 @@ def known_result(attempt: Attempt, wheel: str) -> Report | None:
     return twin.result.report if twin and twin.result else None
 
 
-def store(attempt: Attempt, report: Report | None, log: str) -> None:
-    """Keep an ended attempt's report and log, and make it the run's result if it concluded."""
-    run = attempt.run
+def store(attempt: Attempt, report: Report | None, log: str, as_text: str = "") -> None:
+    """Keep an ended attempt's report and log, and make it the run's result if it concluded.
+
+    `as_text` is the JSON that the report was read from: writing it again takes longer than all the rest.
+    """
+    run, received, secrets = attempt.run, report, attempt.run.setup.recipe.secrets
+    lock_run(run.pk)
+    report = report and redacted(report, secrets)
     if report and attempt.case_ids and run.result and run.result.report and not report.import_error:
         report = _laid_over(run.result.report, report)
-    attempt.pack(report, log)
+    verbatim = report and report is received and as_text
+    attempt.pack(None if verbatim else report, redact(log, secrets))
+    if verbatim:
+        attempt.packed_report = zlib.compress(as_text.encode(errors="replace"))
     attempt.save(update_fields=["measured", "packed_report", "packed_log"])
     if attempt.state in (Attempt.State.DONE, Attempt.State.FAILED):
         run.result = attempt

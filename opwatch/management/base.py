@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import rich.progress
 from django.conf import settings
 from django.core.management import BaseCommand, CommandParser, call_command
-from django.db import connection
+from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from rich.console import Console
 
@@ -29,6 +29,12 @@ class OpwatchCommand(BaseCommand):
         parser.error = _refuse  # type: ignore[method-assign]
         return parser
 
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except OperationalError as error:
+            raise BadInput(f"cannot use the database: {str(error).strip().splitlines()[0]}") from None
+
     def write_json(self, value: object) -> None:
         self.stdout.write(json.dumps(value, indent=2))
 
@@ -37,10 +43,17 @@ def _refuse(message: str) -> NoReturn:
     raise BadInput(message)
 
 
-def migrate() -> None:
-    """Create or upgrade the database. Commands that start together take turns."""
+@contextmanager
+def schema_lock() -> Iterator[None]:
+    """Commands that start together take turns."""
     with (settings.OPWATCH_HOME / "migrate.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def migrate() -> None:
+    """Create or upgrade the database."""
+    with schema_lock():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 
 from opwatch.environ import Environ
+from runner import logs
 
 _environ = Environ()
 
@@ -20,8 +21,15 @@ OPWATCH_POLL_SECONDS = _environ.poll_seconds
 OPWATCH_FETCH_SECONDS = _environ.fetch_seconds
 OPWATCH_LEASE_SECONDS = _environ.lease_seconds
 OPWATCH_SWEEP_SECONDS = _environ.sweep_seconds
-OPWATCH_BROKER_URL = f"sqlite:///{OPWATCH_HOME / 'broker.sqlite3'}"
-OPWATCH_RUNNER_BROKER_URL = f"sqlite:///{OPWATCH_HOME / 'runner-broker.sqlite3'}"
+OPWATCH_BROKER_URL = _environ.broker_url.get_secret_value() or f"sqlite:///{OPWATCH_HOME / 'broker.sqlite3'}"
+OPWATCH_RUNNER_BROKER_URL = (
+    _environ.wake_broker_url.get_secret_value() or f"sqlite:///{OPWATCH_HOME / 'runner-broker.sqlite3'}"
+)
+OPWATCH_RUNNER_BROKER_PUBLIC_URL = _environ.wake_broker_public_url.get_secret_value()
+OPWATCH_PROXY_COUNT = _environ.proxy_count
+OPWATCH_KEEP_LOG_DAYS = _environ.keep_log_days
+OPWATCH_KEEP_WEBHOOK_DAYS = _environ.keep_webhook_days
+OPWATCH_ALIVE_FILE = _environ.alive_file
 
 DEBUG = _environ.debug
 SECRET_KEY = _environ.secret_key()
@@ -41,13 +49,22 @@ DATABASES = {
     }
 }
 if _environ.database_url:
-    DATABASES["default"] = dict(dj_database_url.parse(_environ.database_url.get_secret_value()))
+    _url = _environ.database_url.get_secret_value()
+    _database = dict(dj_database_url.parse(_url, conn_max_age=600, conn_health_checks=True))
+    if _url.startswith("sqlite"):
+        DATABASES["default"]["NAME"] = _database["NAME"]
+    else:
+        DATABASES["default"] = _database | {"OPTIONS": {"connect_timeout": 5, **_database.get("OPTIONS", {})}}
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
-}
+if OPWATCH_PUBLIC_URL.startswith("https://") if _environ.https_only is None else _environ.https_only:
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_HSTS_SECONDS = 365 * 86400
+    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # Probes, the scraper and the runners next to the server do not come through the proxy.
+    SECURE_REDIRECT_EXEMPT = [r"^(healthz|livez|readyz|metrics)$", r"^runner/"]
+
+LOGGING = logs.configuration(
+    _environ.log_format,
+    {"django": "ERROR", **dict.fromkeys(["bot", "dashboard", "opwatch"], _environ.log_level)},
+)

@@ -53,9 +53,11 @@ class Command(OpwatchCommand):
             self.stdout.write(f"The admin is at {stack.url}/admin/ ({login})")
             self.stdout.write(f"State is kept in {settings.OPWATCH_HOME}. Ctrl-C stops it.")
             self.stdout.flush()
-            while True:
-                stack.keep_running()
-                time.sleep(1)
+            with suppress(KeyboardInterrupt):
+                while True:
+                    stack.keep_running()
+                    time.sleep(1)
+            stack.wind_down()  # a second Ctrl-C does not wait for it
 
     def _watch(self, typed: str) -> Repository:
         repository = repository_for(Source.parse(typed, settings.OPWATCH_GITHUB_URL), None)

@@ -1,0 +1,71 @@
+"""The server's three kinds of process. On SIGTERM each finishes what it has begun, and exits with 0."""
+
+import signal
+import sys
+
+from celery.beat import Scheduler, Service
+from celery.signals import after_task_publish, task_prerun
+from django.conf import settings
+
+from opwatch.celery import app
+from runner import broker
+
+GRACE_SECONDS = 25
+THREADS = 8
+
+
+def serve_web(address: str, processes: int = 1) -> None:
+    from django.core.wsgi import get_wsgi_application
+    from django.urls import get_resolver
+    from gunicorn.app.base import BaseApplication
+
+    options = {
+        "bind": address,
+        "workers": processes,
+        "threads": THREADS,
+        "timeout": 120,
+        "graceful_timeout": GRACE_SECONDS,
+        "control_socket_disable": True,
+        "preload_app": True,
+        "logconfig_dict": {
+            **settings.LOGGING,
+            "loggers": {
+                **settings.LOGGING["loggers"],
+                "gunicorn.error": {"handlers": [], "level": "WARNING", "propagate": True},
+                "gunicorn.access": {"handlers": [], "level": "WARNING", "propagate": False},
+            },
+        },
+    }
+
+    class Web(BaseApplication):  # type: ignore[misc]
+        def load_config(self) -> None:
+            for name, value in options.items():
+                self.cfg.set(name, value)
+
+        def load(self) -> object:
+            _ = get_resolver().url_patterns  # imports every view, so that no request waits for that
+            return get_wsgi_application()
+
+    Web().run()
+
+
+def work() -> None:
+    task_prerun.connect(_show_life)
+    broker.worker(app, THREADS).start()
+
+
+def scheduler() -> Service:
+    """It keeps no file, and two do no harm: every scheduled task may run early, or twice."""
+    app.loader.import_default_modules()  # some of them add to the schedule
+    return Service(app, scheduler_cls=Scheduler)
+
+
+def schedule() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    after_task_publish.connect(_show_life)
+    scheduler().start()
+
+
+def _show_life(**_: object) -> None:
+    if settings.OPWATCH_ALIVE_FILE:
+        settings.OPWATCH_ALIVE_FILE.touch()

@@ -1,0 +1,48 @@
+"""Removing what the server no longer needs. Reports and verdicts stay for good."""
+
+import shutil
+import zlib
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.sessions.backends.db import SessionStore
+from django.db.models.functions import Length
+from django.utils import timezone
+
+from bot.models import Delivery
+from changes.sources import Source
+from dashboard.models import Attempt, Repository
+from runner.locks import try_lock
+
+REMOVED_LOG = "This log was removed because of its age."
+_BATCH = 500  # on SQLite, everyone else waits for each write
+
+
+def remove_old() -> None:
+    _remove_logs()
+    before = timezone.now() - timedelta(days=settings.OPWATCH_KEEP_WEBHOOK_DAYS)
+    while old := list(Delivery.objects.filter(handled_at__lt=before).values_list("pk", flat=True)[:_BATCH]):
+        Delivery.objects.filter(pk__in=old).delete()
+    SessionStore.clear_expired()
+    _remove_mirrors()
+
+
+def _remove_logs() -> None:
+    note = zlib.compress(REMOVED_LOG.encode())
+    before = timezone.now() - timedelta(days=settings.OPWATCH_KEEP_LOG_DAYS)
+    old = Attempt.objects.alias(size=Length("packed_log")).filter(ended_at__lt=before, size__gt=len(note))
+    ids = list(old.values_list("pk", flat=True))
+    for start in range(0, len(ids), _BATCH):
+        Attempt.objects.filter(pk__in=ids[start : start + _BATCH]).update(packed_log=note)
+
+
+def _remove_mirrors() -> None:
+    """Those of repositories that were deleted, or given another source."""
+    folder = settings.OPWATCH_HOME / "mirrors"
+    for mirror in folder.glob("*.git"):
+        with mirror.with_suffix(".lock").open("w") as lock:
+            # A first ingest holds the lock until its repository is stored.
+            if try_lock(lock):
+                sources = Repository.objects.values_list("source", flat=True)
+                if mirror not in {Source(source).mirror(folder) for source in sources}:
+                    shutil.rmtree(mirror)
