@@ -34,8 +34,9 @@ _LABELS = re.compile(
 _HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 # Each claim on the trunk holds one of these, and most messages hold none.
 _HINTS = (
-    "#", "＃", "pull", "cher", "backport", "back port", "back-port", "[cp", "【cp", "revert", "rollback", "roll back",
-    "back out", "backed out", "undo", "reland", "reappl", "resubmit", "remerge", "re-", "回滚", "回退", "重新",
+    "#", "＃", "pull", "cher", "backport", "back port", "back-port", "[cp", "【cp",
+    "revert", "rollback", "roll back", "back out", "backed out", "undo", "回滚", "回退",
+    "reland", "reappl", "resubmit", "remerge", "re-", "重新",
 )  # fmt: skip
 _OWN_NUMBER = re.compile(r"^Merge pull request #\d+|\(#\d+\)$")
 

@@ -19,6 +19,7 @@ from changes.lineage.tracing import trace
 Regressions = Callable[[Sequence[Entry]], Mapping[Entry, Broken]]
 """Asked about a backport's originals."""
 
+_REFS = ("refs/heads", "refs/remotes")
 _QUOTED_START = 30  # GitHub cuts a long title short when it quotes it
 
 
@@ -64,7 +65,7 @@ def lineage_in_clone(git: Git, proposal: Proposal, regressions: Regressions | No
 
 def _branches(git: Git) -> dict[str, str]:
     """The newest first. A remote's go by their plain names, as an author's own copy may be stale."""
-    listed = git("for-each-ref", "--sort=-committerdate", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes")  # fmt: skip
+    listed = git("for-each-ref", "--sort=-committerdate", "--format=%(objectname) %(refname)", *_REFS)
     found: dict[str, str] = {}
     for sha, ref in (row.split(" ", 1) for row in text(listed).split("\n") if row):
         found.setdefault(re.sub(r"^refs/(heads|remotes/[^/]+)/", "", ref), sha)
@@ -80,7 +81,7 @@ def _release(git: Git, proposal: Proposal, entry: Entry, branches: Mapping[str, 
     fork = git.merge_base(branches[trunk], entry.commit)
     if fork in (entry.commit, None):
         return ""
-    holding = git.words("for-each-ref", f"--contains={entry.commit}", "--format=%(refname:short)", "refs/heads", "refs/remotes")  # fmt: skip
+    holding = git.words("for-each-ref", f"--contains={entry.commit}", "--format=%(refname:short)", *_REFS)
     if release := next(filter(looks_like_release, holding), ""):
         return release
     picks = any(claim.firm and claim.relation is Relation.BACKPORT_OF for claim in claims_of(entry))

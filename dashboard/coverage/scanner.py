@@ -7,11 +7,14 @@ from pathlib import Path
 from changes.coverage.files import files_at, files_before, read_blobs
 from changes.diffs import Step, read_diffs
 from changes.git import Git, GitError
+from dashboard.coverage.revisions import commit_named, fork_point
 from opcheck.registry.blobs import Blobs
 from opcheck.registry.frameworks import take_inventory
 from opcheck.registry.impact import Impact, assess
 from opcheck.registry.inventory import Inventory
 from opcheck.registry.suite import suite_names
+
+__all__ = ["Scanner", "commit_named", "fork_point"]
 
 
 class Scanner:
@@ -57,18 +60,3 @@ class Scanner:
             before = after.edited(earlier)
             self._latest = base, before
             yield assess(before, after, earlier.keys())
-
-
-def fork_point(git: Git, base: str, head: str) -> str:
-    """What `head` is compared with: all that `base` has gained since they parted is none of its doing."""
-    try:
-        fork = git.words("merge-base", base, head)[0]
-    except GitError:  # unrelated histories
-        return base
-    return base if fork == head else fork
-
-
-def commit_named(git: Git, revision: str) -> str:
-    if sha := git.resolve(revision):
-        return sha
-    raise GitError(f"no such commit: {revision!r}")

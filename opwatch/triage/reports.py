@@ -1,25 +1,21 @@
 """All that can be said of a change without running it."""
 
-from argparse import Namespace
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from changes.commits import Commit, read_commits
-from changes.git import Git
 from changes.history import Change
 from changes.lineage.lineages import Lineage
 from changes.lineage.proposals import Proposal, lineage_in_clone
 from changes.routing.routes import Context, MovedCell, Routing, survey
-from changes.split.stack import Limits, Part
+from changes.split.stack import Part
 from changes.triage.examining import examine
 from changes.triage.findings import Finding, Untested
-from dashboard.coverage.scanner import Scanner, commit_named, fork_point
 from opcheck.registry.cells import devices
 from opcheck.registry.impact import Impact, Move
-from opwatch.triage.options import description_of, settings_of
+from opwatch.triage.requests import Request, Scan
 from opwatch.triage.verdicts import stored_regressions
 
 
@@ -49,42 +45,39 @@ class Report:
         }
 
 
-def report_on(options: Namespace, home: Path) -> Report:
-    settings, description = settings_of(options), description_of(options)
-    git = Git.open(options.repo)
-    base, head = commit_named(git, options.base), commit_named(git, options.head)
-    fork = fork_point(git, base, head)
+def report_on(request: Request, scan: Callable[[], Scan]) -> Report:
+    """`scan` is called as late as can be, since it may be at work elsewhere."""
+    git, base, head, options = request.git, request.base, request.head, request.options
     commits = read_commits(git, head, exclude=[base])
-    change = _change(commits, head, fork) if commits else None
-    title = options.title or (_title(change) if change else "")
-    # The survey mostly waits for git, and the rest mostly computes.
+    title, lineage, parts = options.title or "", Lineage(), tuple[Part, ...]()
+    find = partial(examine, git, base, head, description=request.description, rules=request.settings.rules)
     with ThreadPoolExecutor() as pool:
-        surveyed = pool.submit(survey, git, fork, head, home)
-        scanner = Scanner(git, options.preset or "", home)
-        impact = scanner.impact(head, fork)
-        untested = [
-            Untested(each.op, *each.cell[:3], *each.site[:2]) for each in impact.added if each.untested
-        ]
-        findings = examine(git, base, head, description=description, rules=settings.rules, untested=untested)
-    lineage = Lineage()
-    if change:
-        proposal = Proposal(change, base, options.base, title, description or "")
-        lineage = lineage_in_clone(git, proposal, partial(stored_regressions, home))
-    parts = _parts(git, base, head, settings.limits, home) if options.parts and change else ()
+        surveyed = pool.submit(survey, git, request.fork, head, request.home)  # it mostly waits for git
+        findings = find()
+        if commits:
+            change = _change(commits, head, request.fork)
+            title = title or _title(change)
+            proposal = Proposal(change, base, options.base, title, request.description or "")
+            lineage = lineage_in_clone(git, proposal, partial(stored_regressions, request.home))
+            parts = _parts(request) if options.parts else ()
+    impact, suite = scan()
+    if untested := [Untested(m.op, *m.cell[:3], *m.site[:2]) for m in impact.added if m.untested]:
+        findings = find(untested=untested)
     context = Context(
         title=title,
         author=options.author.removeprefix("@"),
         touched_ops=impact.ops,
-        known_ops=scanner.suite,
+        known_ops=suite,
         cells=[
-            MovedCell(each.cell.dtype, devices(each.cell.backend, each.site.profiles))
-            for each in impact.added + impact.removed
+            MovedCell(move.cell.dtype, devices(move.cell.backend, move.site.profiles))
+            for move in impact.added + impact.removed
         ],
         parts=[[file.path for file in part.files] for part in parts],
-        areas=settings.areas,
+        areas=request.settings.areas,
     )
-    routing = surveyed.result().route(context)
-    return Report(head, findings, impact, routing, lineage, parts, _bundled(head, commits))
+    return Report(
+        head, findings, impact, surveyed.result().route(context), lineage, parts, _bundled(head, commits)
+    )
 
 
 def _change(commits: Mapping[str, Commit], head: str, fork: str) -> Change:
@@ -97,10 +90,12 @@ def _title(change: Change) -> str:
     return change.title if change.merged else change.commits[0].subject
 
 
-def _parts(git: Git, base: str, head: str, limits: Limits, home: Path) -> Sequence[Part]:
+def _parts(request: Request) -> tuple[Part, ...]:
     from changes.split.splitting import split_change  # loads SciPy
 
-    with split_change(git, base, head, limits, home) as split:
+    with split_change(
+        request.git, request.base, request.head, request.settings.limits, request.home
+    ) as split:
         return split.stack.parts
 
 

@@ -3,12 +3,15 @@
 import gc
 import json
 import os
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser
+from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
 from opcheck.errors import BadInput
+from opwatch.triage.forking import in_child
 from opwatch.triage.options import HELP, add_arguments
+from opwatch.triage.requests import Request, Scan
 
 
 class _Parser(ArgumentParser):
@@ -24,20 +27,21 @@ def run_directly(arguments: list[str]) -> bool:
     if unknown:
         return False
     gc.disable()  # the scan makes many objects and no cycles, and the process ends with it
-    print(output_of(options, home_folder()))
+    request = Request.of(options, home_folder())
+    print(output_of(request, in_child(request.scan)))
     return True
 
 
-def output_of(options: Namespace, home: Path) -> str:
-    from opwatch.triage.reports import report_on  # not for --help
+def output_of(request: Request, scan: Callable[[], Scan]) -> str:
+    from opwatch.triage.reports import report_on  # while the scan is under way
 
-    report = report_on(options, home)
-    if options.json:
+    report = report_on(request, scan)
+    if request.options.json:
         return json.dumps(report.as_json(), indent=2)
     from bot.preview import preview
 
     return preview(
-        options.language,
+        request.options.language,
         report.sha,
         findings=report.findings,
         routing=report.routing,

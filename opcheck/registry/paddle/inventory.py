@@ -48,7 +48,7 @@ class Paddle(Inventory):
 
     @staticmethod
     def kind_of(path: str) -> str | None:
-        if TESTS.search(path):
+        if "test" in path and TESTS.search(path):  # the search is slow, and is made for every path
             return "test" if _TEST_FILE.search(path) else None
         found = _KINDS.fullmatch(path)
         return found.lastgroup if found else None

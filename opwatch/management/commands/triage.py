@@ -5,6 +5,7 @@ from django.conf import settings
 
 from opwatch.management.base import OpwatchCommand
 from opwatch.triage.options import HELP, add_arguments
+from opwatch.triage.requests import Request
 from opwatch.triage.running import output_of
 
 
@@ -15,4 +16,5 @@ class Command(OpwatchCommand):
         add_arguments(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        self.stdout.write(output_of(Namespace(**options), settings.OPWATCH_HOME))
+        request = Request.of(Namespace(**options), settings.OPWATCH_HOME)
+        self.stdout.write(output_of(request, request.scan))

@@ -1,0 +1,40 @@
+"""What the author asked about, read and checked before any work starts."""
+
+from argparse import Namespace
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from changes.git import Git
+from dashboard.coverage.revisions import commit_named, fork_point
+from opwatch.triage.options import Settings, description_of, settings_of
+
+if TYPE_CHECKING:
+    from opcheck.registry.impact import Impact
+
+Scan = tuple["Impact", list[str]]
+"""With the names of the suite's ops."""
+
+
+@dataclass(frozen=True)
+class Request:
+    options: Namespace
+    home: Path
+    settings: Settings
+    description: str | None
+    git: Git
+    base: str
+    head: str
+    fork: str
+
+    @classmethod
+    def of(cls, options: Namespace, home: Path) -> "Request":
+        settings, description, git = settings_of(options), description_of(options), Git.open(options.repo)
+        base, head = commit_named(git, options.base), commit_named(git, options.head)
+        return cls(options, home, settings, description, git, base, head, fork_point(git, base, head))
+
+    def scan(self) -> Scan:
+        from dashboard.coverage.scanner import Scanner  # only in the process that scans
+
+        scanner = Scanner(self.git, self.options.preset or "", self.home)
+        return scanner.impact(self.head, self.fork), scanner.suite
