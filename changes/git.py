@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import subprocess
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -19,6 +20,8 @@ _ENVIRONMENT = {
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_ALLOW_PROTOCOL": "none",
 }
+# Git repeats the URL that it was given, and its words reach pages.
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 # By default git maps whole packs, and a walk over a long history makes all of them resident.
 _LIMITS = ("-c", "core.packedGitWindowSize=4m", "-c", "core.packedGitLimit=64m",
            "-c", "core.deltaBaseCacheLimit=32m")  # fmt: skip
@@ -60,7 +63,7 @@ def lines(items: Iterable[str]) -> bytes:
 
 
 def _cause(stderr: str) -> str:
-    said = stderr.strip().splitlines() or [""]
+    said = _CREDENTIALS.sub("", stderr).strip().splitlines() or [""]
     return next((line.removeprefix("fatal: ") for line in said if line.startswith("fatal: ")), said[-1])
 
 

@@ -2,10 +2,9 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar, cast
 
 from changes.diffs import FileChange, read_diff
 from changes.git import Git
@@ -14,8 +13,6 @@ from changes.triage.findings import Untested
 from changes.triage.places import in_tests, is_foreign
 from changes.triage.snapshot import Snapshot
 from changes.triage.source import Language, Source, language_of
-
-T = TypeVar("T")
 
 _GENERATED = re.compile(
     rb"@generated|do not edit|(is|was|been) (auto\w*[- ]?)?generated (by|from)", re.IGNORECASE
@@ -74,13 +71,6 @@ class Change:
     """Those whose code it edits."""
     description: str | None = None
     untested: Sequence[Untested] = ()
-    _shared: dict[object, Any] = field(default_factory=dict)
-
-    def shared(self, work: Callable[["Change"], T]) -> T:
-        """Does once what several rules need."""
-        if work not in self._shared:
-            self._shared[work] = work(self)
-        return cast(T, self._shared[work])
 
 
 def read_change(scratch: Git, base: str, head: str, paths: Collection[str] = ()) -> Change:

@@ -34,11 +34,8 @@ def examine(
     with borrowing(git) as scratch:
         change = replace(read_change(scratch, fork, head), description=description, untested=tuple(untested))
         found = _apply(chosen, change)
-        if paths := {finding.path for finding in found if finding.path}:
-            for before, after in _not_its_own(git, fork, base, head):
-                other = read_change(
-                    scratch, before, after, paths if len(paths) <= _MOST_COMPARED_PATHS else ()
-                )
+        if paths := sorted({finding.path for finding in found} - {""})[:_MOST_COMPARED_PATHS]:
+            for other in _not_its_own(git, scratch, fork, base, head, paths):
                 theirs = {finding.key for finding in _apply({finding.rule for finding in found}, other)}
                 found = [finding for finding in found if finding.key not in theirs]
     return ranked(found)
@@ -66,13 +63,15 @@ def _apply(rules: Collection[str], change: Change) -> list[Finding]:
     return [finding for name in rules for finding in RULES[name].logic.find(change)]
 
 
-def _not_its_own(git: Git, fork: str, base: str, head: str) -> Iterator[tuple[str, str]]:
+def _not_its_own(
+    git: Git, scratch: Git, fork: str, base: str, head: str, paths: Collection[str]
+) -> Iterator[Change]:
     """Steps that the change may only repeat: the base's own, which a bad rebase copies, and each undoing."""
     if base != fork:
-        yield fork, base
-    for commit in reverted(git, fork, head):
+        yield read_change(scratch, fork, base, paths)
+    for commit in reverted(git, fork, head, paths):
         if parent := git.resolve(f"{commit}^"):
-            yield commit, parent
+            yield read_change(scratch, commit, parent, paths)
 
 
 def _stands(finding: Finding, later: Later) -> bool:

@@ -8,6 +8,7 @@ from posixpath import dirname
 
 from changes.split.paths import folders
 from changes.triage.places import is_library
+from changes.triage.sharing import shared
 from changes.triage.signatures import parsed
 from changes.triage.snapshot import Snapshot
 from changes.triage.source import Source
@@ -18,7 +19,7 @@ class Reach(IntEnum):
     CONVENTIONAL = 1
     """No underscore hides it, in a package that does not list it."""
     IMPORTED = 2
-    """A subpackage imports it, or its module."""
+    """A subpackage without an `__all__` imports it, or its module."""
     DECLARED = 3
     """It is in an `__all__`, or the top package imports it."""
 
@@ -33,6 +34,7 @@ class Names:
     starred: list[str] = field(default_factory=list)
 
 
+@shared
 def names_in(source: Source) -> Names:
     names = Names()
     for statement in source.outline.statements:
@@ -59,24 +61,18 @@ def names_in(source: Source) -> Names:
 class Exports:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._names: dict[str, Names] = {}
 
     def packages(self, path: str) -> dict[str, Names]:
         """The `__init__.py` of each package that holds the file, outermost first."""
         found = self._snapshot.read(f"{folder}/__init__.py" for folder in folders(path))
-        return {path: self.names(source) for path, source in found.items()}
-
-    def names(self, source: Source) -> Names:
-        if source.path not in self._names:
-            self._names[source.path] = names_in(source)
-        return self._names[source.path]
+        return {path: names_in(source) for path, source in found.items()}
 
     def reach(self, source: Source, dotted: str) -> Reach:
         """Of a function, a class or a method that `source` defines."""
         name, *members = dotted.split(".")
         if not is_library(source.path) or any(map(_is_hidden, members)) or name.startswith("_"):
             return Reach.PRIVATE
-        own, packages = self.names(source), self.packages(source.path)
+        own, packages = names_in(source), self.packages(source.path)
         reach = max((self._through(path, source, name) for path in packages), default=Reach.PRIVATE)
         if any(map(_is_hidden, source.path.removesuffix(".py").split("/"))):
             return reach
@@ -90,11 +86,9 @@ class Exports:
         if any(map(_is_hidden, dirname(package).split("/"))):
             return Reach.PRIVATE
         packages = self.packages(source.path)
-        names, own = packages[package], self.names(source).declared
+        names, own = packages[package], names_in(source).declared
         route = set(source.path.removesuffix(".py").split("/"))
-        offered = {
-            alias for alias, origin in names.origins.items() if _comes_from(origin, name, route)
-        }  # fmt: skip
+        offered = {alias for alias, origin in names.origins.items() if _comes_from(origin, name, route)}
         starred = any(each.rpartition(".")[2] in route for each in names.starred)
         if package == source.path or (starred and (own is None or name in own)):
             offered.add(name)
@@ -102,9 +96,16 @@ class Exports:
             return Reach.DECLARED
         if offered and not all(map(_is_hidden, offered)):
             is_top = package == next(iter(packages))
-            return Reach.DECLARED if is_top and names.declared is None else Reach.IMPORTED
+            if names.declared is not None:
+                return Reach.CONVENTIONAL
+            return Reach.DECLARED if is_top else Reach.IMPORTED
         module = source.path.removesuffix(".py").rpartition("/")[2]
-        by_module = own is None and module in names.origins and dirname(package) == dirname(source.path)
+        by_module = (
+            own is None
+            and names.declared is None
+            and module in names.origins
+            and dirname(package) == dirname(source.path)
+        )
         return Reach.IMPORTED if by_module else Reach.PRIVATE
 
 

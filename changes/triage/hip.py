@@ -1,7 +1,7 @@
 """Whether HIP compiles a piece of GPU code."""
 
 import re
-from posixpath import basename, dirname, relpath
+from posixpath import basename, dirname, join, relpath
 
 from changes.split.paths import folders
 from changes.triage.snapshot import Snapshot
@@ -10,43 +10,48 @@ from changes.triage.source import Source
 _HIP = re.compile(r"(?<![A-Za-z])(HIP|ROCM|ROCm|rocm|DCU|hip(?![a-z])|hipify|HIPCC)")
 _NVIDIA = re.compile(r"WITH_CUDA|USE_CUDA|__NVCC__|__CUDA_ARCH__|CUDA_VERSION|CUDACC_VER|CUTLASS|PLATFORM_NV")
 _NVIDIA_LIBRARY = re.compile(r"cutlass|tensorrt|nvinfer|<mma\.h>|nvcuda::|\basm\b", re.IGNORECASE)
+_BOTH = re.compile(r"paddle/phi/kernels/(gpu|funcs|kps|primitive)/")
+_ATOM = re.compile(r"\w+(?:[<>=]=?\w+)?")
 _BUILD_FILES = ("CMakeLists.txt", "setup.py", "Makefile")
 
 
 def hip_builds(snapshot: Snapshot, source: Source, offset: int) -> bool:
-    if any(map(_rules_out_hip, source.conditions_at(offset))):
+    path = source.path
+    if "0" in map(_under_hip, source.conditions_at(offset)):
         return False
-    if source.path.endswith(".hip") or _HIP.search(source.path):
+    if _HIP.search(path):
         return True
-    scripts = snapshot.read(
-        f"{folder}/{name}".lstrip("/") for folder in ["", *folders(source.path)] for name in _BUILD_FILES
-    )
-    if any(_leaves_out(script, source.path) for script in scripts.values()):
+    scripts = snapshot.read(join(folder, name) for folder in ["", *folders(path)] for name in _BUILD_FILES)
+    if any(_leaves_out(script, path) for script in scripts.values()):
         return False
     if _HIP.search(source.bare):
         return True
-    return any(_HIP.search(each.bare) for each in scripts.values()) and not (
-        _NVIDIA_LIBRARY.search(source.path) or _NVIDIA_LIBRARY.search(source.bare)
-    )
+    if _NVIDIA_LIBRARY.search(path) or _NVIDIA_LIBRARY.search(source.bare):
+        return False
+    built = " ".join(script.bare for script in scripts.values())
+    # A folder named for CUDA has a twin for HIP, unless the project translates its CUDA.
+    translated = re.search(r"hipify|build_amd|USE_ROCM", built)
+    return bool(translated) if "/cuda/" in path else bool(_HIP.search(built) or _BOTH.search(path))
 
 
-def _rules_out_hip(condition: str) -> bool:
-    if condition.startswith("!(") and condition.count("(") == 1 + condition.count("((") + condition.count(
-        "||("
-    ):
-        inner = condition[2:-1]
-        if not inner.startswith("!"):
-            return bool(_HIP.search(inner)) and "&&" not in inner
-    if condition.startswith("!(!"):
-        return bool(_NVIDIA.search(condition)) and not _HIP.search(condition)
-    return all(_is_nvidia_only(option) for option in condition.split("||"))
+def _under_hip(condition: str) -> str:
+    """`1`, `0`, or `?` where it depends on more than the vendor."""
+    reduced = _ATOM.sub(_value_of, condition)
+    for _ in range(condition.count("(")):
+        reduced = re.sub(r"\(([^()]*)\)", lambda inner: _flat(inner[1]), reduced)
+    return _flat(reduced)
 
 
-def _is_nvidia_only(option: str) -> bool:
-    return any(
-        bool((_HIP if term.lstrip("(").startswith("!") else _NVIDIA).search(term))
-        for term in option.split("&&")
-    )
+def _value_of(atom: re.Match[str]) -> str:
+    if "<" in atom[0]:
+        return "?"
+    return "1" if _HIP.search(atom[0]) else "0" if _NVIDIA.search(atom[0]) else "?"
+
+
+def _flat(condition: str) -> str:
+    condition = condition.replace("!!", "").replace("!0", "1").replace("!1", "0")
+    options = [set(option.split("&&")) for option in condition.split("||")]
+    return "1" if {"1"} in options else "0" if all("0" in option for option in options) else "?"
 
 
 def _leaves_out(script: Source, path: str) -> bool:

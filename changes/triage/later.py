@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from posixpath import splitext
 
 from changes.diffs import read_diff
+from changes.git import text
 from changes.triage.findings import Finding, Untested
 from changes.triage.snapshot import Snapshot
 from changes.triage.source import Source
@@ -42,24 +44,23 @@ class Later:
     def homes(self, finding: Finding, scope: str) -> list[Source]:
         """The file, and those that the definition named `scope` has moved to if it left."""
         source = self.successor(finding)
-        if not scope or scope in source.outline.definitions():
+        if not scope or scope in source.outline.definitions:
             return [source]
-        name, kinds = scope.rpartition(".")[2], [f"*{splitext(finding.path)[1]}"]
-        gained = set(self.now.containing(scope.partition(".")[0], kinds))
-        edited = gained and set(gained).intersection(self._edited())
-        others = self.now.read(sorted(edited)[:_MOST_HOMES])
+        holders = self.now.containing(scope.partition(".")[0], [f"*{splitext(finding.path)[1]}"])
+        others = self.now.read(sorted(self._edited.intersection(holders))[:_MOST_HOMES])
         before = self.then.read(others)
-        return [source] + [
+        gained = [
             other
             for path, other in others.items()
-            if name in other.text
-            and scope in other.outline.definitions()
-            and not (path in before and scope in before[path].outline.definitions())
+            if scope in other.outline.definitions
+            and not (path in before and scope in before[path].outline.definitions)
         ]
+        return [source, *gained]
 
-    def _edited(self) -> list[str]:
-        listed = self.now.git("diff-tree", "-rz", "--name-only", self.then.commit, self.now.commit)
-        return listed.decode(errors="backslashreplace").split("\0")
+    @cached_property
+    def _edited(self) -> set[str]:
+        listed = self.now.git("diff-tree", "-r", "-z", "--name-only", self.then.commit, self.now.commit)
+        return set(text(listed).split("\0"))
 
     def _renamed(self, path: str) -> str | None:
         """Asks the commit that took the name away: over many commits a file drifts from itself."""

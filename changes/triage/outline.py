@@ -8,6 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 DEEPEST = 60
 """Blocks nested deeper are read as siblings."""
@@ -28,7 +29,7 @@ _VISIBLE = re.compile(r"\S")
 
 @dataclass(slots=True, eq=False)
 class Statement:
-    """A block's header ends at `end`, and its body at `stop`. `kind` is def, class or test, if it has a name."""
+    """A block's header ends at `end`, and its body at `stop`. `kind` is def, class, test or empty."""
 
     start: int
     end: int
@@ -56,6 +57,12 @@ class Statement:
         return next((each for each in (self, *self.ancestors()) if each.name), None)
 
     @property
+    def is_local(self) -> bool:
+        """Whether it stands in a function's body."""
+        outer = self.parent and self.parent.definition
+        return bool(outer and outer.kind != "class")
+
+    @property
     def scope(self) -> str:
         return ".".join(reversed([each.name for each in (self, *self.ancestors()) if each.name]))[-150:]
 
@@ -65,14 +72,19 @@ class Outline:
     statements: list[Statement] = field(default_factory=list)
     """All of them, in the file's order."""
 
+    def before(self, offset: int) -> Statement | None:
+        """The last one that starts there or earlier."""
+        index = bisect_right(self.statements, offset, key=lambda each: each.start)
+        return self.statements[index - 1] if index else None
+
     def at(self, offset: int) -> Statement | None:
         """The innermost one that spans it."""
-        index = bisect_right(self.statements, offset, key=lambda each: each.start)
-        found = self.statements[index - 1] if index else None
+        found = self.before(offset)
         while found and found.stop < offset:
             found = found.parent
         return found
 
+    @cached_property
     def definitions(self) -> dict[str, Statement]:
         """By dotted name. Of two with one name, the last."""
         return {each.scope: each for each in self.statements if each.name}
@@ -160,7 +172,7 @@ def by_braces(code: str) -> Outline:
                 initializers = 1
                 continue
             blocks.append(outline.add(start, at, parent))
-            if parentheses <= 0 and not (parent and parent.kind != "class" and parent.definition):
+            if parentheses <= 0 and not blocks[-1].is_local:
                 blocks[-1].kind, blocks[-1].name = _defined_by(header)
         elif blocks:
             blocks.pop().stop = at + 1

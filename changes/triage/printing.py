@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from changes.triage.calls import arguments
+from changes.triage.sharing import shared
 from changes.triage.sightings import Sighting
 from changes.triage.source import LONGEST_STATEMENT, Language, Source
 
@@ -11,22 +12,27 @@ HINT = re.compile(r"LOG|log|print|cout|cerr|\.write\(|warn")
 QUIET, LOGGED, PRINTED = "quiet", "logged", "printed"
 
 _C = re.compile(
-    r"\b(?:(?P<level>VLOG|GLOG|DVLOG|DLOG|LOG)(?P<limited>_IF|_EVERY_N|_FIRST_N)?\s*\(\s*(?P<value>\w+)"
+    r"\b(?=[VGDLSscpf])(?:(?P<level>VLOG|GLOG|DVLOG|DLOG|LOG)(?P<limited>_IF|_EVERY_N|_FIRST_N)?\s*\(\s*(?P<value>\w+)"
     r"|(?:spdlog::|SPDLOG_)(?P<named>\w+)\s*\("
     r"|(?:std::)?(?:cout|cerr|clog)\s*<<|(?:std::)?(?:printf|puts)\s*\(|fprintf\s*\(\s*std(?:err|out))"
 )
 _PYTHON = re.compile(
     r"(?<![\w.])(?:(?:pprint\.)?p?print|sys\.std(?:out|err)\.write)\("
-    r"|\b\w*(?:log|LOG|Log)\w*(?:\(\w*\))?\.(?P<named>debug|trace|info|warn|warning|error|critical|log)\("
+    r"|\b(?=\w{0,40}(?:log|LOG|Log))\w++(?:\(\w*\))?\.(?P<named>debug|trace|info|warn|warning|error|critical|log)\("
 )
-_SWITCH = re.compile(
+SWITCH = re.compile(
     r"debug|verbos|vlog|log_?level|isEnabledFor|FLAGS_|getenv|environ|trace|print|profil", re.I
 )
 _STRING = re.compile(r""""((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)'""")
 
 
-def outputs(source: Source) -> Iterator[Sighting]:
+@shared
+def outputs(source: Source) -> list[Sighting]:
     """A sighting's kind says how it writes."""
+    return list(_outputs(source))
+
+
+def _outputs(source: Source) -> Iterator[Sighting]:
     if source.language is Language.C:
         for found in _C.finditer(source.code):
             end = source.code.find(";", found.start(), found.start() + LONGEST_STATEMENT)
@@ -41,7 +47,7 @@ def outputs(source: Source) -> Iterator[Sighting]:
 def switches(seen: Sighting) -> list[str]:
     """The conditions that keep it quiet until someone asks for it."""
     guards = seen.source.guards_at(seen.start) + seen.source.conditions_at(seen.start)
-    return [guard for guard in guards if _SWITCH.search(guard)]
+    return [guard for guard in guards if SWITCH.search(guard)]
 
 
 def literal_text(seen: Sighting) -> str:

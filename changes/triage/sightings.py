@@ -9,7 +9,7 @@ from typing import TypeVar
 from changes.triage.change import File
 from changes.triage.findings import Finding
 from changes.triage.later import Later
-from changes.triage.source import LONGEST_STATEMENT, Source, squeezed
+from changes.triage.source import LONGEST_STATEMENT, Source, squeezed, squeezed_lines
 
 T = TypeVar("T")
 
@@ -98,6 +98,8 @@ def introduced(files: Sequence[File], look: Look, hint: re.Pattern[str]) -> list
         lambda seen: (where[seen], seen.kind),
         lambda seen: (seen.scope or where[seen][0], seen.kind),
     )
+    if not fresh:
+        return []
     gain = Counter(_lines(file.added for file in files))
     gain.subtract(_lines(file.removed for file in files))
     return [seen for seen in fresh if gain[_line_of(seen)] > 0]
@@ -120,7 +122,7 @@ def still_seen(finding: Finding, later: Later, look: Look) -> bool:
 
 
 def _lines(texts: Iterable[str]) -> Iterator[str]:
-    return (squeezed(line.rstrip())[:400].lstrip("\ufeff") for text in texts for line in text.split("\n"))
+    return (line[:400] for text in texts for line in squeezed_lines(text))
 
 
 def _line_of(seen: Sighting) -> str:

@@ -13,6 +13,7 @@ _ARGUMENTS = re.compile(
     r"((key ?word|other|optional|required) )?(args?|arguments?|param(eter)?s?)|参数|kwargs"
 )
 _NOT_ARGUMENTS = re.compile(r"returns?|yields?|raises?|examples?|返回|代码示例|示例")
+_SHARED_ENTRY = re.compile(r"^\{(\w+)\}|^%\((\w+)\)s")  # filled in from a table, as PyTorch does
 _FIELD = re.compile(r"[:@](?:param|parameter|arg|argument|key|keyword)\s+([^:\n]*)")
 _ENTRY = re.compile(
     r"[-*•\s]*+((?:[`*\\]*+\w++[`*]*+\s*+(?:[,，/|]|and\b|or\b)\s*+)*+[`*\\]*+\w++)[`*]*+\s*+(.?)"
@@ -79,25 +80,26 @@ def docstring_of(source: Source, definition: Statement) -> str:
 def described(docstring: str) -> set[str] | None:
     """In Google's, NumPy's or Sphinx's style. None if it has no list of arguments.
 
-    A name that only comes up in prose is not described, but any line that starts with it is.
+    A name that only comes up in prose is not described, but one that heads an entry anywhere is.
     """
     names = {word for field in _FIELD.findall(docstring) for word in re.findall(r"\w+", field)}
-    listing, section = bool(names), ""
-    for line in map(str.strip, docstring.split("\n")):
-        title, colon, rest = line.replace("：", ":").partition(":")
+    has_list, section, margin = bool(names), "", None
+    for indented in docstring.split("\n"):
+        line = indented.strip()
+        title, _, rest = line.replace("：", ":").partition(":")
         heading = _HEADING.fullmatch(title)
-        word = heading[1].strip().lower() if heading else ""
-        if _ARGUMENTS.fullmatch(word) and not (title.islower() and rest):
-            listing, section, line = True, "arguments", rest
-        elif _NOT_ARGUMENTS.fullmatch(word) and not (colon and title.islower() and rest):
+        word = heading[1].strip().lower() if heading and not (title.islower() and rest) else ""
+        if _ARGUMENTS.fullmatch(word):
+            has_list, section, margin, line = True, "arguments", None, rest
+        elif _NOT_ARGUMENTS.fullmatch(word):
             section = "other"
-        if section == "other":
-            continue
-        if (entry := _ENTRY.match(line)) and (section or entry[2] in ("(", ":", "（", "：")):
-            names.update(re.findall(r"\w+", entry[1]))
-        names.update(re.findall(r"\{(\w+)\}", line))  # filled in from a shared table
-        names.update(re.findall(r"%\((\w+)\)s", line))
-    return names if listing else None
+        if section != "other" and (entry := _ENTRY.match(line)):
+            indent = len(indented) - len(indented.lstrip())
+            margin = indent if margin is None else margin
+            if (section and indent <= margin) or entry[2] in ("(", ":", "（", "："):
+                names.update(re.findall(r"\w+", entry[1]))
+        names.update("".join(each) for each in _SHARED_ENTRY.findall(line))
+    return names if has_list else None
 
 
 def offset_of(source: Source, function: Statement, parameter: str) -> int:

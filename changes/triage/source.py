@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cached_property
 from itertools import accumulate
@@ -31,7 +30,7 @@ _TOKENS = {
     rf"""|'''(?:[^'\\]++|\\.|'(?!''))*+(?:''')?|{_QUOTED}|'(?:[^'\\\n]|\\.)*+'?""",
     Language.CMAKE: r'\#\[\[.*?(?:\]\]|\Z)|\#[^\n]*|"(?:[^"\\]|\\.)*+"?',
 }
-_LAYOUT = str.maketrans("'", '"', " \t\n\f\v\\")
+_LAYOUT = str.maketrans("'", '"', " \t\r\n\f\v\\\ufeff")
 
 
 class Span(NamedTuple):
@@ -54,6 +53,10 @@ def language_of(path: str) -> Language | None:
 def squeezed(code: str) -> str:
     """Without what a formatter changes: spaces, the kind of quotes, and trailing commas."""
     return code.translate(_LAYOUT).replace(",)", ")").replace(",]", "]")
+
+
+def squeezed_lines(code: str) -> list[str]:
+    return squeezed(code.replace("\0", "").replace("\n", "\0")).split("\0")
 
 
 class Source:
@@ -94,11 +97,6 @@ class Source:
         line = max(1, min(line, len(self._line_starts) - 1))
         return Span(self._line_starts[line - 1], self._line_starts[line] - 1)
 
-    def lines_in(self, start: int, end: int) -> Iterator[Span]:
-        for line in range(self.line_at(start), self.line_at(end) + 1):
-            span = self.span_of(line)
-            yield Span(max(span.start, start), min(span.end, end))
-
     def said(self, statement: Statement) -> str:
         """Of a block, only its header."""
         return self.bare[statement.start : min(statement.end, statement.start + LONGEST_STATEMENT)]
@@ -132,12 +130,12 @@ class Source:
 
     @cached_property
     def _lexed(self) -> _Lexed:
-        bare, code, comments, position = [], [], [], 0
+        bare, code, comments, position = list[str](), list[str](), list[Span](), 0
         for token in re.finditer(_TOKENS[self.language or Language.PYTHON], self.text, re.DOTALL):
             before, found, position = self.text[position : token.start()], token[0], token.end()
             if found[0] in "#/":
                 comments.append(Span(*token.span()))
-                found = hidden = " " * len(found)
+                found = hidden = "\n".join(" " * len(line) for line in found.split("\n"))
             else:
                 hidden = f'"{" " * (len(found) - 2)}"'[: len(found)]
             bare += before, found

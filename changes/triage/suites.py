@@ -3,6 +3,7 @@
 import re
 
 from changes.triage.outline import Statement
+from changes.triage.sharing import shared
 from changes.triage.source import Language, Source
 
 ASSERTION = re.compile(
@@ -12,11 +13,18 @@ ASSERTION = re.compile(
 TEST_HEADER = re.compile(r"\bdef\s+test|\bclass\s+\w*Test|\bTEST(_[FP])?\s*\(")
 
 
+@shared
 def tests_in(source: Source) -> dict[str, Statement]:
     """Classes too, by dotted name: a subclass with no test of its own runs those that it inherits."""
     if source.language is Language.CMAKE:
         return {}
-    return {name: each for name, each in source.outline.definitions().items() if _is_test(source, each)}
+    # Only pytest passes arguments to a function. Under unittest, one that takes some is a helper.
+    by_unittest = "import unittest" in source.code and "pytest" not in source.code
+    return {
+        name: each
+        for name, each in source.outline.definitions.items()
+        if _is_test(source, each) and not (by_unittest and _is_helper(source, each))
+    }
 
 
 def switched_off(name: str) -> str:
@@ -37,11 +45,13 @@ def _is_test(source: Source, definition: Statement) -> bool:
     if source.language is Language.C:
         return definition.kind == "test" and "DISABLED_" not in definition.name
     if definition.kind == "class":
-        header = source.said(definition).partition("(")
-        return definition.name.startswith("Test") or "Test" in header[2]
-    return definition.name.startswith("test") and not (definition.parent and _in_function(definition.parent))
+        return definition.name.startswith("Test") or "Test" in source.said(definition).partition("(")[2]
+    return definition.name.startswith("test") and not definition.is_local
 
 
-def _in_function(statement: Statement) -> bool:
-    outer = statement.definition
-    return outer is not None and outer.kind == "def"
+def _is_helper(source: Source, test: Statement) -> bool:
+    return test.kind == "def" and not test.parent and not re.search(r"\(\s*\):", source.said(test))
+
+
+def bases_of(source: Source, subclass: Statement) -> list[str]:
+    return re.findall(r"\w+", source.said(subclass).partition("(")[2]) if subclass.kind == "class" else []

@@ -8,7 +8,7 @@ from changes.triage.change import Change, File
 from changes.triage.findings import Finding
 from changes.triage.later import Later
 from changes.triage.places import is_library
-from changes.triage.printing import HINT, QUIET, literal_text, outputs, switches
+from changes.triage.printing import HINT, QUIET, SWITCH, literal_text, outputs, switches
 from changes.triage.sightings import Sighting, introduced, still_seen, unmatched
 from changes.triage.source import Source, squeezed
 from changes.triage.wording import quoted
@@ -27,12 +27,12 @@ _REPORTS = re.compile(
 
 def find(change: Change) -> Iterator[Finding]:
     files = [file for file in change.files if is_library(file.path)]
-    raised = {(seen.source, seen.start): seen for file in files for seen in _raised(file)}
-    for seen in raised.values():
+    raised = {(new.source, new.start): (old, new) for file in files for old, new in _raised(file)}
+    for old, seen in raised.values():
         yield seen.finding(
             RULE,
-            70 if seen.source.guards_at(seen.start) else 85,
-            f"This was logged only on request, and is now always on: {quoted(seen.text)}. Put its level back.",
+            _weight(old, seen),
+            f"Logging that was on request is now always on: {quoted(seen.text)}. Put its level back.",
             f"这条日志原本按需输出，现在默认就会输出：{quoted(seen.text)}。请改回原来的级别。",
         )
     for seen in introduced(files, _level_zero, re.compile("VLOG")):
@@ -56,8 +56,8 @@ def stands(finding: Finding, later: Later) -> bool:
     return still_seen(finding, later, lambda source: [*filter(_is_on, outputs(source)), *_levels(source)])
 
 
-def _raised(file: File) -> Iterator[Sighting]:
-    if not (file.old.text and (HINT.search(file.removed) or re.search(r"\bif", file.removed))):
+def _raised(file: File) -> Iterator[tuple[Sighting, Sighting]]:
+    if not (HINT.search(file.removed) or SWITCH.search(file.removed)):
         return
     old, new = (list(outputs(source)) for source in (file.old, file.new))
     if not (old and new):
@@ -77,8 +77,10 @@ def _raised(file: File) -> Iterator[Sighting]:
     for seen in filter(_is_on, new):
         same = quiet[seen.scope, _message(seen)]
         reworded = [each for each in quiet[seen.scope, str(seen.line)] if _share_words(each, seen)]
-        if any(each.kind == QUIET or _lost_guard(each, seen) for each in same + reworded):
-            yield seen
+        if was := next(
+            (each for each in (same + reworded)[:5] if each.kind == QUIET or _lost_guard(each, seen)), None
+        ):
+            yield was, seen
 
 
 def _is_on(seen: Sighting) -> bool:
@@ -87,13 +89,20 @@ def _is_on(seen: Sighting) -> bool:
 
 def _lost_guard(old: Sighting, new: Sighting) -> bool:
     """Not one that is renamed, or that has become an early return."""
-    function = (statement := new.source.outline.at(new.start)) and statement.definition
-    before = new.source.code[max(function.start if function else 0, new.start - 4000) : new.start]
-    return len(new.source.guards_at(new.start)) < len(old.source.guards_at(old.start)) + len(
-        old.source.conditions_at(old.start)
-    ) - len(new.source.conditions_at(new.start)) and not any(
-        name in before for guard in switches(old) for name in re.findall(r"\w{5,}", guard)
+    before, after = (
+        seen.source.guards_at(seen.start) + seen.source.conditions_at(seen.start) for seen in (old, new)
     )
+    statement = new.source.outline.at(new.start)
+    function = statement and statement.definition
+    leading = new.source.code[max(function.end if function else 0, new.start - 4000) : new.start]
+    names = {name for guard in switches(old) for name in re.findall(r"\w{5,}", guard)}
+    return len(after) < len(before) and not ("return" in leading and any(name in leading for name in names))
+
+
+def _weight(old: Sighting, new: Sighting) -> int:
+    """The higher a line's level was, the more often its author expected it to run."""
+    level = re.match(r"VLOG\(\s*(\d)\b", old.text)
+    return 70 + 6 * min(int(level[1]) if level else 2, 3) - 12 * bool(new.source.guards_at(new.start))
 
 
 def _message(seen: Sighting) -> str:

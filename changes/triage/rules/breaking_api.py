@@ -11,7 +11,14 @@ from changes.triage.findings import Finding
 from changes.triage.later import Later
 from changes.triage.outline import Statement
 from changes.triage.places import is_library
-from changes.triage.signatures import Signature, decorators_of, docstring_of, offset_of, signature_of
+from changes.triage.signatures import (
+    Signature,
+    decorators_of,
+    described,
+    docstring_of,
+    offset_of,
+    signature_of,
+)
 from changes.triage.source import Language, Source, squeezed
 from changes.triage.wording import quoted
 
@@ -45,8 +52,8 @@ def find(change: Change) -> Iterator[Finding]:
         name: (file.new, definition)
         for file in files
         if re.search(r"\b(def|class) ", file.added)
-        for before in [file.old.outline.definitions()]
-        for name, definition in file.new.outline.definitions().items()
+        for before in [file.old.outline.definitions]
+        for name, definition in file.new.outline.definitions.items()
         if name not in before
     }
     reported = set()
@@ -70,7 +77,7 @@ def stands(finding: Finding, later: Later) -> bool:
         source = later.now.get(finding.path)
         return not (source and _binds(source, name))
     for source in later.homes(finding, name):
-        if (function := source.outline.definitions().get(name)) and (
+        if (function := source.outline.definitions.get(name)) and (
             signature := signature_of(source, function)
         ):
             if kind == "moved":
@@ -84,7 +91,7 @@ def stands(finding: Finding, later: Later) -> bool:
 def _in_definitions(
     change: Change, exports: Exports, file: File, arrivals: dict[str, tuple[Source, Statement]]
 ) -> Iterator[Finding]:
-    before, after = file.old.outline.definitions(), file.new.outline.definitions()
+    before, after = file.old.outline.definitions, file.new.outline.definitions
     for name, old in before.items():
         owner = name.rpartition(".")[0]
         if owner and (owner not in before or before[owner].kind != "class"):
@@ -104,7 +111,7 @@ def _in_definitions(
 
 
 def _is_relied_on(exports: Exports, source: Source, name: str) -> bool:
-    definitions = source.outline.definitions()
+    definitions = source.outline.definitions
     definition, outermost = definitions[name], definitions[name.partition(".")[0]]
     if re.search(
         r"deprecat|\.setter|overload", decorators_of(source, definition) + decorators_of(source, outermost)
@@ -120,7 +127,7 @@ def _is_relied_on(exports: Exports, source: Source, name: str) -> bool:
             or bool(docstring)
             or not docstring_of(source, outermost)
         )
-    return reach is Reach.IMPORTED and (">>>" in docstring or "Example" in docstring)
+    return reach is Reach.IMPORTED and (">>>" in docstring or described(docstring) is not None)
 
 
 def _first_break(old_source: Source, old: Statement, source: Source, new: Statement) -> Break | None:
@@ -157,7 +164,7 @@ def _lives_on(change: Change, exports: Exports, file: File, name: str) -> bool:
         return True
     packages = exports.packages(file.old.path)
     if owner:
-        header = file.new.said(file.new.outline.definitions()[owner])
+        header = file.new.said(file.new.outline.definitions[owner])
         if not re.search(r"\(\s*(?!object\b|ABC\b)\w", header):
             return any(re.search(rf"\.{last}\s*=|[\"']{last}[\"']", each.added) for each in change.files)
         root = dirname(next(iter(packages), file.path))
@@ -177,7 +184,7 @@ def _lives_on(change: Change, exports: Exports, file: File, name: str) -> bool:
 
 def _binds(source: Source, name: str) -> bool:
     owner, _, last = name.rpartition(".")
-    if name in source.outline.definitions():
+    if name in source.outline.definitions:
         return True
     assigned = re.finditer(rf"\b{re.escape(last)}\s*+(:[^=\n]*+)?=(?!=)", source.code)
     for found in assigned:
@@ -193,7 +200,7 @@ def _binds(source: Source, name: str) -> bool:
 
 
 def _unexported(exports: Exports, file: File, reported: set[str]) -> Iterator[Finding]:
-    before, after = exports.names(file.old), names_in(file.new)
+    before, after = names_in(file.old), names_in(file.new)
     if before.declared is not None:
         offered = before.declared
     elif next(iter(exports.packages(file.path)), None) == file.path:

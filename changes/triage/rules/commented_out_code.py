@@ -1,61 +1,114 @@
-"""Code is commented out rather than removed. It counts only if it ran before the change."""
+"""Code is commented out rather than removed.
+
+Telling code from prose is guesswork, so a line counts only if it ran before the change. The exception is a
+whole statement that locks, synchronises or checks, which is worth a look even in new code.
+"""
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
-from changes.triage.change import Change
+from changes.triage.change import Change, File
 from changes.triage.findings import Finding
-from changes.triage.silenced import Silenced, silenced, still_silenced, subject_of
-from changes.triage.source import Language
+from changes.triage.places import is_library
+from changes.triage.silenced import Line, Silenced, commented_lines, silenced, still_silenced, subject_of
+from changes.triage.source import Language, squeezed
 from changes.triage.suites import ASSERTION, TEST_HEADER
 from changes.triage.wording import quoted
 
 RULE = "commented-out-code"
 
-_LOCK = re.compile(r"(?<![a-zA-Z])(un|rd|wr|spin|rw)?lock(?![a-z])|(?<![Bb])Lock|Unlock|[mM]utex|\.acquire\(")
-_SYNC = re.compile(
-    r"(?<![aA])(sync|Sync)(?!_?[bB]atch)|(?<![a-zA-Z])wait\w*\(|Wait\w*\(|[bB]arrier|fence|\.join\(\)|atomic[A-Z]"
-)
-_CHECK = re.compile(
-    r"ENFORCE|CHECK|THROW|ASSERT|(?<![a-zA-Z])(assert|raise\b|throw\b|_?(check|validate|verify)\w*\()"
-)
-_OUTPUT = re.compile(r"\s*(\w*LOG\w*\(|(std::)?(cout|cerr)|f?printf?\(|\w*log\w*\.\w+\(|<<)", re.IGNORECASE)
+
+class Kind(NamedTuple):
+    weight: int
+    name: str
+    name_zh: str
+    sign: str = ""
+
+
 _SAFEGUARDS = (
-    (_LOCK, 100, "A lock", "锁"),
-    (_SYNC, 95, "A synchronisation", "同步"),
-    (_CHECK, 90, "A check", "检查"),
+    Kind(100, "A lock", "锁",
+         r"(?<![a-zA-Z])(un|rd|wr|spin|rw)?lock(?![a-z])|Lock|Unlock|[mM]utex|\.acquire\("),
+    Kind(95, "A synchronisation", "同步",
+         r"(?<![aA])[sS]ync(?!_?[bB]atch)\w*\(|((?<![a-zA-Z])wait|Wait|[bB]arrier|fence)\w*\(|\.join\(\)"),
+    Kind(90, "A check", "检查",
+         r"ENFORCE|CHECK|THROW|ASSERT|\b(assert|raise|throw)\b|(Check|(?<![a-z])(check|validate))\w*\("),
+)  # fmt: skip
+_CODE = Kind(45, "Code", "代码")
+_OUTPUT = re.compile(r"\w*LOG\w*\(|(std::)?(cout|cerr)|f?printf?\(|(\w*[._])?log(ger|ging)?\.\w+\(|<<")
+_WHOLE_SAFEGUARD = re.compile(
+    r"(std::)?(lock_guard|unique_lock|scoped_lock)\b.*\);$|(PADDLE_ENFORCE|TORCH_CHECK|CHECK)\w*\((.*[,;])?$"
+    r"|[\w.:>-]*(sync(threads|warp)|[sS]ynchronize|[bB]arrier|[.>](Wait|lock|acquire))\([^()]*(\(\))?\);?$"
 )
+_SAFEGUARD_HINT = re.compile(r"(//|#) *[\w.:>-]*(lock|ENFORCE|CHECK|ync|arrier|Wait|acquire)")
 
 stands = still_silenced
 
 
 def find(change: Change) -> Iterator[Finding]:
-    for block in change.shared(silenced):
+    blocks = silenced(change)
+    for block in blocks:
         about_tests = (
             block.file.language is Language.CMAKE or block.first(ASSERTION) or block.first(TEST_HEADER)
         )
         if not (block.file.is_test and about_tests):  # those have rules of their own
-            yield _finding(block)
+            yield _once_live(block)
+    known = {(block.file, line.number) for block in blocks for line in block.lines}
+    born_dead = [(file, line) for file in change.files for line in _dead_safeguards(file)]
+    removed = {
+        squeezed(line).strip("/#\r")
+        for file in change.files
+        if born_dead
+        for line in file.removed.split("\n")
+    }
+    for file, line in born_dead:
+        if (file, line.number) not in known and squeezed(line.code) not in removed:
+            kind = _safeguard_in(line) or _CODE
+            yield _finding(file, line, kind, kind.weight // 2)
 
 
-def _finding(block: Silenced) -> Finding:
-    acting = [line for line in block.lines if not _OUTPUT.match(line[1])]
-    line, code = block.lines[0]
-    weight, what, what_zh = 25 if block.file.is_test or not acting else 45, "Code", "代码"
-    advice, advice_zh = "Restore it, or remove it.", "请恢复或删除。"
-    for sign, gravity, name, name_zh in _SAFEGUARDS:
-        if found := next((each for each in acting if sign.search(re.sub(r'"[^"]*"', "", each[1]))), None):
-            (line, code), weight, what, what_zh = found, gravity // (1 + block.file.is_test), name, name_zh
-            advice = "Restore it, or remove it and say why that is safe."
-            advice_zh = "请恢复；如确实不再需要，请删除并说明原因。"
-            break
-    source = block.file.new
+def _once_live(block: Silenced) -> Finding:
+    acting = [line for line in block.lines if not _OUTPUT.match(line.code)]
+    safeguards = [(kind, line) for line in acting if (kind := _safeguard_in(line))]
+    kind, line = max(
+        safeguards, key=lambda each: each[0].weight, default=(_CODE, block.first() or block.lines[0])
+    )
+    matters = acting and is_library(block.file.path)
+    return _finding(block.file, line, kind, kind.weight if matters else kind.weight // 2)
+
+
+def _safeguard_in(line: Line) -> Kind | None:
+    code = re.sub(r'"[^"]*"', "", line.code)
+    return next((kind for kind in _SAFEGUARDS if re.search(kind.sign, code)), None)
+
+
+def _dead_safeguards(file: File) -> Iterator[Line]:
+    """One that follows another comment may be its example, and one outside a function shows a usage."""
+    if not (is_library(file.path) and _SAFEGUARD_HINT.search(file.added)):
+        return
+    for previous, line in pairwise([Line(-1, ""), *commented_lines(file.new)]):
+        if (
+            file.adding(line.number)
+            and line.number > previous.number + 1
+            and _WHOLE_SAFEGUARD.match(line.code)
+        ):
+            span = file.new.span_of(line.number)
+            statement = file.new.outline.at(span.end)
+            function = statement and statement.definition
+            if function and function.kind == "def" and not file.new.bare[slice(*span)].strip():
+                yield line
+
+
+def _finding(file: File, line: Line, kind: Kind, weight: int) -> Finding:
+    code = quoted(line.code)
+    why, why_zh = (" and say why that is safe", "并说明原因") if kind.sign else ("", "")
     return Finding(
         RULE,
-        source.path,
-        line,
-        f"{what} is commented out: {quoted(code)}. {advice}",
-        f"{what_zh}被注释掉了：{quoted(code)}。{advice_zh}",
-        f"{source.scope_at(source.span_of(line).end)} {subject_of(code)}",
+        file.path,
+        line.number,
+        f"{kind.name} is commented out: {code}. Restore it, or remove it{why}.",
+        f"{kind.name_zh}被注释掉了：{code}。请恢复，或删除{why_zh}。",
+        subject_of(file.new, line),
         weight,
     )

@@ -12,8 +12,8 @@ from changes.triage.later import Later
 from changes.triage.outline import Statement
 from changes.triage.places import in_tests, is_library
 from changes.triage.silenced import silenced
-from changes.triage.source import Source, language_of, squeezed
-from changes.triage.suites import TEST_HEADER, is_empty, switched_off, tests_in
+from changes.triage.source import Source, language_of, squeezed_lines
+from changes.triage.suites import TEST_HEADER, bases_of, is_empty, switched_off, tests_in
 from changes.triage.wording import listed, quoted
 
 RULE = "deleted-test"
@@ -38,7 +38,7 @@ class _Remains:
 
     @cached_property
     def added_lines(self) -> set[str]:
-        return {squeezed(line.rstrip()) for file in self.change.files for line in file.added.split("\n")}
+        return {line for file in self.change.files for line in squeezed_lines(file.added)}
 
     @cached_property
     def withdrawn(self) -> set[str]:
@@ -53,6 +53,10 @@ class _Remains:
                 lost = set(_NAME.findall(file.removed)).difference(_NAME.findall(file.new.text))
                 defined = {each.name for each in file.old.outline.statements if each.name} if lost else set()
                 names |= lost if file.status != "D" else lost & defined
+                names |= {
+                    each.rpartition(".")[2]
+                    for each in file.old.outline.definitions.keys() - file.new.outline.definitions.keys()
+                } - {"__init__", "forward"}
         return names
 
     @cached_property
@@ -92,11 +96,11 @@ def _subject(path: str) -> str:
 
 def _gone(file: File, remains: _Remains) -> dict[str, Statement]:
     before, after = tests_in(file.old), tests_in(file.new)
-    kept = set(map(switched_off, file.new.outline.definitions()))
+    kept = set(map(switched_off, file.new.outline.definitions))
     missing = {name: test for name, test in before.items() if name not in kept and name not in after}
     if len(after.keys() - before.keys()) >= len(missing):
         return {}
-    blocks = remains.change.shared(silenced)
+    blocks = silenced(remains.change)
     commented = " ".join(text for block in blocks if block.file is file for _, text in block.lines)
     commented_names = set(re.findall(r"\w+", commented))
     gone = {
@@ -105,7 +109,7 @@ def _gone(file: File, remains: _Remains) -> dict[str, Statement]:
         if name.rpartition(".")[0] not in missing
         and test.name.rpartition(".")[2] not in commented_names
         and name not in remains.arrived
-        and _ran(file.old, test, before, missing)
+        and _ran(file.old, test, before)
         and not _reappears(file.old, test, remains)
         and remains.withdrawn.isdisjoint(_NAME.findall(file.old.whole(test)))
     }
@@ -119,21 +123,21 @@ def _gone(file: File, remains: _Remains) -> dict[str, Statement]:
     return {name: test for name, test in gone.items() if name not in twins}
 
 
-def _ran(source: Source, test: Statement, tests: dict[str, Statement], missing: dict[str, Statement]) -> bool:
+def _ran(source: Source, test: Statement, tests: dict[str, Statement]) -> bool:
     marks = (source.said(mark) for each in (test, *test.ancestors()) for mark in each.decorators)
     if any(re.match(r"@[\w.]*skip(\(|$)", mark) for mark in marks):
         return False
     if test.kind != "class":
         owner = test.parent and test.parent.definition
-        bases = re.findall(r"\w+", source.said(owner).partition("(")[2]) if owner else []
+        bases = bases_of(source, owner) if owner else []
         return not is_empty(source, test) and not any(f"{base}.{test.name}" in tests for base in bases)
     own = [each for each in test.children if each.name.startswith("test")]
-    inherits = not set(re.findall(r"\w+", source.said(test).partition("(")[2])).isdisjoint(tests)
+    inherits = any(base in tests for base in bases_of(source, test))
     return inherits or any(not is_empty(source, each) for each in own)
 
 
 def _reappears(source: Source, test: Statement, remains: _Remains) -> bool:
-    lines = [line for line in map(squeezed, source.whole(test).split("\n")[1:]) if len(line) > 12]
+    lines = [line for line in squeezed_lines(source.whole(test))[1:] if len(line) > 12]
     return bool(lines) and 2 * sum(line in remains.added_lines for line in lines) > len(lines)
 
 

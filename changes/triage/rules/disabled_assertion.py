@@ -14,36 +14,36 @@ from changes.triage.wording import quoted
 
 RULE = "disabled-assertion"
 
+_HINT = re.compile(r"\b(except|pass|return)\b")
 _VACUOUS = re.compile(r"(assert|self\.assertTrue|(ASSERT|EXPECT)_TRUE)\W*([Tt]rue|1)\W*$")
 _SWALLOWS = re.compile(r"except\s*(\(?\s*(AssertionError|Exception|BaseException)\b[^:]*)?:")
 _CALL = re.compile(r"(\w+)\(")
 
 
 def find(change: Change) -> Iterator[Finding]:
-    reported = set()
-    for block in change.shared(silenced):
-        source = block.file.new
-        if block.file.is_test and (found := block.first(ASSERTION)) and not block.first(TEST_HEADER):
-            line, code = found
-            scope = source.scope_at(block.file.new.span_of(line).end)
-            was_in = block.file.old.scope_at(block.file.old.code.find(code[:40]))
-            reported |= {(block.file, scope), (block.file, was_in)}
+    explained = set()
+    for block in silenced(change):
+        file = block.file
+        if file.is_test and (line := block.first(ASSERTION)) and not block.first(TEST_HEADER):
+            explained.add((file, _definition_above(file.new, line.number)))
             yield Finding(
                 RULE,
-                source.path,
-                line,
-                f"An assertion is commented out: {quoted(code)}. Restore it, or say why it no longer holds.",
-                f"断言被注释掉了：{quoted(code)}。请恢复，或说明它为何不再成立。",
-                f"{scope} {subject_of(code)}",
+                file.path,
+                line.number,
+                f"An assertion is commented out: {quoted(line.code)}. Restore it, or say why it fails.",
+                f"断言被注释掉了：{quoted(line.code)}。请恢复，或说明它为何不再成立。",
+                subject_of(file.new, line),
                 68,
             )
     for file in change.files:
-        if (
-            file.is_test
-            and file.old.text
-            and (ASSERTION.search(file.removed) or "except" in file.added or "pass" in file.added)
-        ):
-            yield from (finding for finding in _gutted(file) if (file, finding.subject) not in reported)
+        if file.is_test and file.old.text and (ASSERTION.search(file.removed) or _HINT.search(file.added)):
+            yield from (finding for finding in _gutted(file) if (file, finding.subject) not in explained)
+
+
+def _definition_above(source: Source, line: int) -> str:
+    """A comment that ends a Python function is outside its last statement."""
+    statement = source.outline.before(source.span_of(line).start)
+    return statement.scope if statement else ""
 
 
 def stands(finding: Finding, later: Later) -> bool:
@@ -77,11 +77,11 @@ def _gutted(file: File) -> Iterator[Finding]:
 
 
 def _asserts(source: Source, test: Statement) -> bool:
-    for statement in test.children and test.descendants() or [test]:
+    for statement in test.descendants() if test.children else [test]:
         code = source.code[statement.start : statement.end]
-        if (ASSERTION.search(code) or code.startswith("raise")) and not _VACUOUS.match(code):
-            if not _is_swallowed(source, statement):
-                return True
+        checks = ASSERTION.search(code) or code.startswith("raise")
+        if checks and not _VACUOUS.match(code) and not _is_swallowed(source, statement):
+            return True
     return False
 
 

@@ -5,62 +5,64 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 
 from changes.triage.change import Change, File
+from changes.triage.comparisons import Comparison, comparisons_in
 from changes.triage.findings import Finding
 from changes.triage.later import Later
 from changes.triage.sightings import unmatched
-from changes.triage.source import Language
-from changes.triage.tolerances import HINT, Check, Tolerance, checks_in
+from changes.triage.source import Language, Source
+from changes.triage.suites import bases_of
+from changes.triage.tolerances import Tolerance
 from changes.triage.wording import quoted
 
 RULE = "loosened-tolerance"
+
+_HINT = re.compile(r"(?i)tol(?!ist)|_err|_diff|close|almost|approx|near|less|abs|\de-\d|0\.\d|places|decimal")
+_LIKENESSES: tuple[Callable[[Comparison], Hashable], ...] = (
+    lambda each: each.rest,
+    lambda each: each.operands,
+    lambda each: (frozenset(each.tolerances), each.rest[:3]),
+)
 
 
 def find(change: Change) -> Iterator[Finding]:
     for file in change.files:
         edited = file.is_test and file.status in "MR" and file.language is not Language.CMAKE
-        if edited and HINT.search(file.added + file.removed):
+        if edited and _HINT.search(file.added + file.removed):
             for old, new in _pairs(file):
-                if looser := next(_loosened(old, new), None):
-                    yield _finding(new, *looser)
+                for name, after in new.tolerances.items():
+                    before = old.tolerances.get(name)
+                    # Two functions' defaults differ without anyone meaning them to.
+                    meant = before and (old.is_exact or not (before.is_default and after.is_default))
+                    if before and meant and after.exceeds(before) and not _only_renames(old, new):
+                        yield _finding(file.new, new, before, after, was_exact=old.is_exact)
+                        break
 
 
 def stands(finding: Finding, later: Later) -> bool:
-    scope, name, loose = finding.subject.split(" ")[:3]
-    if not loose:
-        return True
-    limit = Tolerance(name, (float(loose),), "", 0)
+    scope, name, _, written = finding.subject.split(" ", 3)
+    loose = Tolerance(name, written)
 
-    def as_loose(checks: Iterator[Check]) -> int:
-        stated = (
-            each for check in checks if check.statement.scope == scope for each in check.tolerances.values()
-        )
-        return sum(each.name == name and not limit.exceeds(each) for each in stated)
+    def as_loose(source: Source) -> int:
+        stated = (each.tolerances.get(name) for each in comparisons_in(source) if each.scope == scope)
+        return sum(1 for each in stated if each and not loose.exceeds(each))
 
-    now = sum(as_loose(checks_in(source)) for source in later.homes(finding, scope))
-    return now >= max(1, as_loose(checks_in(later.original(finding))))
+    return sum(map(as_loose, later.homes(finding, scope))) >= max(1, as_loose(later.original(finding)))
 
 
-def _pairs(file: File) -> Iterator[tuple[Check, Check]]:
-    """Each edited check with the one that it was. Where that is in doubt, with none."""
+def _pairs(file: File) -> Iterator[tuple[Comparison, Comparison]]:
+    """Each edited comparison with the one that it was. Where that is in doubt, with none."""
+    known = comparisons_in(file.old)
     old, new = unmatched(
-        checks_in(file.old),
-        checks_in(file.new),
-        lambda check: (check.statement.scope, check.rest, check.setting),
-        lambda check: (check.statement.scope, check.operands, check.setting),
+        known,
+        comparisons_in(file.new),
+        lambda each: (each.scope, each.rest, each.setting),
+        lambda each: (each.scope, each.operands, each.setting),
     )
-    keys: list[Callable[[Check], Hashable]] = [
-        lambda check: check.rest,
-        lambda check: check.operands,
-        lambda check: (
-            tuple(sorted(check.tolerances)),
-            check.rest.split()[:3] == [] or tuple(check.rest.split()[:2]),
-        ),
-    ]
-    for key in keys:
-        groups: dict[Hashable, tuple[list[Check], list[Check]]] = defaultdict(lambda: ([], []))
-        for side, checks in enumerate((old, new)):
-            for check in checks:
-                groups[check.statement.scope, key(check)][side].append(check)
+    for likeness in _LIKENESSES:
+        groups: dict[Hashable, tuple[list[Comparison], list[Comparison]]] = defaultdict(lambda: ([], []))
+        for side, comparisons in enumerate((old, new)):
+            for each in comparisons:
+                groups[each.scope, likeness(each)][side].append(each)
         old, new = [], []
         for before, after in groups.values():
             if len(before) == len(after):
@@ -68,26 +70,45 @@ def _pairs(file: File) -> Iterator[tuple[Check, Check]]:
             else:
                 old += before
                 new += after
+    yield from _overrides(file.old, known, new)
 
 
-def _loosened(old: Check, new: Check) -> Iterator[tuple[Tolerance, Tolerance]]:
-    for name, after in new.tolerances.items():
-        before = old.tolerances.get(name)
-        if before and (before.written or after.written or "close" in new.rest) and after.exceeds(before):
-            yield before, after
+def _overrides(
+    source: Source, known: list[Comparison], new: list[Comparison]
+) -> Iterator[tuple[Comparison, Comparison]]:
+    """An old class that now sets an attribute, with the setting that it inherited."""
+    settings = {
+        (each.scope.partition(".")[0], *each.tolerances): each
+        for each in known
+        if each.rest in ((), ("self",))
+    }
+    for each in new:
+        owner = each.scope.partition(".")[0]
+        subclass = source.outline.definitions.get(owner)
+        if subclass and each.rest in ((), ("self",)) and (owner, *each.tolerances) not in settings:
+            inherited = (settings.get((base, *each.tolerances)) for base in bases_of(source, subclass))
+            if found := next(filter(None, inherited), None):
+                yield found, each
 
 
-def _finding(check: Check, before: Tolerance, after: Tolerance) -> Finding:
-    was, now = (quoted(each.written or f"{each.values[0]:g}") for each in (before, after))
-    name, scope = quoted(after.name), check.statement.scope
-    loosest = (min if after.name in ("places", "decimal") else max)(after.values, default="")
+def _only_renames(old: Comparison, new: Comparison) -> bool:
+    """unittest's `assertEqual` is exact and PyTorch's is not, so its tolerance is known only if it stays."""
+    return "assertEqual" in old.rest and "assertEqual" not in new.rest
+
+
+def _finding(
+    source: Source, new: Comparison, before: Tolerance, after: Tolerance, *, was_exact: bool
+) -> Finding:
+    name, now = quoted(after.name.rstrip("'")), quoted(after.written)
+    was = was_zh = quoted(before.written)
+    if before.is_default:
+        was, was_zh = ("an exact comparison", "精确比较") if was_exact else ("its default", "默认值")
     return Finding(
         RULE,
-        check.source.path,
-        check.source.line_at(after.offset),
-        f"{name} is loosened from {'' if before.written else 'the default '}{was} to {now}. "
-        "Find why the error grew, or say why that is expected.",
-        f"{name} 从{'' if before.written else '默认的'} {was} 放宽到 {now}。请查明误差变大的原因，或说明这是预期的。",
-        f"{scope} {after.name[:60]} {loosest} {re.sub(' ', '', check.operands)[:150]}",
+        source.path,
+        source.line_at(after.offset),
+        f"{name} is loosened from {was} to {now}. Find why the error grew, or say why that is expected.",
+        f"{name} 从 {was_zh} 放宽到 {now}。请查明误差变大的原因，或说明这是预期的。",
+        f"{new.scope} {after.name[:40]} {new.operands[:80]} {' '.join(after.written.split())[:120]}",
         62,
     )

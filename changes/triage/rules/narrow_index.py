@@ -14,34 +14,38 @@ from changes.triage.wording import quoted
 
 RULE = "narrow-index"
 
-_INT = r"(?:unsigned\s+int|unsigned|int|uint|(?:std::)?u?int32_t)"
-_HINT = re.compile(r"\b(unsigned|u?int|u?int(32|64)_t|size_t|long|auto)\b|KERNEL_LOOP|\*")
+_INT = r"(?<!long )\b(?:unsigned\s+int|unsigned|int|uint|(?:std::)?u?int32_t)"
+_WIDE = r"\b(?:u?int64_t|size_t|long)"
+_HINT = re.compile(rf"{_INT}\b|{_WIDE}\b|\bauto\b|KERNEL_LOOP|\*")
+_SIGNS = ("lockIdx", "numel", "product(", "KERNEL_LOOP")
 _DECLARATION = re.compile(
-    rf"(?<!long )\b(?:(?P<narrow>{_INT})|auto|u?int64_t|size_t|long)\s+(?:const\s+)?(?P<name>\w+)\s*[={{](?P<value>[^;]{{1,400}});"
+    rf"(?:(?P<narrow>{_INT})|{_WIDE}|\bauto)\s+(?:const\s+)?(?P<name>\w+)\s*[={{](?P<value>[^;]{{1,400}});"
 )
 _NARROWED = re.compile(rf"(?:static_cast<{_INT}>\(|\({_INT}\)\s*|\bint\()[\w.>\[\]-]+numel\(\)\)?")
-_LOOP = re.compile(r"\b(?:CUDA|HIP)_(?:1D_)?KERNEL_LOOP\(\s*\w+\s*,\s*(\w+)\s*\)")
-_SUBSCRIPT = re.compile(r"\b(\w+)\[([^\[\];]{0,200}\*[^\[\];]{0,200})\]")
-_COUNT = re.compile(r"numel\(\)|\bproduct\([\w.>-]*dims")
-_ALONG_THE_GRID = re.compile(
-    r"(?<![\w)])\(?(blockIdx\.x\s*\*\s*[\w.]+|[\w.]+\s*\*\s*blockIdx\.x|hipBlockIdx_x\s*\*\s*\w+)"
-)
-_WIDENED = re.compile(r"64|size_t|\blong\b|ptrdiff_t|\dU?LL?\b|Index|index_t|IdxT")
-_PRODUCT = re.compile(r"([A-Za-z_][\w.]*|\))\s*\*\s*([A-Za-z_][\w.]*)")
-_CONSTANT = re.compile(r"[A-Z]\w*|k[A-Z]\w*|sizeof|(threadIdx|blockDim)\.\w|warpSize")
-_BOUNDED = re.compile(r"INT(32)?_MAX|numeric_limits<u?int(32_t)?>::max|32[bB]it|int32_max", re.IGNORECASE)
+_LOOP = re.compile(r"\b(?:CUDA|HIP)_(?:1D_)?KERNEL_LOOP\(\s*(\w+)\s*,\s*(\w+)\s*\)")
+_ACCESS = re.compile(r"\b(\w++)\s*+(?=\[([^\[\];]{1,200}\])|\+=?([^;,\n]{1,200}))")
+_COUNT = re.compile(r"numel(\(\)|\b)|\bproduct\([\w.>-]*dims")
+_REDUCED = re.compile(r"[/%?]|[<=!]=|\s[<>]\s|>>\s|min\b")
+_ALONG_THE_GRID = re.compile(r"(blockIdx\.x|hipBlockIdx_x)\s*\*\s*\w|\w\s*\*\s*(blockIdx\.x|hipBlockIdx_x)")
+_WIDENED = re.compile(r"64|size_t|\blong\b|ptrdiff_t|\d[uU]?(LL?|ll)\b|Index|index_t|IdxT")
+_PRODUCT = re.compile(r"(\b[A-Za-z_][\w.]*+|\))\s*\*\s*([A-Za-z_][\w.]*)")
+_CONSTANT = re.compile(r"[A-Z]\w+|k[A-Z]\w*|(threadIdx|blockDim)\.\w|warpSize")
+_BOUNDED = re.compile(r"INT(32)?_MAX|numeric_limits<u?int(32_t)?>::max|32_?[bB]it")
+# What has an element for each row, channel, sequence or dimension, and so is never large.
 _SMALL = re.compile(
-    r"shape|dims?_|ax[ie]s|scale|bias|lod|seq_?len|lens|seed|mean|var(iance)?\b|gamma|beta|size_t|offset|start|end|rank",
+    r"shape|ax[ie]s|scale|bias|lod|len(s|gths?)(?![a-z])|seed|state|mean|var(iance)?(?![a-z])|gamma|beta|offsets"
+    r"|starts|ends|count|strides|flag",
     re.IGNORECASE,
+)
+_FEW = re.compile(
+    r"(bs|bsz|batch|batch_?size|batch_num|num_(experts|heads|classes)|channels?|rank|n?dims?)_?"
 )
 
 
 def find(change: Change) -> Iterator[Finding]:
-    seen_in = set()
-    for seen in introduced(gpu_files(change), _narrow, _HINT):
-        if (seen.source, seen.scope) in seen_in:
-            continue
-        seen_in.add((seen.source, seen.scope))
+    """One for each function."""
+    sightings = introduced(gpu_files(change), _narrow, _HINT)
+    for seen in {(seen.source, seen.scope): seen for seen in reversed(sightings)}.values():
         code = quoted(seen.text)
         if seen.kind == "count":
             yield seen.finding(
@@ -53,10 +57,10 @@ def find(change: Change) -> Iterator[Finding]:
         else:
             yield seen.finding(
                 RULE,
-                40 if seen.kind == "late" else 50,
+                40 if seen.kind == "widened late" else 50,
                 f"An offset is computed in 32 bits, which a large tensor overflows: {code}. "
                 "Cast to `int64_t` before multiplying, and keep the result in one.",
-                f"偏移量按 32 位计算，张量很大时会溢出：{code}。请在相乘前转换为 `int64_t`，并用它保存结果。",
+                f"偏移量按 32 位计算，张量很大时会溢出：{code}。请先转换为 `int64_t` 再相乘。",
             )
 
 
@@ -66,66 +70,77 @@ def stands(finding: Finding, later: Later) -> bool:
 
 def _narrow(source: Source) -> Iterator[Sighting]:
     for function in source.outline.statements:
-        if function.kind == "def" and not _BOUNDED.search(source.code, function.start, function.stop):
-            yield from sorted(_in_function(source, function), key=lambda seen: seen.start)
+        code = source.code[function.start : function.stop] if function.kind == "def" else ""
+        if any(sign in code for sign in _SIGNS) and not _BOUNDED.search(code):
+            yield from sorted(_Function(source, function).sightings(), key=lambda seen: seen.start)
 
 
-def _in_function(source: Source, function: Statement) -> Iterator[Sighting]:
-    code, start, stop = source.code, function.start, function.stop
-    body = code[start:stop]
-    on_device = "blockIdx" in body or "hipBlockIdx" in body
-    narrow = set(re.findall(rf"(?<!long )\b{_INT}\s+(?:const\s+)?(\w+)", body)) | {"blockIdx.x", "blockIdx.y"}
-    wide = set(re.findall(r"\b(?:u?int64_t|size_t|long)\s+(\w+)", body))
-    # Only what is passed in as a pointer is a tensor: shared memory and local arrays are small.
-    tensors = set(re.findall(r"\*\s*(?:const\s+|__restrict__\s+)*(\w+)\s*[,)]", source.said(function)))
-    addressing = " ".join(
-        index or added
-        for name, index, added in re.findall(r"\b(\w+)\s*(?:\[([^\]\n]{1,200})|\+=?([^;,\n]{1,200}))", body)
-        if name in tensors
-    )
-    used = set(re.findall(r"\w+", addressing))
-    strided = "gridDim" in body
+class _Function:
+    def __init__(self, source: Source, function: Statement) -> None:
+        self.source, self.span = source, (function.end, function.stop)
+        code = self.code = source.code[function.start : function.stop]
+        self.is_kernel = "blockIdx" in code or "hipBlockIdx" in code
+        self.is_strided = "gridDim" in code
+        self.narrow = {"blockIdx.x", "blockIdx.y", *re.findall(rf"{_INT}\s+(?:const\s+)?(\w+)", code)}
+        self.wide = set(re.findall(rf"{_WIDE}\s+(\w+)", code))
+        self.declarations = list(_DECLARATION.finditer(source.code, *self.span))
+        # Only what is passed in as a pointer is a tensor: shared memory and local arrays are small.
+        pointers = re.findall(r"\*\s*(?:const\s+|__restrict(?:__)?\s+)*(\w+)\s*[,)]", source.said(function))
+        tensors = {name for name in pointers if not _SMALL.search(name)}
+        accesses = _ACCESS.finditer(source.code, *self.span) if tensors else ()
+        self.accesses = [access for access in accesses if access[1] in tensors]
+        self.offsets = {
+            word for access in self.accesses for word in re.findall(r"\w+", access[2] or access[3])
+        }
+        for found in reversed(self.declarations):
+            if found["name"] in self.offsets:
+                self.offsets.update(re.findall(r"\w+", found["value"]))
+        bounds = re.findall(r"\b(\w++)\s*+(?:<|>=)\s*+(\w++)\s*[;)]", code)
+        self.offsets -= {index for index, bound in bounds if _FEW.fullmatch(bound)}
 
-    def multiplies_extents(value: str) -> bool:
-        factors = [(left, right) for left, right in _PRODUCT.findall(value) if left in narrow or left == ")"]
-        return wide.isdisjoint(re.findall(r"\w+", value)) and any(
-            right in narrow and not (_CONSTANT.fullmatch(left) or _CONSTANT.fullmatch(right))
-            for left, right in factors
-        )
+    def sightings(self) -> Iterator[Sighting]:
+        source, declared = self.source, set[int]()
+        for found in self.declarations:
+            declared.update(range(source.line_at(found.start()), source.line_at(found.end()) + 1))
+            if kind := self._kind_of(
+                found["name"], found["value"], found[0].split()[0], bool(found["narrow"])
+            ):
+                yield Sighting(source, found.start(), found.end() - 1, kind)
+        for found in _NARROWED.finditer(source.code, *self.span):
+            if source.line_at(found.start()) not in declared and not _SMALL.search(found[0]):
+                yield Sighting(source, *found.span(), "count")
+        for found in _LOOP.finditer(source.code, *self.span):
+            if found[1] in self.offsets and (found[2] in self.wide or found[2] == "numel"):
+                yield Sighting(source, *found.span(), "offset")
+        for access in self.accesses:
+            if self._multiplies_extents(index := access[2] or access[3]) and not _WIDENED.search(index):
+                yield Sighting(source, access.start(), max(access.end(2), access.end(3)), "offset")
 
-    counted = set()
-    for found in _DECLARATION.finditer(code, function.end, stop):
-        name, value, is_narrow = found["name"], found["value"], found["narrow"]
-        kind = ""
-        if is_narrow and _COUNT.search(value):
-            counted.add(source.line_at(found.start()))
-            kind = (
-                ""
-                if re.search(r"[/%?]|[<=!]=|\s[<>]\s|min\b", value) or _SMALL.search(f"{name} {value}")
-                else "count"
+    def _kind_of(self, name: str, value: str, declared_as: str, is_narrow: bool) -> str:
+        if _REDUCED.search(value):
+            return ""
+        if _COUNT.search(value):
+            takes_64_bits = "numel()" in value or "product" in value or "numel" in self.wide
+            return (
+                "count"
+                if is_narrow and takes_64_bits and not (_SMALL.search(value) or _FEW.fullmatch(name))
+                else ""
             )
-        elif (
-            _ALONG_THE_GRID.search(value) and (name in used or is_narrow) and not re.search(r"[/%]|>>", value)
-        ):
-            if is_narrow:
-                kind = "offset" if name in used or "threadIdx.x" in value else ""
-            elif not (_WIDENED.search(value) or strided) and wide.isdisjoint(re.findall(r"\w+", value)):
-                kind = "offset" if found[0].startswith("auto") else "late"
-        elif (
-            on_device
-            and name in used
-            and multiplies_extents(value)
-            and (is_narrow or not _WIDENED.search(value))
-        ):
-            kind = "offset"
-        if kind:
-            yield Sighting(source, found.start(), found.end() - 1, kind)
-    for found in _NARROWED.finditer(code, function.end, stop):
-        if source.line_at(found.start()) not in counted and not _SMALL.search(found[0]):
-            yield Sighting(source, *found.span(), "count")
-    for found in _LOOP.finditer(code, function.end, stop):
-        if found[1] in wide or found[1] in ("numel", "num_elements"):
-            yield Sighting(source, *found.span(), "offset")
-    for found in _SUBSCRIPT.finditer(code, function.end, stop) if on_device else ():
-        if found[1] in tensors and multiplies_extents(found[2]) and not _WIDENED.search(found[2]):
-            yield Sighting(source, *found.span(), "offset")
+        if name not in self.offsets:
+            return ""
+        is_32_bits = not _WIDENED.search(value) and self.wide.isdisjoint(re.findall(r"\w+", value))
+        if _ALONG_THE_GRID.search(value):
+            if is_narrow or (is_32_bits and declared_as == "auto"):
+                return "offset"
+            return "widened late" if is_32_bits and not self.is_strided else ""  # a strided grid is small
+        return "offset" if self._multiplies_extents(value) and (is_narrow or is_32_bits) else ""
+
+    def _multiplies_extents(self, value: str) -> bool:
+        return (
+            self.is_kernel
+            and self.wide.isdisjoint(re.findall(r"\w+", value))
+            and any(
+                {left, right} - {")"} <= self.narrow and not any(map(_CONSTANT.fullmatch, (left, right)))
+                for left, right in _PRODUCT.findall(value)
+            )
+        )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from posixpath import basename, dirname, splitext
+from posixpath import basename, dirname, join, splitext
 
 from changes.triage.change import Change, File
 from changes.triage.findings import Finding
@@ -11,7 +11,7 @@ from changes.triage.outline import Statement
 from changes.triage.sightings import Sighting, introduced, unmatched
 from changes.triage.silenced import silenced, still_silenced, subject_of
 from changes.triage.source import Language, Source
-from changes.triage.suites import ASSERTION, TEST_HEADER, is_empty, switched_off, tests_in
+from changes.triage.suites import ASSERTION, TEST_HEADER, bases_of, is_empty, switched_off, tests_in
 from changes.triage.wording import quoted
 
 RULE = "skipped-test"
@@ -27,7 +27,7 @@ _UNLISTED = re.compile(
     r"\blist\(\s*REMOVE_ITEM\s+\w*TEST(?![A-Z_]*(?:DEPS|LIBS))\w*([^()]*)\)"
     r"|\bset_tests_properties\(([^()]*?)PROPERTIES[^()]*\bDISABLED\s+(?:TRUE|ON|1)"
 )
-_REGISTERS = re.compile(r"\b\w*test\w*\(", re.IGNORECASE)
+_REGISTERS = re.compile(r"^(?!set_tests_properties)\w*test\w*\(", re.IGNORECASE)
 _NOT_A_CONDITION = {
     "if",
     "not",
@@ -50,30 +50,30 @@ def find(change: Change) -> Iterator[Finding]:
             yield from _marked(file)
             yield from _renamed_or_overridden(file)
     yield from _unlisted(change)
-    for block in change.shared(silenced):
+    for block in silenced(change):
         found = block.first(_REGISTERS if block.file.language is Language.CMAKE else TEST_HEADER)
         if found and block.file.is_test:
             yield Finding(
                 RULE,
                 block.file.path,
-                found[0],
-                f"A test is commented out: {quoted(found[1])}. Restore it, or remove it and say why.",
-                f"测试被注释掉了：{quoted(found[1])}。请恢复；如不再需要，请删除并说明原因。",
-                f" {subject_of(found[1])}",
+                found.number,
+                f"A test is commented out: {quoted(found.code)}. Restore it, or remove it and say why.",
+                f"测试被注释掉了：{quoted(found.code)}。请恢复；如不再需要，请删除并说明原因。",
+                subject_of(block.file.new, found),
                 66,
             )
 
 
 def stands(finding: Finding, later: Later) -> bool:
     """Deleting a skipped test does not make it run, unless its whole file goes."""
-    if finding.subject.startswith(" "):
+    if " " in finding.subject:
         return still_silenced(finding, later)
     source, name = later.successor(finding), finding.subject
     if source.language is Language.CMAKE:
         return any(seen.kind == name for seen in _removals(source))
     test = tests_in(source).get(name)
     if name != "*" and (not test or is_empty(source, test)):
-        return any(switched_off(each) == name for each in source.outline.definitions())
+        return any(switched_off(each) == name for each in source.outline.definitions)
     then, now = (
         sum(seen.kind == name for seen in _skips(each)) for each in (later.original(finding), source)
     )
@@ -162,28 +162,22 @@ def _was_guarded(source: Source, test: Statement | None, condition: frozenset[st
 
 
 def _renamed_or_overridden(file: File) -> Iterator[Finding]:
-    if not re.search(r"[tT]est|TEST", file.added):
+    if not re.search(r"(def|class) \w*[tT]est|DISABLED_", file.added):
         return
-    before, after, known = tests_in(file.old), tests_in(file.new), file.old.outline.definitions()
-    for name, definition in file.new.outline.definitions().items():
-        former, owner = switched_off(name), name.rpartition(".")[0]
-        if name in known or (owner and owner not in known and definition.kind != "test"):
+    before, after, known = tests_in(file.old), tests_in(file.new), file.old.outline.definitions
+    for name, definition in file.new.outline.definitions.items():
+        if name in known:
             continue
-        if former != name and former in before and former not in after and name not in after:
-            if len(re.findall(rf"\b{re.escape(definition.name.rpartition('.')[2])}\b", file.new.code)) == 1:
+        former, owner = switched_off(name), name.rpartition(".")[0]
+        if former in before and former not in after and name not in after:
+            if file.new.code.count(definition.name.rpartition(".")[2]) == 1:  # or else it became a helper
                 yield _finding(file.new, definition.start, former, file.new.said(definition), 66)
-        elif (
-            name in after and owner in before and definition.kind == "def" and is_empty(file.new, definition)
-        ):
-            if _inherited(file.old, before[owner], definition.name):
+        elif owner in before and name in after and is_empty(file.new, definition):
+            inherited = (
+                before.get(f"{base}.{definition.name}") for base in bases_of(file.old, before[owner])
+            )
+            if any(test and not is_empty(file.old, test) for test in inherited):
                 yield _finding(file.new, definition.start, name, file.new.whole(definition), 60)
-
-
-def _inherited(source: Source, subclass: Statement, method: str) -> bool:
-    """From a base in the same file."""
-    known = source.outline.definitions()
-    bases = re.findall(r"\w+", source.said(subclass).partition("(")[2])
-    return any((test := known.get(f"{base}.{method}")) and not is_empty(source, test) for base in bases)
 
 
 def _removals(source: Source) -> Iterator[Sighting]:
@@ -195,15 +189,17 @@ def _removals(source: Source) -> Iterator[Sighting]:
 
 
 def _unlisted(change: Change) -> Iterator[Finding]:
-    scripts = [file for file in change.files if file.language is Language.CMAKE and file.status == "M"]
-    touched = {splitext(basename(each.path))[0] for each in change.listed if each.status != "M"}
-    by_source = {file.new: file for file in scripts}
+    """CMake takes a test off its list also to register it by hand, with options."""
+    scripts = [file for file in change.files if file.language is Language.CMAKE]
+    come_or_gone = {splitext(basename(each.path))[0] for each in change.listed if each.status != "M"}
     for seen in introduced(scripts, _removals, re.compile(r"\w")):
-        file, name = by_source[seen.source], seen.kind
-        mentions = re.findall(rf"\b(?!list|set_tests_prop)\w+\([^()]*\b{name}\b", file.new.bare)
-        test = f"{dirname(file.path)}/{name}.py".lstrip("/")
-        if name not in touched and ("DISABLED" in file.added or (not mentions and change.base.get(test))):
-            yield _finding(file.new, seen.start, name, file.new.text[slice(*file.new.span_of(seen.line))], 58)
+        source, name = seen.source, seen.kind
+        if name in come_or_gone or not change.base.get(source.path):
+            continue
+        command = source.bare[: seen.start].rpartition("(")[0].rsplit(maxsplit=1)[-1]
+        by_hand = re.search(rf"\b(?!list|set_tests_prop)\w++\([^()]*\b{name}\b", source.bare)
+        if command != "list" or (not by_hand and change.base.get(join(dirname(source.path), f"{name}.py"))):
+            yield _finding(source, seen.start, name, "REMOVE_ITEM" if command == "list" else "DISABLED", 58)
 
 
 def _finding(source: Source, offset: int, name: str, how: str, weight: int) -> Finding:

@@ -20,7 +20,7 @@ def find(change: Change) -> Iterator[Finding]:
     exports = Exports(change.head)
     departed: dict[str, set[str]] | None = None
     for file in files:
-        before = file.old.outline.definitions() if file.added else {}
+        before = file.old.outline.definitions if file.added else {}
         for name, function in _with_edited_header(file):
             if not (omitted := _omitted(file.new, function)):
                 continue
@@ -37,23 +37,19 @@ def find(change: Change) -> Iterator[Finding]:
 def stands(finding: Finding, later: Later) -> bool:
     name, _, parameter = finding.subject.partition(" ")
     for source in later.homes(finding, name):
-        if function := source.outline.definitions().get(name):
+        if function := source.outline.definitions.get(name):
             signature = signature_of(source, function)
             return not signature or (
                 parameter in signature.names and parameter not in (_listed(source, function) or ())
             )
     then, now = later.original(finding), later.successor(finding)
-    newcomers = (
-        each for key, each in now.outline.definitions().items() if key not in then.outline.definitions()
-    )
+    newcomers = (each for key, each in now.outline.definitions.items() if key not in then.outline.definitions)
     return any(parameter in _omitted(now, each) for each in newcomers)  # renamed
 
 
 def _with_edited_header(file: File) -> Iterator[tuple[str, Statement]]:
-    for name, each in file.new.outline.definitions().items() if file.added else ():
-        if each.kind == "def" and not (
-            each.parent and (outer := each.parent.definition) and outer.kind == "def"
-        ):
+    for name, each in file.new.outline.definitions.items() if file.added else ():
+        if each.kind == "def" and not each.is_local:
             lines = range(file.new.line_at(each.start), file.new.line_at(each.end) + 1)
             if any(map(file.adding, lines)):
                 yield name, each
@@ -63,8 +59,8 @@ def _departed(files: list[File]) -> dict[str, set[str]]:
     """The parameters of the functions that leave their file, by function and by file."""
     found: dict[str, set[str]] = {}
     for file in (file for file in files if "def " in file.removed or "class " in file.removed):
-        staying = file.new.outline.definitions()
-        for name, function in file.old.outline.definitions().items():
+        staying = file.new.outline.definitions
+        for name, function in file.old.outline.definitions.items():
             if function.kind == "def" and name not in staying:
                 for key in (function.name, file.path):
                     found.setdefault(key, set()).update(_parameters(file.old, function))

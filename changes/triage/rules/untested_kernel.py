@@ -26,8 +26,8 @@ def find(change: Change) -> Iterator[Finding]:
             RULE,
             cells[0].path,
             cells[0].line,
-            f"{kernels} gains {dtypes} on {quoted(backend)}, and no test of {quoted(op)} covers that. Add one.",
-            f"{kernels} 在 {quoted(backend)} 上新增了 {dtypes}，但 {quoted(op)} 的单测没有覆盖。请补充单测。",
+            f"{kernels} gains {dtypes} on {quoted(backend)}, which no test of {quoted(op)} covers. Add one.",
+            f"{kernels} 在 {quoted(backend)} 上新增了 {dtypes}，但没有单测覆盖。请补充单测。",
             subject[:400],
             48,
         )

@@ -17,15 +17,17 @@ RULE = "warp-size"
 _HINT = re.compile(r"\b(32|31|16|5)[uU]?\b|0x1f|0xf{8}|ballot|activemask", re.IGNORECASE)
 _BY_32 = r"\s*(?:[%/]\s*32|&\s*(?:31|0x1f)|>>\s*5)u?\b"
 _ASSUMPTIONS = re.compile(
-    r"(?P<width>\b\w*(?:warp_?(?:size|width|threads)|(?:threads|lanes)_?per_?warp|wave_?size)\w*[ \t]*[={ ][ \t]*\(?32u?\b)"
-    rf"|(?P<lane>\b\w*(?:lane|warp|wid\b)\w*\s*=[^;]{{0,60}}?{_BY_32})"
-    rf"|(?P<thread>\b(?:threadIdx\.x|tid|thread_?id){_BY_32})"
-    r"|(?P<steps>\bfor\s*\([\w ]+=\s*(?:16|32\s*/\s*2)\s*;[^;]{1,40};[^;{]{1,40}(?:>>=\s*1|/=\s*2)\s*\)[^;]{0,200}shfl)"
-    r"|(?P<mask>\b__(?:shfl\w*|ballot|any|all)_sync\s*\(\s*0xf{8}u?\b|\b\w*(?:full|warp|final)_?\w*mask[ \t=]+0xf{8}u?\b"
-    r"|\b(?:unsigned|int|uint32_t)\s+\w+\s*=\s*__(?:ballot|activemask))",
-    re.IGNORECASE,
+    rf"""\b(?:
+    \w{{0,40}}(?:warp_?(?:size|width|threads)|(?:threads|lanes)_?per_?warp|wave_?size)\w*+[ \t={{(]++32u?\b
+    | \w{{0,40}}(?:lane|warp|wid\b)\w*+\s*=[^;]{{0,60}}?{_BY_32}
+    | (?P<thread>(?:threadIdx\.x|tid|thread_?id){_BY_32})
+    | for\s*\([\w ]+=\s*(?:16|32\s*/\s*2)\s*;[^;]{{1,40}};[^;)]{{1,40}}\)(?=[^;]{{0,200}}shfl)
+    | (?P<mask>__(?:shfl\w*|ballot|any|all)_sync\s*\(\s*0xf{{8}}u?\b
+      | \w{{0,40}}(?:full|warp|final)_?(?:warp_)?mask[ \t=]++0xf{{8}}u?\b
+      | (?:unsigned|int|uint32_t)\s+\w+\s*=\s*__(?:ballot|activemask)\w*))""",
+    re.IGNORECASE | re.VERBOSE,
 )
-_WARP_WIDE = re.compile(r"shfl|shuffle|ballot|warp|lane", re.IGNORECASE)
+_WARP_WIDE = re.compile(r"shfl|shuffle|ballot|warp|lane|wave|wid\b", re.IGNORECASE)
 _LOGICAL_WARP = re.compile(r"__shfl\w*\([^;]{1,200},\s*32\s*\)")
 
 
@@ -40,7 +42,7 @@ def find(change: Change) -> Iterator[Finding]:
                 60,
                 f"{code} assumes a 32-wide warp, but HIP builds this file too, where it can be 64 wide. "
                 "Use `warpSize`, or give HIP a branch of its own.",
-                f"{code} 假定 warp 宽度为 32，但该文件也由 HIP 编译，宽度可能是 64。请使用 `warpSize`，或为 HIP 单独处理。",
+                f"{code} 假定 warp 宽度为 32，但 HIP 下可能是 64。请使用 `warpSize`，或为 HIP 单独处理。",
             )
 
 
@@ -52,7 +54,7 @@ def stands(finding: Finding, later: Later) -> bool:
 
 
 def _assumptions(source: Source) -> Iterator[Sighting]:
-    for found in _ASSUMPTIONS.finditer(source.code):
+    for found in _ASSUMPTIONS.finditer(source.code) if _WARP_WIDE.search(source.code) else ():
         statement = source.outline.at(found.start())
         function = statement and statement.definition
         start, stop = (function.start, function.stop) if function else found.span()

@@ -1,0 +1,131 @@
+"""32-bit offsets, 32-wide warps, and kernels without tests."""
+
+import pytest
+
+from changes.triage.examining import examine, standing
+from changes.triage.findings import Untested
+
+PATH = "kernels/gpu/scale.cu"
+BUILDS_HIP = {"kernels/CMakeLists.txt": "if(WITH_ROCM)\n  hip_library(kernels ${sources})\nendif()\n"}
+
+
+def kernel(body):
+    return f"template <typename T>\n__global__ void Scale(T* out, int64_t n, int cols) {{\n  {body}\n}}\n"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "int i = blockIdx.x * blockDim.x + threadIdx.x;\n  out[i] = 0;",
+        "const unsigned int i =\n      threadIdx.x + blockDim.x * blockIdx.x;\n  *(out + i) = 0;",
+        "auto i = blockIdx.x * blockDim.x + threadIdx.x;\n  out[i] = 0;",
+        "int64_t i = blockIdx.x * blockDim.x + threadIdx.x;\n  out[i] = 0;",
+        "for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x) out[i] = 0;",
+        "int row = blockIdx.x; int offset = row * cols;\n  out[offset] = 0;",
+        "int row = blockIdx.x; out[row * cols + threadIdx.x] = 0;",
+        "T* row = out + blockIdx.x * cols;",
+        "CUDA_KERNEL_LOOP(i, n) { out[i] = 0; }",
+        "int size = x.numel();",
+        "int32_t count = static_cast<int32_t>(x->numel());",
+        "Launch(static_cast<int>(x.numel()));",
+    ],
+)
+def test_32_bit_offsets_and_counts(history, body):
+    assert history.edited(PATH, None, kernel(body)) == [("narrow-index", 3)]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "int64_t i = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;\n  out[i] = 0;",
+        "int64_t i = blockIdx.x * (int64_t)blockDim.x + threadIdx.x;\n  out[i] = 0;",
+        "int64_t row = blockIdx.x;\n  out[row * cols + threadIdx.x] = 0;",
+        "int row = blockIdx.x;\n  out[row * n] = 0;",
+        "int i = threadIdx.x;\n  out[i] = 0;",
+        "int row = threadIdx.y + blockIdx.y;\n  __shared__ T tile[99];\n  tile[row * cols] = 0;",
+        "int i = blockIdx.x * blockDim.x + threadIdx.x;\n  if (i < batch_size) out[i] = 0;",
+        "int rank = shape.numel();",
+        "int blocks = (x.numel() + 255) / 256;",
+        "CHECK(x.numel() <= INT_MAX);\n  int size = x.numel();",
+        "// int size = x.numel();",
+    ],
+)
+def test_arithmetic_that_fits(history, body):
+    assert history.edited(PATH, None, kernel(body)) == []
+
+
+def test_old_gpu_code_is_not_new_for_being_ported(history):
+    old, new = "int size = x->numel();\n  Fluid(size);", "const int size = x.numel();\n  Phi(size, 1, 2, 3);"
+
+    assert history.findings({"fluid/a.cu": kernel(old)}, {"fluid/a.cu": None, PATH: kernel(new)}) == []
+    assert history.edited(PATH, kernel(old), kernel(old.replace("size", "count"))) == []
+    assert history.edited("kernels/cpu/scale.cc", None, "void Scale() {\n  int size = x.numel();\n}\n") == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "constexpr int kWarpSize = 32;",
+        "#define WARP_SIZE 32",
+        "int lane = threadIdx.x % 32;",
+        "int lane_id = tid & 0x1f;",
+        "int wid = threadIdx.x >> 5;",
+        "if (threadIdx.x % 32 == 0) shared[0] = WarpSum(v);",
+        "for (int d = 16; d > 0; d >>= 1) v += __shfl_down(v, d);",
+        "v = __shfl_xor_sync(0xFFFFFFFF, v, 1);",
+        "unsigned votes = __ballot(v);",
+    ],
+)
+def test_a_32_wide_warp_matters_only_where_hip_builds(history, body):
+    assert history.edited(PATH, None, kernel(body), beside=BUILDS_HIP) == [("warp-size", 3)]
+    assert history.edited(PATH, None, kernel(body)) == []
+
+
+@pytest.mark.parametrize(
+    ("opening", "found"),
+    [
+        ("#ifdef PADDLE_WITH_CUDA", False),
+        ("#ifndef __HIPCC__", False),
+        ("#if defined(USE_ROCM)\n#define WARP_SIZE 64\n#else", False),
+        ("#if !defined(USE_ROCM) && (FAST || SMALL)", False),
+        ("#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700", False),
+        ("#if defined(PADDLE_WITH_CUDA) || defined(PADDLE_WITH_HIP)", True),
+        ("#ifdef PADDLE_WITH_CUDA\n#else", True),
+        ("#ifndef SCALE_H_", True),
+    ],
+)
+def test_the_preprocessor_decides_what_hip_sees(history, opening, found):
+    source = f"{opening}\n#define WARP_SIZE 32\n#endif\n"
+
+    assert bool(history.edited(PATH, None, source, beside=BUILDS_HIP)) == found
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        'if(WITH_ROCM)\n  list(REMOVE_ITEM sources "gpu/scale.cu")\nendif()\n',
+        "if(WITH_ROCM)\n  hip_library(a a.cu)\nelse()\n  nv_library(b gpu/scale.cu)\nendif()\n",
+    ],
+)
+def test_cmake_may_keep_a_file_from_hip(history, script):
+    beside = {"kernels/CMakeLists.txt": script}
+
+    assert history.edited(PATH, None, "#define WARP_SIZE 32\n", beside=beside) == []
+
+
+def test_untested_cells_make_one_finding_for_each_op(history):
+    cells = [
+        Untested("relu", name, "gpu", dtype, PATH, 7)
+        for name in ("relu", "relu_grad")
+        for dtype in ("int8", "int16")
+    ]
+    base = history.commit({})
+    head = history.commit({PATH: "\n"}, base)
+    later = history.commit({}, head)
+
+    [found] = examine(history.git, base, head, untested=cells)
+
+    assert (found.rule, found.path, found.line) == ("untested-kernel", PATH, 7)
+    assert "`int16`, `int8` on `gpu`" in found.message
+    for still, stands in ((None, True), (cells[:1], True), ([], False)):
+        assert bool(standing(history.git, [found], head, later, untested=still)) == stands
