@@ -56,6 +56,8 @@ def _note_promises(pull: PullRequest, github: GitHub, said: Sequence[Said]) -> N
         if text and (each.author == pull.author or github.has_a_say(each.author)):
             record_followup(pull, each, text, said)
             known.add(each.anchor)
-    if pull.state == PullRequest.State.MERGED and pull.followups.filter(stood_at="", closed_at=None).exists():
+    # The news of the branch may have come before that of the merge.
+    unchecked = pull.followups.filter(stood_at="", closed_at=None).exclude(path="")
+    if pull.state == PullRequest.State.MERGED and unchecked.exists():
         for branch in pull.repository.branches.filter(name=pull.base_branch):
             review_followups.delay(branch.pk)

@@ -1,4 +1,4 @@
-"""What a person can do to a finding or a follow-up, on a page or from GitHub."""
+"""What can be done to a finding or a follow-up."""
 
 from collections.abc import Iterable
 
@@ -33,6 +33,11 @@ def restore(pull: PullRequest, key: str) -> None:
 def close(followup: FollowUp, by: str) -> None:
     if followup.closed_at is None:
         _amend(followup, closed_at=timezone.now(), closed_by=by)
+
+
+def close_with(followup: FollowUp, change_id: int) -> None:
+    """The change took away the finding behind it."""
+    _amend(followup, closed_at=timezone.now(), closed_with=change_id)
 
 
 def reopen(followup: FollowUp) -> None:

@@ -2,9 +2,6 @@
 
 from bisect import bisect_left
 
-from django.db import transaction
-from django.utils import timezone
-
 from changes.git import GitError
 from changes.trees import has_path
 from changes.triage.examining import standing
@@ -12,8 +9,8 @@ from changes.triage.findings import Finding, Untested
 from dashboard.coverage.models import CellMove
 from dashboard.coverage.snapshots import snapshot_at
 from dashboard.models import Branch, Diff, Placement
+from dashboard.triage.actions import close_with
 from dashboard.triage.models import FollowUp
-from dashboard.triage.signals import triage_changed
 from opcheck.registry.cells import is_backward
 from opcheck.registry.tested import covers
 
@@ -39,9 +36,8 @@ def _review(followup: FollowUp, branch: Branch, landing: Placement) -> None:
     first = bisect_left(
         steps, True, hi=len(steps) - 1, key=lambda step: not _stands(followup, branch, step[1])
     )
-    with transaction.atomic():
-        if unclosed.update(closed_at=timezone.now(), closed_with=steps[first][0]):
-            triage_changed.send(FollowUp, pull=followup.pull)
+    if unclosed.exists():
+        close_with(followup, steps[first][0])
 
 
 def _stands(followup: FollowUp, branch: Branch, sha: str) -> bool:
