@@ -10,10 +10,9 @@ from dashboard.coverage.lines import Lines
 from dashboard.coverage.models import LineReport
 from dashboard.coverage.points import Point
 from dashboard.coverage.snapshots import Square
+from dashboard.insights.queries.lanes import lanes_by_variant, own_standings, standings
 from dashboard.models import Check
 from opcheck.report import Status
-
-_NARROWED_CHECKS = 5
 
 
 @dataclass(frozen=True)
@@ -26,27 +25,25 @@ class Verified:
 
 def verified_at(point: Point) -> Verified:
     """From each variant's latest results. Where those were of some cases only, earlier ones fill the gaps."""
-    checks = Check.objects.filter(point.so_far("change"), head__isnull=False)
+    found = standings(lanes_by_variant(point.place.branch), point.place.position) if point.place else []
+    found += [] if point.landed else own_standings(point.change)
+    used = Check.objects.filter(pk__in=[each.of_id for side in found for each in side.readings])
+    checks = list(
+        used.select_related("setup", "change__head", "change__pull_request").order_by("variant", "-id")
+    )
+    recipes = {check.variant: check.setup.recipe for check in reversed(checks)}
+    cases: dict[str, dict[str, Status]] = defaultdict(dict)
+    for side in found:
+        cases[side.variant] |= side.statuses
     statuses: dict[tuple[str, bool], dict[Square, Status]] = defaultdict(dict)
-    used = []
-    for variant in checks.order_by("variant").values_list("variant", flat=True).distinct():
-        latest = checks.filter(variant=variant).order_by("-change", "keyword", "id")
-        cases: dict[str, Status] = {}
-        for check in latest.select_related("setup", "change__head", "change__pull_request")[
-            :_NARROWED_CHECKS
-        ]:
-            if report := check.head and check.head.report:
-                cases = {case.id: case.status for case in report.cases} | cases
-                used.append(check)
-            if not check.keyword:
-                break
-        device = "onednn" if check.setup.recipe.mode == "onednn" else check.setup.recipe.backend
-        for case, status in cases.items():
-            if (status.works or status.fails) and case.count("/") > 2:
-                op, direction, dtype, _ = case.split("/", 3)
+    for variant, recipe in recipes.items():
+        device = "onednn" if recipe.mode == "onednn" else recipe.backend
+        for kind, status in {(case.rpartition("/")[0], status) for case, status in cases[variant].items()}:
+            if (status.works or status.fails) and kind.count("/") > 1:
+                op, direction, dtype = kind.split("/")[:3]
                 known = statuses[op, direction == "backward"]
                 known[device, dtype] = worst(status, known.get((device, dtype), status))
-    return Verified(dict(statuses), used)
+    return Verified(dict(statuses), checks)
 
 
 def worst(*statuses: Status) -> Status:

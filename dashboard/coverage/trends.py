@@ -4,24 +4,25 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 
-from django.db.models import Count, Max
+from django.db.models import Count
 
 from dashboard.coverage.models import CellMove
 from dashboard.coverage.snapshots import Square
 from dashboard.models import Branch, Placement
 from opcheck.registry.cells import Registry, devices
 
-_COLUMNS = 400
 
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class History:
     """`steps` are newest first: when a change was merged, and the cells that it added less those removed."""
 
     first: Placement
     last: Placement
     steps: Sequence[tuple[datetime, Counter[Square]]]
+    positions: Sequence[int] = ()
+    """Of the steps."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ class Trend:
     label: str
     counts: Sequence[tuple[datetime, int]]
     """Oldest first."""
+    positions: Sequence[int] = ()
+    """Of the counts."""
 
     @property
     def now(self) -> int:
@@ -38,26 +41,6 @@ class Trend:
     def gain(self) -> int:
         return self.now - self.counts[0][1]
 
-    @property
-    def highest(self) -> int:
-        return max(count for _, count in self.counts)
-
-    @property
-    def lowest(self) -> int:
-        return min(count for _, count in self.counts)
-
-    @property
-    def path(self) -> str:
-        """For an SVG of 100 by 100, from the lowest count to the highest."""
-        start, lowest = self.counts[0][0], self.lowest
-        seconds, spread = max((self.counts[-1][0] - start).total_seconds(), 1), self.highest - lowest
-        heights = {}  # one for each column, however long the history
-        for moment, count in self.counts:
-            column = min(max(round(_COLUMNS * (moment - start).total_seconds() / seconds), 0), _COLUMNS)
-            heights[100 * column / _COLUMNS] = 100 * (1 - (count - lowest) / spread) if spread else 50
-        steps = "".join(f"H{x:g}V{y:.1f}" for x, y in sorted(heights.items()))
-        return f"M0 {heights[0]:.1f}{steps}H100"
-
 
 def history_of(branch: Branch) -> History | None:
     """The latest stretch of the branch in which every change has been assessed."""
@@ -65,10 +48,16 @@ def history_of(branch: Branch) -> History | None:
     last = placed.filter(change__assessment__isnull=False).last()
     if last is None:
         return None
-    gap = placed.filter(position__lt=last.position, change__assessment=None).aggregate(at=Max("position"))[
-        "at"
-    ]
-    first = placed.get(position=0 if gap is None else gap + 1)
+    unassessed = placed.filter(position__lt=last.position, change__assessment=None)
+    gap = unassessed.values_list("position", flat=True).last()
+    return _history(
+        branch, placed.get(position=0 if gap is None else gap + 1), last, str(branch.repository.source)
+    )
+
+
+@lru_cache(maxsize=8)
+def _history(branch: Branch, first: Placement, last: Placement, source: str) -> History:
+    """Kept, since an assessment never changes, and a rewritten branch gets new placements."""
     position = "assessment__change__placements__position"
     within = {
         "assessment__change__placements__branch": branch,
@@ -86,7 +75,9 @@ def history_of(branch: Branch) -> History | None:
     for at, moment, added, backend, dtype, profiles, count in rows:
         for device in _counted_on(backend, frozenset(profiles.split())):
             steps.setdefault((at, moment), Counter())[device, dtype] += count if added else -count
-    return History(first, last, [(moment, gains) for (_, moment), gains in steps.items()])
+    return History(
+        first, last, [(moment, gains) for (_, moment), gains in steps.items()], [at for at, _ in steps]
+    )
 
 
 def count_cells(registry: Registry) -> Counter[Square]:
@@ -100,12 +91,13 @@ def count_cells(registry: Registry) -> Counter[Square]:
 def trend(label: str, squares: Iterable[Square], now: Counter[Square], history: History) -> Trend:
     wanted = set(squares)
     count = sum(now[square] for square in wanted)
-    counts = [(history.last.change.head.committed_at, count)]
-    for moment, gains in history.steps:
-        if gain := sum(gains[square] for square in wanted.intersection(gains)):
-            counts.append((moment, count))
+    marks = [(history.last.position, history.last.change.head.committed_at, count)]
+    for position, (moment, gains) in zip(history.positions, history.steps, strict=True):
+        if not wanted.isdisjoint(gains) and (gain := sum(gains[each] for each in wanted.intersection(gains))):
+            marks.append((position, moment, count))
             count -= gain
-    return Trend(label, [(history.first.change.head.committed_at, count), *reversed(counts)])
+    marks.append((history.first.position, history.first.change.head.committed_at, count))
+    return Trend(label, [mark[1:] for mark in reversed(marks)], [mark[0] for mark in reversed(marks)])
 
 
 def _counted_on(backend: str, profiles: frozenset[str]) -> Iterator[str]:

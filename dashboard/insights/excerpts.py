@@ -17,6 +17,9 @@ class StoredReport:
         self._document: dict[str, Any] = json.loads(zlib.decompress(packed)) if packed else {"cases": []}
         self._cases = {case["id"]: case for case in self._document["cases"]}
 
+    def __len__(self) -> int:
+        return len(self._cases)
+
     @cached_property
     def statuses(self) -> dict[str, Status]:
         known = {status.value: status for status in Status}

@@ -65,6 +65,9 @@ class Reading(models.Model):
     source = models.CharField(max_length=32, help_text="A digest of what it was made from.")
     narrowed = models.BooleanField(help_text="Only some of the tier's cases were run.")
     inferred = models.BooleanField(help_text="The results are those of a later commit of its batch.")
+    baseline = models.BooleanField(
+        default=False, help_text="It is of the check's baseline, whose change has no reading of its own."
+    )
     imports = models.BooleanField()
     failing = models.PositiveIntegerField()
     cases = models.ForeignKey(CaseList, models.PROTECT, related_name="+", db_index=False)
@@ -78,6 +81,10 @@ class Reading(models.Model):
 
     def __str__(self) -> str:
         return f"{self.lane} at {self.position}"
+
+    @property
+    def change_id(self) -> int:
+        return self.placement.change_id if self.placement else self.position
 
 
 class Breakage(models.Model):

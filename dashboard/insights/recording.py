@@ -1,7 +1,7 @@
 """Bringing the indexes up to date with a change's checks. Every step may be taken twice."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from django.db import transaction
 
@@ -27,7 +27,7 @@ def note_verdict(change: Change) -> None:
 
 @transaction.atomic
 def note_placements(branch: Branch) -> None:
-    """Changes can come to a branch with their verdicts: a fast-forward does that, and so does a new branch."""
+    """Changes can come to a branch with their verdicts: by a fast-forward, or on a new branch."""
     judged = branch.repository.changes.filter(verdict__in=set(Verdict) - {Verdict.NOT_RUN})
     placements = list(branch.placements.filter(change__in=judged, judged=None).select_related("change"))
     PlacedVerdict.objects.bulk_create(
@@ -57,7 +57,13 @@ def _read_check(check: Check, placement: Placement | None) -> None:
         variant=check.variant,
         tier=check.tier,
     )
-    made_from = (check.head_id, check.timed_id, check.inferred_from, sorted(check.counts.items()))
+    made_from = (
+        check.base_id,
+        check.head_id,
+        check.timed_id,
+        check.inferred_from,
+        sorted(check.counts.items()),
+    )
     source = hashlib.sha256(repr(made_from).encode()).hexdigest()[:32]
     earlier = check.readings.filter(lane=lane)
     if earlier.filter(source=source).exists():
@@ -65,25 +71,42 @@ def _read_check(check: Check, placement: Placement | None) -> None:
     earlier.delete()
     report = check.head.report if check.head else None
     if report and (report.cases or report.import_error):
-        reading = _reading(check, report)
-        reading.lane, reading.placement, reading.source = lane, placement, source
-        reading.position = placement.position if placement else check.change_id
-        reading.save()
+        timings = check.timed.timings if check.timed else []
+        reading = reading_of(report, {each.id: each.head_seconds for each in timings})
+        reading.inferred = bool(check.inferred_from)
+        _store(reading, check, lane, placement, source)
         if placement:
             _note_blame(reading)
+            _read_baseline(check, lane, placement, source)
     if placement:
         _note_gaps(lane, placement.position)
 
 
-def _reading(check: Check, report: Report) -> Reading:
+def _read_baseline(check: Check, lane: Lane, after: Placement, source: str) -> None:
+    """The first of a stretch of judged changes would otherwise have nothing before it to be seen against."""
+    if check.base is None:
+        return
+    earlier = Placement.objects.filter(branch=after.branch_id, position__lt=after.position)
+    if check.inferred_from:
+        placement = earlier.filter(change__head=check.base.run.commit_id).first()
+    else:
+        placement = earlier.filter(position=after.position - 1 - check.passed_over.count()).first()
+    if placement is None or lane.readings.filter(position=placement.position).exists():
+        return
+    if (report := check.base.report) and report.cases:
+        timings = check.timed.timings if check.timed and not check.inferred_from else []
+        reading = reading_of(report, {each.id: each.base_seconds for each in timings})
+        reading.baseline = True
+        _store(reading, check, lane, placement, source)
+        _note_gaps(lane, placement.position)
+
+
+def reading_of(report: Report, seconds: Mapping[str, float]) -> Reading:
+    """Unsaved, and in no lane yet."""
     cases = sorted(report.cases, key=lambda case: case.id)
-    timings = check.timed.timings if check.timed else []
-    seconds = {each.id: each.head_seconds for each in timings if CASE_ID.fullmatch(each.id)}
-    timed = store_layout(seconds)
+    timed = store_layout(filter(CASE_ID.fullmatch, seconds))
     return Reading(
-        of=check,
-        narrowed=bool(check.keyword),
-        inferred=bool(check.inferred_from),
+        inferred=False,
         imports=not report.import_error,
         failing=sum(case.status.fails for case in cases),
         cases_id=store_layout(case.id for case in cases).digest,
@@ -92,6 +115,15 @@ def _reading(check: Check, report: Report) -> Reading:
         timed_id=timed.digest,
         times=packing.pack_numbers([seconds[id] for id in timed.ids]),
     )
+
+
+def _store(reading: Reading, check: Check, lane: Lane, placement: Placement | None, source: str) -> None:
+    reading.of, reading.lane, reading.placement, reading.source = check, lane, placement, source
+    reading.position = placement.position if placement else check.change_id
+    reading.narrowed = bool(check.keyword)
+    if not reading.narrowed:
+        lane.readings.filter(position=reading.position, baseline=True).delete()
+    reading.save()
 
 
 def _note_blame(reading: Reading) -> None:

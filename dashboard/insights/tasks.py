@@ -2,9 +2,11 @@
 
 import time
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
+from typing import Any
 
 from celery import current_app, shared_task, signature
-from django.db import transaction
+from django.db import connection, transaction
 from django.dispatch import receiver
 
 from dashboard.insights import indexing, recording
@@ -25,13 +27,31 @@ def catch_up() -> None:
 
 
 def backlog() -> Iterator[None]:
-    """Do what is left, a little at each step. Words go first, as they are soon done; then the newest results."""
+    """Do what is left, a little at each step: the newest results and a batch of words, by turns."""
+    return (None for _ in zip_longest(_results(), _words()))
+
+
+def _results() -> Iterator[None]:
+    while newest := list(Unread.objects.order_by("-pk").values_list("pk", flat=True)[:5]):
+        for change_id in newest:
+            recording.read_change(change_id)
+        yield
+
+
+def _words() -> Iterator[None]:
     for repository_id in list(Repository.objects.values_list("pk", flat=True)):
         while indexing.index_words(repository_id):
             yield
-    while change_id := Unread.objects.order_by("-pk").values_list("pk", flat=True).first():
-        recording.read_change(change_id)
-        yield
+
+
+def begin_after_upgrade(plan: Sequence[tuple[Any, bool]] = (), **_: object) -> None:
+    """So that the first pages after an upgrade have the newest results. The worker does the rest."""
+    from django.db.migrations.executor import MigrationExecutor
+
+    if any(migration.app_label == "insights" for migration, _ in plan):
+        executor = MigrationExecutor(connection)
+        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            catch_up()
 
 
 @receiver(change_judged)

@@ -14,7 +14,7 @@ _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 def indexed_words(text: str) -> set[str]:
-    """Each way in which a word may be asked for: LayerNorm and layer_norm both give layer, norm, layernorm."""
+    """Each way to ask for a word: LayerNorm and layer_norm both give layer, norm, layernorm."""
     words: set[str] = set()
     for token, unspaced in _tokens(text):
         if unspaced:

@@ -12,8 +12,8 @@ from dashboard.coverage.heatmap import in_order
 from dashboard.coverage.matrix import QUESTIONS, Matrix
 from dashboard.coverage.snapshots import Kernel, Square
 from dashboard.coverage.views.base import layers_at
-from dashboard.coverage.views.matrix import _matching as matching
-from dashboard.coverage.views.ops import _origins as origins
+from dashboard.coverage.views.matrix import matching
+from dashboard.coverage.views.ops import origins
 from dashboard.rest.changes import Change
 from dashboard.rest.fields import Typed, at
 from dashboard.rest.lookups import listed_changes, repository_named

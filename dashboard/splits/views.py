@@ -19,7 +19,7 @@ from dashboard.splits.asking import can_split
 from dashboard.splits.models import Part, Split
 from dashboard.splits.tasks import split_soon
 
-ROWS_A_PAGE = 2000
+ROWS_A_PAGE = 250
 
 
 def _change(request: HttpRequest, name: str, pk: int) -> Change:

@@ -7,19 +7,24 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from changes.history import Kind
-from dashboard.judging.findings import findings
+from dashboard.insights.queries.findings import MovedCases, check_card
+from dashboard.insights.queries.refs import refs
+from dashboard.insights.queries.waiting import places_of
 from dashboard.models import Attempt, Change, Check, Commit, Diff, Repository, Run
+from dashboard.views.base import visible_repository
 from opcheck.verdict import Move, Verdict
 
-CASES_SHOWN = 20
-CASES_A_PAGE = 100
-FILES_A_PAGE = 300
-COMMITS_A_PAGE = 100
+CASES_SHOWN = 5
+"""Of each kind, shared among the checks that have any."""
+CASES_A_PAGE = 50
+FILES_A_PAGE = 100
+COMMITS_A_PAGE = 30
+HEADS_SHOWN = 30
 
 
 @require_safe
 def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
-    repository = get_object_or_404(Repository.objects.visible_to(request.user), name=name)
+    repository = visible_repository(request, name)
     if not re.fullmatch("[0-9a-f]{7,64}", sha := sha.lower()):
         raise Http404
     # A range of shas can use the index, where a prefix match would not.
@@ -32,17 +37,26 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
     change.repository = repository
 
     attempts = Prefetch("attempts", Attempt.objects.light())
-    checks = change.checks.select_related(
-        "setup", "timed", "head__run", "base__run__commit"
-    ).prefetch_related(
-        "moves",
-        "head__run__ops",
-        Prefetch(
-            "passed_over", Change.objects.select_related("repository", "head", "pull_request").order_by("id")
-        ),
-        Prefetch("runs", Run.objects.select_related("commit").prefetch_related(attempts).order_by("id")),
+    checks = list(
+        change.checks.select_related("setup", "timed", "head__run", "base__run__commit")
+        .defer("head__packed_log", "base__packed_report", "base__packed_log", "timed__packed_log")
+        .prefetch_related(
+            "moves",
+            Prefetch(
+                "passed_over",
+                Change.objects.select_related("repository", "head", "pull_request").order_by("id"),
+            ),
+            Prefetch("runs", Run.objects.select_related("commit").prefetch_related(attempts).order_by("id")),
+        )
     )
-    blamed_with = repository.changes.filter(checks__passed_over=change, checks__verdict=Verdict.REGRESSION)
+    shown = max(2, CASES_SHOWN // max(1, sum(bool(check.moves.all()) for check in checks)))
+    regressed = {row.case_id for check in checks for row in check.moves.all() if row.move == Move.REGRESSED}
+    runs = [run for check in checks for run in check.runs.all()]
+    active = {run.pk for run in runs if run.latest_attempt and run.latest_attempt.state in Attempt.ACTIVE}
+    blaming = change.passed_over_by.values_list("verdict", "change")
+    blamed_with = Change.objects.filter(
+        pk__in=[pk for verdict, pk in blaming if verdict == Verdict.REGRESSION]
+    )
     files = Diff.objects.filter(change=change).values_list("files", flat=True).first() or []
     pull = change.pull_request
     # A squash or a rebase makes new commits; the pull request keeps those that were reviewed.
@@ -55,14 +69,17 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
         "heads": pull
         and pull.changes.select_related("repository", "head")
         .annotate(placed=Count("placements"))
-        .order_by("-id"),
+        .order_by("-id")[:HEADS_SHOWN],
         "branches": [placement.branch for placement in change.placements.select_related("branch")],
-        "checks": [(check, findings(check)) for check in checks],
-        "cases_shown": CASES_SHOWN,
-        "blamed_with": blamed_with.select_related("head", "pull_request").distinct(),
+        "checks": [(check, check_card(check, shown)) for check in checks],
+        "regressed": len(regressed),
+        "regressed_ops": sorted({id.partition("/")[0] for id in regressed}),
+        "places": places_of(repository, active),
+        "blamed_with": refs(repository, blamed_with),
         "commits": Paginator(commits, COMMITS_A_PAGE).get_page(request.GET.get("commits")),
         "files": Paginator(files, FILES_A_PAGE).get_page(request.GET.get("files")),
-        "live": change.verdict == Verdict.PENDING,
+        "pending": change.verdict == Verdict.PENDING,
+        "live": change.verdict == Verdict.PENDING or bool(active),
     }
     return render(request, "dashboard/change.html", context)
 
@@ -75,6 +92,13 @@ def moved_cases(request: HttpRequest, pk: int, move: str) -> HttpResponse:
     )
     if move not in set(Move):
         raise Http404
-    page = Paginator(findings(check).get(Move(move), []), CASES_A_PAGE).get_page(request.GET.get("page"))
-    context = {"repository": check.change.repository, "check": check, "move": move, "page": page}
+    moved = MovedCases(check, Move(move))
+    page = Paginator(moved.ids, CASES_A_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "repository": check.change.repository,
+        "check": check,
+        "move": move,
+        "page": page,
+        "cases": moved.in_full(page.object_list),
+    }
     return render(request, "dashboard/moved_cases.html", context)

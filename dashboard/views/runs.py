@@ -5,11 +5,14 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
+from dashboard.insights.excerpts import StoredReport
+from dashboard.insights.queries.refs import refs
+from dashboard.insights.queries.waiting import places_of
 from dashboard.models import Attempt, Change, Repository, Run
 from opcheck import report_json
 from opcheck.report import Status
 
-CASES_A_PAGE = 100
+CASES_A_PAGE = 50
 LOG_TAIL = 20_000
 
 
@@ -21,27 +24,34 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     chosen = next((each.pk for each in attempts if str(each.pk) == request.GET.get("attempt")), run.result_id)
     shown = (run.attempts.filter(pk=chosen) if chosen else run.attempts).last() or Attempt()
 
-    cases = shown.report.cases if shown.report else ()
-    counts = Counter(case.status for case in cases)
+    report = StoredReport(shown)
+    counts = Counter(report.statuses.values())
     status, op = request.GET.get("status", ""), request.GET.get("op", "")
-    listed = [case for case in cases if status in ("", case.status) and op in ("", case.op)]
-    listed.sort(key=lambda case: not case.status.fails)
+    listed = [
+        id for id, own in report.statuses.items() if status in ("", own) and op in ("", id.partition("/")[0])
+    ]
+    listed.sort(key=lambda id: not report.statuses[id].fails)
+    page = Paginator(listed, CASES_A_PAGE).get_page(request.GET.get("page"))
+    live = any(attempt.state in Attempt.ACTIVE for attempt in attempts)
     log = shown.log
     context = {
         "repository": run.setup.repository,
         "run": run,
         "attempts": attempts,
         "shown": shown,
-        "changes": Change.objects.filter(checks__runs=run)
-        .select_related("repository", "head", "pull_request")
-        .distinct(),
+        "changes": refs(run.setup.repository, Change.objects.filter(pk__in=run.checks.values("change"))[:20]),
+        "judged": run.checks.filter(head=shown.pk).select_related("change__head").first()
+        if shown.pk
+        else None,
+        "place": places_of(run.setup.repository, [run.pk] if live else []).get(run.pk),
         "counts": [(each, counts[each]) for each in Status if counts[each]],
         "status": status,
         "op": op,
-        "page": Paginator(listed, CASES_A_PAGE).get_page(request.GET.get("page")),
+        "page": page,
+        "cases": report.cases(page).values(),
         "log": log[-LOG_TAIL:],
         "log_is_cut": len(log) > LOG_TAIL,
-        "live": any(attempt.state in Attempt.ACTIVE for attempt in attempts),
+        "live": live,
     }
     return render(request, "dashboard/run.html", context)
 

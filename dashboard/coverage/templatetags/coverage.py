@@ -1,4 +1,5 @@
 from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import quote
 
 from django import template
@@ -8,6 +9,7 @@ from django.utils.safestring import SafeString
 from dashboard.coverage.card import Card, card_of
 from dashboard.coverage.heatmap import DTYPES, rank
 from dashboard.coverage.models import Assessment
+from dashboard.coverage.snapshots import Square
 from dashboard.models import Change, Repository
 from opcheck.registry.cells import DEVICES
 
@@ -51,3 +53,20 @@ def in_order(names: Iterable[str]) -> list[str]:
 @register.filter
 def in_words(state: str) -> str:
     return _WORDS.get(state, state)
+
+
+@register.filter
+def as_cells(squares: Iterable[tuple[Square, str, bool]]) -> SafeString:
+    """A row of the map. A template would take a fifth of a second over a page of them."""
+    cells, last_device = [], ""
+    for square, state, marked in squares:
+        cells.append(_cell(square, state, marked, first=square[0] != last_device))
+        last_device = square[0]
+    return SafeString("".join(cells))
+
+
+@lru_cache(maxsize=4096)
+def _cell(square: Square, state: str, marked: bool, first: bool) -> SafeString:
+    classes = f"{state}{' first' * first}{' marked' * marked}"
+    title = format_html(' title="{} {}: {}"', *square, in_words(state)) if state else ""
+    return format_html('<td class="{}"{}></td>', classes, title)

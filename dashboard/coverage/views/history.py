@@ -1,38 +1,68 @@
+from collections import Counter
+from functools import lru_cache
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from dashboard.coverage.assessing import as_row, scanner_for
-from dashboard.coverage.grouping import grouped
+from changes.git import Git
+from dashboard.coverage.assessing import as_row
+from dashboard.coverage.grouping import MoveGroup, grouped
 from dashboard.coverage.heatmap import DTYPES, rank
-from dashboard.coverage.trends import count_cells, history_of, trend
+from dashboard.coverage.scanner import Scanner
+from dashboard.coverage.snapshots import Square, snapshot_at
+from dashboard.coverage.trends import History, Trend, count_cells, history_of, trend
 from dashboard.coverage.views.base import point_named, repository_page
+from dashboard.insights.charts import count_chart
+from dashboard.insights.queries.series import Sample, lines
 from dashboard.models import Repository
 from opcheck.registry.cells import DEVICES
 from opcheck.registry.impact import moves
 
-GROUPS_A_PAGE = 100
+GROUPS_A_PAGE = 50
+MOST_POINTS = 200
 
 
 @repository_page
 def trends(request: HttpRequest, repository: Repository) -> HttpResponse:
     point = point_named(repository, request.GET.get("at", ""))
     history = history_of(point.place.branch) if point.place else None
-    inventory = scanner_for(repository).inventory(history.last.change.head.sha if history else point.sha)
-    context = {"repository": repository, "point": point, "history": history, "scanned": inventory.scanner}
-    if history and inventory.scanner:
-        now = count_cells(inventory.registry)
-        squares = set(now).union(*(gains for _, gains in history.steps))
-        devices = [device for device in DEVICES if any(device == each for each, _ in squares)]
-        dtypes = sorted({dtype for _, dtype in squares}, key=lambda name: rank(name, DTYPES))
-        chosen = [dtype for dtype in dtypes if dtype == request.GET.get("dtype")]
-        context |= {
-            "devices": devices,
-            "dtype": "".join(chosen),
-            "charts": [trend(on, ((on, each) for each in chosen or dtypes), now, history) for on in devices],
-            "table": {each: [trend(on, [(on, each)], now, history) for on in devices] for each in dtypes},
-        }
+    sha = history.last.change.head.sha if history else point.sha
+    scanned = snapshot_at(repository, sha).scanned
+    context = {"repository": repository, "point": point, "history": history, "scanned": scanned}
+    if history and scanned:
+        context |= _figures(repository, history, request.GET.get("dtype", ""))
     return render(request, "coverage/trends.html", context)
+
+
+@lru_cache(maxsize=32)
+def _figures(repository: Repository, history: History, dtype: str) -> dict[str, object]:
+    now = count_cells(snapshot_at(repository, history.last.change.head.sha).registry)
+    gained: Counter[Square] = Counter()
+    for _, gains in history.steps:
+        gained.update(gains)
+    squares = {*now, *gained}
+    devices = [device for device in DEVICES if any(device == each for each, _ in squares)]
+    dtypes = sorted({each for _, each in squares}, key=lambda name: rank(name, DTYPES))
+    chosen = [each for each in dtypes if each == dtype]
+    charts = [trend(on, ((on, each) for each in chosen or dtypes), now, history) for on in devices]
+    drawn = lines(history.last.branch, [{each.label: _samples(each)} for each in charts], MOST_POINTS)
+    return {
+        "devices": devices,
+        "dtype": "".join(chosen),
+        "charts": charts,
+        "drawn": [
+            (each, count_chart(f"Cells on {each.label}", own, "cells"))
+            for each, own in zip(charts, drawn, strict=True)
+        ],
+        "table": {each: [(now[on, each], gained[on, each]) for on in devices] for each in dtypes},
+    }
+
+
+def _samples(trend: Trend) -> list[Sample]:
+    """A line with a step for each change that moved the count, or else for evenly spread ones."""
+    samples = [Sample(at, count) for at, (_, count) in zip(trend.positions, trend.counts, strict=True)]
+    return [*samples[: -1 : 1 + len(samples) * len(DEVICES) // MOST_POINTS], samples[-1]]
 
 
 @repository_page
@@ -40,15 +70,22 @@ def compare(request: HttpRequest, repository: Repository) -> HttpResponse:
     head = point_named(repository, request.GET.get("head", ""))
     context: dict[str, object] = {"repository": repository, "head": head}
     if typed := request.GET.get("base", "").strip():
-        base, scanner = point_named(repository, typed), scanner_for(repository)
-        before, after = scanner.inventory(base.sha), scanner.inventory(head.sha)
-        added = [as_row(move, added=True) for move in moves(after, before)]
-        removed = [as_row(move, added=False) for move in moves(before, after)]
+        base = point_named(repository, typed)
+        scanned, added, removed, groups = _moved(repository.git, repository.preset, base.sha, head.sha)
         context |= {
             "base": base,
-            "scanned": after.scanner,
-            "added": len(added),
-            "removed": len(removed),
-            "page": Paginator(grouped(added + removed), GROUPS_A_PAGE).get_page(request.GET.get("page")),
+            "scanned": scanned,
+            "added": added,
+            "removed": removed,
+            "page": Paginator(groups, GROUPS_A_PAGE).get_page(request.GET.get("page")),
         }
     return render(request, "coverage/compare.html", context)
+
+
+@lru_cache(maxsize=8)
+def _moved(git: Git, preset: str, base: str, head: str) -> tuple[bool, int, int, list[MoveGroup]]:
+    scanner = Scanner(git, preset)
+    before, after = scanner.inventory(base), scanner.inventory(head)
+    added = [as_row(move, added=True) for move in moves(after, before)]
+    removed = [as_row(move, added=False) for move in moves(before, after)]
+    return after.scanner is not None, len(added), len(removed), grouped(added + removed)

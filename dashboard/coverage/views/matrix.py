@@ -24,15 +24,15 @@ def heat_map(request: HttpRequest, repository: Repository) -> HttpResponse:
     layers = [name for name in LAYERS if scanned or name != "registered"]
     usual = "tested" if query.get("question") == "untested" else layers[0]
     layer = query["layer"] if query.get("layer") in layers else usual
-    found = list(_matching(matrix, query))
+    found = list(matching(matrix, query))
     page = Paginator(found, ROWS_A_PAGE).get_page(query.get("page"))
     asked = query.get("question") in QUESTIONS
     rows = []
-    for kernel, matching in page:
+    for kernel, fitting in page:
         states = LAYERS[str(layer)].states(matrix, kernel)
         # The answer to a question needs the squares around it.
-        shown = {square: states.get(square, "") for square in (matrix.squares(kernel) if asked else matching)}
-        rows.append(Row(kernel, shown, matching if asked else (), matrix.lines.get(kernel.op)))
+        shown = {square: states.get(square, "") for square in (matrix.squares(kernel) if asked else fitting)}
+        rows.append(Row(kernel, shown, fitting if asked else (), matrix.lines.get(kernel.op)))
     squares = {square for kernel in matrix.snapshot.kernels for square in matrix.squares(kernel)}
     context |= {
         "layers": layers,
@@ -44,7 +44,7 @@ def heat_map(request: HttpRequest, repository: Repository) -> HttpResponse:
         "page": page,
         "map": HeatMap(rows),
         "op_count": len({kernel.op for kernel, _ in found}),
-        "cell_count": sum(len(matching) for _, matching in found),
+        "cell_count": sum(len(fitting) for _, fitting in found),
     }
     return render(request, "coverage/matrix.html", context)
 
@@ -58,10 +58,10 @@ def export(request: HttpRequest, repository: Repository) -> HttpResponse:
     )
     writer = csv.writer(response)
     writer.writerow([*CSV_COLUMNS, "op_lines_covered", "op_lines_measured"])
-    for kernel, matching in _matching(matrix, request.GET):
+    for kernel, fitting in matching(matrix, request.GET):
         tested, checked, lines = matrix.tested(kernel), matrix.checked(kernel), matrix.lines.get(kernel.op)
         counts = [lines.covered, lines.measured] if lines else ["", ""]
-        for square in in_order(matching):
+        for square in in_order(fitting):
             site = kernel.sites.get(square)
             registry, at = (
                 ("legacy" if kernel.legacy else "kernels", f"{site.path}:{site.line}") if site else ("", "")
@@ -78,13 +78,13 @@ def unresolved(request: HttpRequest, repository: Repository) -> HttpResponse:
     return render(request, "coverage/unresolved.html", context | {"page": page})
 
 
-def _matching(matrix: Matrix, query: QueryDict) -> Iterator[tuple[Kernel, set[Square]]]:
+def matching(matrix: Matrix, query: QueryDict) -> Iterator[tuple[Kernel, set[Square]]]:
     question = QUESTIONS.get(query.get("question", ""))
     device, dtype = query.get("device", ""), query.get("dtype", "")
     for kernel in matrix.search(query.get("q", "")):
         squares = question.answers(matrix, kernel) if question else matrix.squares(kernel)
-        if matching := {each for each in squares if device in ("", each[0]) and dtype in ("", each[1])}:
-            yield kernel, matching
+        if fitting := {each for each in squares if device in ("", each[0]) and dtype in ("", each[1])}:
+            yield kernel, fitting
 
 
 def _as_text(value: str) -> str:

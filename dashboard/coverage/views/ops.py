@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from dashboard.coverage.heatmap import HeatMap, Row, in_order
 from dashboard.coverage.matrix import LAYERS
@@ -12,7 +14,11 @@ from dashboard.coverage.models import CellMove
 from dashboard.coverage.points import Point
 from dashboard.coverage.snapshots import Kernel
 from dashboard.coverage.views.base import layers_at, repository_page
-from dashboard.models import Change, Check, OpSummary, Repository
+from dashboard.insights.layouts import layout_of
+from dashboard.insights.packing import count_failing, worst_status
+from dashboard.insights.queries.lanes import lanes_by_variant
+from dashboard.insights.queries.refs import ChangeRef, refs_at
+from dashboard.models import Change, Repository
 from opcheck.registry.cells import Site
 
 ITEMS_A_PAGE = 20
@@ -32,28 +38,25 @@ class Origin:
 
 @dataclass(frozen=True)
 class Result:
-    change: Change
-    summaries: list[OpSummary]
+    change: ChangeRef
+    letters: str
 
     @property
     def failing(self) -> int:
-        return sum(each.failing for each in self.summaries)
+        return count_failing(self.letters)
 
     @property
     def checked(self) -> int:
-        return sum(each.checked for each in self.summaries)
+        return self.failing + self.letters.count("p") + self.letters.count("i")
 
     @property
     def state(self) -> str:
-        if self.failing:
-            return "wrong"
-        return (
-            "imprecise"
-            if any(each.imprecise for each in self.summaries)
-            else "pass"
-            if self.checked
-            else "unsupported"
-        )
+        return "wrong" if self.failing else worst_status(self.letters)
+
+    @property
+    def square(self) -> SafeString:
+        words = f"{self.change}: {self.failing} of {self.checked} cases fail"
+        return format_html('<a href="{}" data-state="{}" title="{}"></a>', self.change.url, self.state, words)
 
 
 @repository_page
@@ -79,7 +82,7 @@ def op_detail(request: HttpRequest, repository: Repository, op: str) -> HttpResp
         "op": op,
         "map": HeatMap(rows),
         "legend": [state for name in layers for state in LAYERS[name].legend],
-        "origins": _origins(kernels, point),
+        "origins": origins(kernels, point),
         "spans": spans,
         "checked_by": checked_by,
         "tests": Paginator(snapshot.tests.get(op, ()), ITEMS_A_PAGE).get_page(request.GET.get("tests")),
@@ -91,7 +94,7 @@ def op_detail(request: HttpRequest, repository: Repository, op: str) -> HttpResp
     return render(request, "coverage/op.html", context)
 
 
-def _origins(kernels: Sequence[Kernel], point: Point) -> list[Origin]:
+def origins(kernels: Sequence[Kernel], point: Point) -> list[Origin]:
     moves = CellMove.objects.filter(
         point.so_far("assessment__change"), added=True, kernel__in=[kernel.name for kernel in kernels]
     ).select_related(*(f"assessment__change__{each}" for each in ("head", "pull_request", "repository")))
@@ -100,30 +103,33 @@ def _origins(kernels: Sequence[Kernel], point: Point) -> list[Origin]:
         for move in moves.order_by("assessment")
         for device in move.devices
     }
-    origins: list[Origin] = []
+    found: list[Origin] = []
     for kernel in kernels:
         groups = defaultdict(list)
         for device, dtype in in_order(kernel.sites):
             change = added_by.get((kernel.name, kernel.legacy, device, dtype))
             groups[device, kernel.sites[device, dtype][:2], change].append(dtype)
-        origins += (
+        found += (
             Origin(kernel, device, dtypes, kernel.sites[device, dtypes[0]], change)
             for (device, _, change), dtypes in groups.items()
         )
-    return origins
+    return found
 
 
 def _results(suite_ops: Sequence[str], point: Point) -> dict[str, list[Result]]:
     """By variant, oldest first."""
-    checks = Check.objects.filter(point.so_far("change"), head__run__ops__op__in=suite_ops).distinct()
-    results = {}
-    for variant in checks.order_by("variant").values_list("variant", flat=True):
-        latest = checks.filter(variant=variant).order_by("-change", "id").values_list("change", "head__run")
-        runs = dict(latest[:RESULTS_SHOWN])
-        summaries = list(OpSummary.objects.filter(run__in=runs.values(), op__in=suite_ops))
-        changes = Change.objects.select_related("repository", "head", "pull_request").filter(pk__in=runs)
-        results[variant] = [
-            Result(change, [each for each in summaries if each.run_id == runs[change.pk]])
-            for change in changes.order_by("id")
-        ]
-    return results
+    if not (suite_ops and point.place):
+        return {}
+    letters: dict[str, dict[int, str]] = {}
+    for variant, lanes in lanes_by_variant(point.place.branch).items():
+        readings = lanes[0].readings.filter(position__lte=point.place.position, baseline=False)
+        latest = readings.order_by("-position").values_list("position", "cases", "statuses")[:RESULTS_SHOWN]
+        letters[variant] = {
+            position: own
+            for position, digest, statuses in reversed(latest)
+            if (own := "".join(statuses[layout_of(digest).under(f"{op}/")] for op in suite_ops))
+        }
+    changes = refs_at(point.place.branch, (position for own in letters.values() for position in own))
+    return {
+        name: [Result(changes[at], each) for at, each in own.items()] for name, own in letters.items() if own
+    }

@@ -1,6 +1,5 @@
 """Why did this case fail?"""
 
-import shlex
 from dataclasses import dataclass
 
 from dashboard.coverage.points import Point
@@ -10,9 +9,10 @@ from dashboard.insights.models import Lane, Reading
 from dashboard.insights.packing import STATUSES, number_of, unpack_codes
 from dashboard.insights.queries import series
 from dashboard.insights.queries.culprits import Origin, onsets, origins
-from dashboard.insights.queries.lanes import lanes_by_variant, newest_first, standings
+from dashboard.insights.queries.lanes import lanes_by_variant, own_standings, standings
 from dashboard.insights.queries.mutes import Muting, mute_of, mutes_in_force
 from dashboard.insights.queries.refs import ChangeRef, refs_by_id
+from dashboard.insights.repro import command_for, log_tail
 from dashboard.models import Attempt, Branch, Check
 from dashboard.models.bisections import Bisection
 from opcheck.report import CaseResult, Status
@@ -80,13 +80,14 @@ def case_story(
     reading = found[variant]
     check = Check.objects.select_related("setup", "head").get(pk=reading.of_id)
     # While it is rerun, a check has its reading still, and may have no head.
-    attempt = check.head or _last_head(check)
+    attempt = check.base if reading.baseline else check.head or _last_head(check)
     report = StoredReport(attempt)
     if attempt is None or (result := report.cases([id]).get(id)) is None:
         return None
 
     on_branch = reading.placement_id is not None
-    move, note = check.moves.filter(case_id=id).values_list("move", "note").first() or ("", "")
+    moves = check.moves.none() if reading.baseline else check.moves.filter(case_id=id)
+    move, note = moves.values_list("move", "note").first() or ("", "")
     bisections = list(
         Bisection.objects.filter(branch=branch, case_id=id, variant=variant).select_related("confirmation")[
             :3
@@ -95,10 +96,10 @@ def case_story(
     culprits = {
         each.pk: each.confirmation.change_id for each in bisections if each.confirmation and each.culprit
     }
-    changes = refs_by_id(repository, [check.change_id, *culprits.values()])
+    changes = refs_by_id(repository, [reading.change_id, *culprits.values()])
     origin = None
     if move == Move.REGRESSED:
-        origin = Origin(changes[check.change_id], None, 1 + check.passed_over.count())
+        origin = Origin(changes[reading.change_id], None, 1 + check.passed_over.count())
     elif point is None or point.place:
         position = reading.position if on_branch or not point or not point.place else point.place.position
         if onset := onsets(lanes.get(variant, []), {id: result.status}, position).get(id):
@@ -109,7 +110,7 @@ def case_story(
         result=result,
         variant=variant,
         statuses=dict(statuses),
-        at=changes[check.change_id],
+        at=changes[reading.change_id],
         on_branch=on_branch,
         inferred=reading.inferred,
         check=check.pk,
@@ -118,7 +119,7 @@ def case_story(
         move=move,
         note=note,
         origin=origin,
-        can_bisect=on_branch
+        can_bisect=not reading.baseline
         and result.status.fails
         and not check.setup.uploaded
         and (origin is None or origin.last_good is not None)
@@ -130,35 +131,16 @@ def case_story(
         mute=mute_of(mutes_in_force(repository), id, variant),
         window=window,
         errors=errors,
-        command=repro_command(check, id, report.about.target),
+        command=command_for(check, id, report.about.target),
         has_script=check.tier != Tier.LARGE and not check.setup.uploaded,
         log=log_tail(attempt.log, LOG_LINES),
     )
 
 
-def repro_command(check: Check, case_id: str, reported_target: str) -> str:
-    recipe = check.setup.recipe
-    # No script can hold a large case's tensors.
-    command = ["run", "--tier", "large", "-k"] if check.tier == Tier.LARGE else ["repro"]
-    target = recipe.target or (recipe.upload and reported_target) or "ADAPTER.py"
-    words = ["opcheck", *command, case_id, "--target", target]
-    if recipe.backend != "cpu":
-        words += ["--device", recipe.backend]
-    if recipe.mode != "eager":
-        words += ["--mode", recipe.mode]
-    if not (recipe.wheel or recipe.build or recipe.upload):
-        words += ["--path", recipe.import_from]
-    return shlex.join(words)
-
-
-def log_tail(text: str, count: int) -> str:
-    return "\n".join(line[:500] for line in text.splitlines()[-count:])
-
-
 def _readings_with(id: str, lanes: dict[str, list[Lane]], point: Point | None) -> dict[str, Reading]:
     """By variant: the change's own, or else the nearest before it on its branch."""
-    own = Reading.objects.filter(of__change=point.change).select_related("lane") if point else []
-    candidates = [(each.lane.variant, each) for each in newest_first(own) if _holds(each, id)]
+    own = own_standings(point.change) if point else []
+    candidates = [(side.variant, each) for side in own for each in side.readings if _holds(each, id)]
     if not candidates and (point is None or point.place):
         nearest = standings(lanes, point.place.position if point and point.place else None)
         candidates = [(side.variant, each) for side in nearest for each in side.readings if _holds(each, id)]

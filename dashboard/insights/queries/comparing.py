@@ -1,13 +1,11 @@
 """What changed between two commits?"""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 from dashboard.coverage.points import Point
-from dashboard.insights.models import Lane, Reading
 from dashboard.insights.packing import number_of
 from dashboard.insights.queries.culprits import Origin, onsets, origins
-from dashboard.insights.queries.lanes import Standing, lanes_by_variant, newest_first, standings
+from dashboard.insights.queries.lanes import Standing, lanes_by_variant, own_standings, standings
 from dashboard.insights.queries.refs import ChangeRef, refs_at, refs_by_id
 from dashboard.models import Check, Repository
 from opcheck.report import CaseResult
@@ -67,21 +65,23 @@ class Difference:
 
 
 def difference(repository: Repository, base: Point, head: Point) -> Difference:
-    before, after = _standings(repository, base), _standings(repository, head)
+    before, after = _standings(base), _standings(head)
     pairs = [(before[name], new) for name, new in after.items() if name in before]
-    latest = Check.objects.filter(pk__in=[side.latest.of_id for pair in pairs for side in pair])
-    checks = {pk: rest for pk, *rest in latest.values_list("pk", "change", "platform")}
-    changes = refs_by_id(repository, [base.change.pk, head.change.pk, *(each[0] for each in checks.values())])
-    sides = []
-    for old, new in pairs:
-        (old_change, old_platform), (new_change, new_platform) = (
-            checks[old.latest.of_id],
-            checks[new.latest.of_id],
+    latest = [side.latest for pair in pairs for side in pair]
+    platforms = dict(
+        Check.objects.filter(pk__in=[each.of_id for each in latest]).values_list("pk", "platform")
+    )
+    changes = refs_by_id(repository, [base.change.pk, head.change.pk, *(each.change_id for each in latest)])
+    sides = [
+        Sides(
+            new.variant,
+            changes[old.latest.change_id],
+            changes[new.latest.change_id],
+            len(old.statuses.keys() & new.statuses.keys()),
+            platforms[old.latest.of_id] == platforms[new.latest.of_id],
         )
-        shared = len(old.statuses.keys() & new.statuses.keys())
-        sides.append(
-            Sides(new.variant, changes[old_change], changes[new_change], shared, old_platform == new_platform)
-        )
+        for old, new in pairs
+    ]
     count, events = _between(base, head)
     return Difference(
         changes[base.change.pk],
@@ -120,22 +120,12 @@ def _largest_first(shifts: list[Shift]) -> list[Shift]:
     return sorted(shifts, key=lambda each: (-each.factor, each.id, each.variant))
 
 
-def _standings(repository: Repository, point: Point) -> dict[str, Standing]:
-    if point.place and point.place.change_id == point.change.pk:
-        point.place.branch.repository = repository
-        return {
-            each.variant: each
-            for each in standings(lanes_by_variant(point.place.branch), point.place.position)
-        }
-    own: dict[Lane, list[Reading]] = defaultdict(list)
-    for reading in Reading.objects.filter(of__change=point.change).select_related("lane"):
-        own[reading.lane].append(reading)
-    return {
-        name: Standing(
-            name, [], newest_first(each for lane in own if lane.variant == name for each in own[lane])
-        )
-        for name in sorted({lane.variant for lane in own})
-    }
+def _standings(point: Point) -> dict[str, Standing]:
+    place = point.landed
+    found = (
+        standings(lanes_by_variant(place.branch), place.position) if place else own_standings(point.change)
+    )
+    return {each.variant: each for each in found}
 
 
 def _moved(old: Standing, new: Standing, head: Point) -> list[CaseChange]:
@@ -159,16 +149,14 @@ def _moved(old: Standing, new: Standing, head: Point) -> list[CaseChange]:
 
 
 def _between(base: Point, head: Point) -> tuple[int | None, list[ChangeRef]]:
-    if not (base.place and head.place) or base.place.branch_id != head.place.branch_id:
+    if not (base.landed and head.landed) or base.landed.branch_id != head.landed.branch_id:
         return None, []
-    if (base.place.change_id, head.place.change_id) != (base.change.pk, head.change.pk):
-        return None, []
-    low, high = sorted((base.place.position, head.place.position))
-    judged = head.place.branch.verdicts.filter(position__gt=low, position__lte=high).order_by("-position")
+    low, high = sorted((base.landed.position, head.landed.position))
+    judged = head.landed.branch.verdicts.filter(position__gt=low, position__lte=high).order_by("-position")
     positions = sorted(
         at
         for verdict in (Verdict.REGRESSION, Verdict.FIXED)
         for at in judged.filter(verdict=verdict).values_list("position", flat=True)[:MOST_EVENTS]
     )[::-1][:MOST_EVENTS]
-    events = refs_at(head.place.branch, positions)
-    return head.place.position - base.place.position, [events[at] for at in positions]
+    events = refs_at(head.landed.branch, positions)
+    return head.landed.position - base.landed.position, [events[at] for at in positions]

@@ -12,7 +12,7 @@ from dashboard.insights.queries.refs import ChangeRef, refs_at
 from dashboard.judging.verdicts import overall
 from dashboard.models import Branch, CaseMove, Check
 from opcheck.selection import Tier
-from opcheck.verdict import Move
+from opcheck.verdict import Move, Verdict
 
 ROWS = 100
 _NEWS = (Move.REGRESSED, Move.FIXED, Move.FLAKY, Move.MUTED)
@@ -20,7 +20,7 @@ _NEWS = (Move.REGRESSED, Move.FIXED, Move.FLAKY, Move.MUTED)
 
 @dataclass(frozen=True)
 class Cell:
-    """`state` is a move that `count` cases made in this change, or else failing, imprecise, pass or unchecked."""
+    """`state` is a move that `count` cases made here, or else failing, imprecise, pass or unchecked."""
 
     state: str
     count: int = 0
@@ -75,32 +75,32 @@ def _rows(branch: Branch, lane: Lane, positions: range) -> tuple[list[str], list
         verdicts[change].append(verdict)
 
     found = Reading.objects.filter(lane=lane, position__range=(positions[-1], positions[0]))
-    moves = CaseMove.objects.filter(found_by__in=found.values("of")).values_list(
+    moves = CaseMove.objects.filter(found_by__in=found.filter(baseline=False).values("of")).values_list(
         "found_by", "case_id", "move"
     )
     news = Counter((check, id.partition("/")[0], move) for check, id, move in moves if move in _NEWS)
     eventful = {check for check, _, _ in news}
-    columns = ("position", "of", "inferred", "cases", "statuses")
+    columns = ("position", "of", "baseline", "inferred", "cases", "statuses")
     readings = {at: rest for at, *rest in found.order_by("-narrowed", "id").values_list(*columns)}
-    ops = sorted({op for _, _, digest, _ in readings.values() for op in layout_of(digest).ops})
+    ops = sorted({op for *_, digest, _ in readings.values() for op in layout_of(digest).ops})
 
     quiet: dict[tuple[str, str], list[Cell]] = {}  # most changes repeat the statuses of the one before
     rows = []
     for position in positions:
         change, inferred, cells = changes[position], False, []
         if position in readings:
-            check, inferred, digest, statuses = readings[position]
+            check, baseline, inferred, digest, statuses = readings[position]
             if statuses and (digest, statuses) not in quiet:
                 parts = layout_of(digest).ops
                 quiet[digest, statuses] = [cell_of(statuses[parts.get(op, slice(0))]) for op in ops]
             cells = quiet.get((digest, statuses), [])
-            if cells and check in eventful:
+            if cells and check in eventful and not baseline:
                 cells = [
                     next((Cell(move, news[check, op, move]) for move in _NEWS if news[check, op, move]), cell)
                     for op, cell in zip(ops, cells, strict=True)
                 ]
         rows.append(GridRow(change, overall(verdicts[change.id]), inferred, cells))
-    while len(rows) > 1 and rows[-1].verdict == "not_run":
+    while len(rows) > 1 and rows[-1].verdict == Verdict.NOT_RUN and not rows[-1].cells:
         rows.pop()
     return ops, rows
 

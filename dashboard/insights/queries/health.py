@@ -31,7 +31,7 @@ class Incident:
 
 @dataclass(frozen=True)
 class VariantHealth:
-    """`broken` cases got worse on this branch. `inherited` ones have failed in all of its results."""
+    """`broken` cases got worse on this branch. `inherited` ones have not been seen to work."""
 
     variant: str
     at: ChangeRef
@@ -49,11 +49,15 @@ class VariantHealth:
 @dataclass(frozen=True)
 class Health:
     state: str
-    """healthy, broken or unknown"""
+    """healthy, unhealthy or unknown"""
     variants: list[VariantHealth]
     incidents: list[Incident]
     """Newest first."""
     inherited: list[BrokenCase]
+
+    @property
+    def newest(self) -> VariantHealth | None:
+        return min(self.variants, key=lambda each: each.behind, default=None)
 
 
 def health(branch: Branch) -> Health:
@@ -109,7 +113,7 @@ def health(branch: Branch) -> Health:
         for origin, own in together.items()
     ]
     if incidents or not all(each.imports for each in variants):
-        return Health("broken", variants, incidents, inherited)
+        return Health("unhealthy", variants, incidents, inherited)
     # A missing compiler fails every case from the first day, which must not read as health.
     working = all(any(status.works for status in each.statuses.values()) for each in current)
     return Health("healthy" if working else "unknown", variants, incidents, inherited)

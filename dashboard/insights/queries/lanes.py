@@ -8,7 +8,7 @@ from functools import cached_property
 from dashboard.insights.layouts import layout_of, statuses_of
 from dashboard.insights.models import Lane, Reading
 from dashboard.insights.packing import number_of, unpack_codes
-from dashboard.models import Branch, Repository
+from dashboard.models import Branch, Change, Repository
 from opcheck.report import Status
 
 _MOST_NARROWED = 20
@@ -16,7 +16,7 @@ _MOST_NARROWED = 20
 
 @dataclass(frozen=True)
 class Standing:
-    """A variant's results as they stood at some change. `readings` are newest first, and the newest counts."""
+    """A variant's results as they stood at some change. Of `readings`, the first is newest and counts."""
 
     variant: str
     lanes: list[Lane]
@@ -64,9 +64,18 @@ def lanes_by_variant(branch: Branch) -> dict[str, list[Lane]]:
 
 
 def standings(lanes: dict[str, list[Lane]], position: int | None = None) -> list[Standing]:
-    """At `position` or the nearest before it, by default the latest. Variants without results are left out."""
+    """At `position` or the nearest before it, by default the latest. Only variants with results."""
     found = (Standing(name, own, newest_first(_readings(own, position))) for name, own in lanes.items())
     return [each for each in found if each.readings]
+
+
+def own_standings(change: Change) -> list[Standing]:
+    """Of the change's own checks, whether or not it is on a branch."""
+    readings = Reading.objects.filter(of__change=change, baseline=False).select_related("lane", "placement")
+    own = defaultdict(list)
+    for reading in newest_first(readings):
+        own[reading.lane.variant].append(reading)
+    return [Standing(name, [], own[name]) for name in sorted(own)]
 
 
 def newest_first(readings: Iterable[Reading]) -> list[Reading]:
@@ -76,7 +85,7 @@ def newest_first(readings: Iterable[Reading]) -> list[Reading]:
 def _readings(lanes: list[Lane], position: int | None) -> Iterable[Reading]:
     """Each lane's latest. Where that is of some cases only, earlier ones fill the gaps."""
     for lane in lanes:
-        readings = lane.readings.order_by("-position")
+        readings = lane.readings.select_related("placement").order_by("-position")
         if position is not None:
             readings = readings.filter(position__lte=position)
         latest = list(readings[:1])

@@ -115,7 +115,7 @@ def op_history(
     for layout, rows in series.slices(readings, lambda each: each.under(prefix), timed=True):
         for index, id in enumerate(layout.ids):
             direction, its_dtype, shape = _facets(id)
-            if dtype in ("", its_dtype):
+            if rows and dtype in ("", its_dtype):
                 own = times[its_dtype, f"{direction}, {shape}"]
                 for lane, position, packed in rows:
                     own[names[lane]].append(Sample(position, number_of(unpack_codes(packed)[index])))

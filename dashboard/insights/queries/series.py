@@ -96,7 +96,7 @@ def slices(
 
 
 def simplified(samples: Sequence[Sample], most: int) -> list[Sample]:
-    """The ends, and the samples at which the figure moved. Small moves are dropped first, and old ones last."""
+    """The ends, and the samples at which the figure moved. Small moves are dropped, then old ones."""
     kept = list(samples)
     for factor in (1, 1.02, 1.05, 1.1, 1.2, 1.5, 2, 10):
         moves = kept[:1]
@@ -112,7 +112,7 @@ def simplified(samples: Sequence[Sample], most: int) -> list[Sample]:
 def lines(
     branch: Branch, groups: Sequence[dict[str, list[Sample]]], most: int = MOST_POINTS
 ) -> list[list[Line]]:
-    """For each chart, its lines. The page's points are shared out, and short lines leave theirs to the rest."""
+    """For each chart, its lines. The points are shared out, and short lines leave theirs to the rest."""
     todo = sorted(
         (
             (simplified(sorted(samples, key=lambda each: each.position), len(samples)), chart, name)
@@ -132,8 +132,7 @@ def lines(
                 name,
                 [Point(at, _finite(value), status, changes[at]) for at, value, status in kept[chart, name]],
             )
-            for name, samples in group.items()
-            if samples
+            for name in group
         ]
         for chart, group in enumerate(groups)
     ]

@@ -3,7 +3,7 @@
 import heapq
 import statistics
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -63,8 +63,10 @@ class Host:
 
 
 def hosts() -> list[Host]:
+    """Those that have ever said hello."""
+    enrolled = Runner.objects.exclude(token_digest="").filter(offer__isnull=False)
     running = Counter(Attempt.objects.filter(state=Attempt.State.RUNNING).values_list("runner", flat=True))
-    return [_host(runner, running[runner.pk]) for runner in Runner.objects.exclude(token_digest="")]
+    return [_host(runner, running[runner.pk]) for runner in enrolled]
 
 
 def unserved(repositories: Iterable[Repository]) -> list[Unserved]:
@@ -76,7 +78,7 @@ def unserved(repositories: Iterable[Repository]) -> list[Unserved]:
 
 
 def queue(repositories: Iterable[Repository]) -> list[Waiting]:
-    """Those that run, and then the rest in their order. Runs of other repositories count, but are not listed."""
+    """Those that run, and then the rest in their order. Other repositories' runs count, unlisted."""
     active = Attempt.objects.active().order_by("-state", "-priority", "id")
     fields = (
         "run",
@@ -130,6 +132,10 @@ def queue(repositories: Iterable[Repository]) -> list[Waiting]:
         )
     visible = {each.name for each in repositories}
     return [each for each in listed if each.repository in visible]
+
+
+def places_of(repository: Repository, runs: Collection[int]) -> dict[int, Waiting]:
+    return {each.run: each for each in queue([repository]) if each.run in runs} if runs else {}
 
 
 def _usual_seconds() -> dict[Sequence[Any], float]:

@@ -11,7 +11,7 @@ function mark(event) {
 document.addEventListener("pointerover", mark);
 document.addEventListener("focusin", mark);
 
-// live.js holds back a page's refresh while something has the focus. A diff that was asked for must load.
-document.body.addEventListener("htmx:beforeRequest", (event) => {
-  if (event.target.closest("#parts")) event.stopPropagation();
+// The content security policy forbids style attributes, and lets a script of the site set the same.
+document.addEventListener("htmx:load", () => {
+  for (const each of document.querySelectorAll("[data-drawn]")) each.style.cssText = each.dataset.drawn;
 });

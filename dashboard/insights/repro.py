@@ -1,0 +1,47 @@
+"""What a reader needs to see a failure for themselves."""
+
+import shlex
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dashboard.models import Check
+from opcheck.report import CaseResult
+from opcheck.selection import Tier
+
+
+def command_for(check: Check, case_id: str, reported_target: str) -> str:
+    recipe = check.setup.recipe
+    # No script can hold a large case's tensors.
+    command = ["run", "--tier", "large", "-k"] if check.tier == Tier.LARGE else ["repro"]
+    target = recipe.target or (recipe.upload and reported_target) or "ADAPTER.py"
+    words = ["opcheck", *command, case_id, "--target", target]
+    if recipe.backend != "cpu":
+        words += ["--device", recipe.backend]
+    if recipe.mode != "eager":
+        words += ["--mode", recipe.mode]
+    if not (recipe.wheel or recipe.build or recipe.upload):
+        words += ["--path", recipe.import_from]
+    return shlex.join(words)
+
+
+def script_for(check: Check, result: CaseResult) -> str:
+    """The case as it was run: shrinking it takes the framework. Raises BadInput if the suite lacks it."""
+    from opcheck import bound, suite  # these load NumPy
+    from opcheck.expectation import Finding
+    from opcheck.launch import Launch
+    from opcheck.repro.script import script
+
+    recipe, off = check.setup.recipe, result.mismatch
+    finding = Finding(result.status, result.message)
+    if off:
+        finding = bound.finding_of(result.status, off, "its elements")
+    with TemporaryDirectory() as folder:
+        adapter = Path(folder, "adapter.py")
+        adapter.write_text(recipe.adapter, encoding="utf-8")
+        # The settings' environment stays out: it may hold a secret, and readers cannot see the settings.
+        launch = Launch(recipe.target or str(adapter), "", recipe.backend, recipe.mode)
+        return script(launch, suite.find(result.id), finding)
+
+
+def log_tail(text: str, count: int) -> str:
+    return "\n".join(line[:500] for line in text.splitlines()[-count:])

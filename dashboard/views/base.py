@@ -1,0 +1,53 @@
+"""What the pages have in common."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.views.decorators.http import require_safe
+
+from dashboard.insights.queries.lanes import branch_named
+from dashboard.models import Branch, Repository
+
+View = Callable[..., HttpResponse]
+
+
+def visible_repository(request: HttpRequest, name: str) -> Repository:
+    return get_object_or_404(Repository.objects.visible_to(request.user), name=name)
+
+
+def branch_page(view: View) -> View:
+    """Hands the view the branch that `?branch=` names, and answers for it before there is any."""
+
+    @require_safe
+    @wraps(view)
+    def page(request: HttpRequest, name: str) -> HttpResponse:
+        repository = get_object_or_404(
+            Repository.objects.visible_to(request.user).prefetch_related("branches"), name=name
+        )
+        wanted = request.GET.get("branch", "")
+        branch = branch_named(repository, wanted)
+        if branch and branch.length:
+            return view(request, branch)
+        if wanted and not branch:
+            raise Http404
+        context = {"repository": repository, "live": not repository.fetch_error}
+        return render(request, "dashboard/unread.html", context)
+
+    return page
+
+
+def render_branch(
+    request: HttpRequest, branch: Branch, template: str, status: int = 200, **context: Any
+) -> HttpResponse:
+    return render(
+        request, template, {"repository": branch.repository, "branch": branch, **context}, status=status
+    )
+
+
+def number_in(request: HttpRequest, key: str) -> int | None:
+    """None for anything but a positive number that a database can hold."""
+    typed = request.GET.get(key, "").strip()
+    return int(typed) or None if typed.isascii() and typed.isdigit() and len(typed) < 10 else None
