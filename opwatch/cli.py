@@ -16,7 +16,10 @@ usage: opwatch COMMAND [--help]
   split     split a change into parts that can be reviewed
   kernels   list the kernels that a commit registers
   triage    say where reviewers of a change should look, and who they might be
+  backup    write the database and the mirrors to a file
+  restore   read such a file into an empty database
 
+A production server runs prepare, and then web, worker and scheduler.
 Django's commands work too, such as changepassword and createsuperuser: `opwatch help` lists them."""
 
 

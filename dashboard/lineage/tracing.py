@@ -1,32 +1,24 @@
 """The lineage of a stored change."""
 
-import logging
 from collections.abc import Iterable
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from changes.git import GitError
 from changes.lineage.branches import looks_like_release
 from changes.lineage.family import Family
 from changes.lineage.lineages import Lineage, Relation
 from dashboard.lineage.archive import StoredArchive
 from dashboard.lineage.models import Descent
 from dashboard.lineage.regressions import regressions_of
-from dashboard.lineage.updating import trace_history, trace_pull
+from dashboard.lineage.updating import catch_up
 from dashboard.models import Change, Placement, PullRequest
-
-logger = logging.getLogger(__name__)
 
 
 def lineage_of(change: Change) -> Lineage:
     """It first traces what is still untraced, which reads git: keep it out of transactions."""
     archive = StoredArchive(change.repository)
+    catch_up(archive, [change.pk])
     entry = archive.entries([change.pk])[change.pk]
-    try:
-        trace_history(archive)
-        trace_pull(archive, entry)
-    except GitError as error:
-        logger.info("The lineage of %s may be out of date: %s", change.repository, error)
 
     own = list(Descent.objects.filter(change=change))
     above = [row.origin_id for row in own if row.relation == Relation.BACKPORT_OF and row.origin_id]

@@ -1,12 +1,14 @@
 """Keeping the stored lineage up with the branches, and with what pull requests say."""
 
 import hashlib
+import logging
 from collections.abc import Collection, Sequence
 from datetime import UTC, datetime
 
 from django.db import transaction
 from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet
 
+from changes.git import GitError
 from changes.lineage.backports import LONGEST_LEAD, LONGEST_WAIT
 from changes.lineage.entries import Entry, Kinship
 from changes.lineage.lineages import Relation
@@ -17,9 +19,21 @@ from dashboard.lineage.suspects import lookalikes, outspoken
 from dashboard.models import Placement
 from dashboard.queue.locks import lock_repository
 
+logger = logging.getLogger(__name__)
 
-def trace_history(archive: StoredArchive) -> None:
-    """One query where nothing has moved. Raises GitError if the repository cannot be read."""
+
+def catch_up(archive: StoredArchive, change_ids: Collection[int] = ()) -> None:
+    """Trace what is untraced of the branches, and of these changes. It may read git: hold no transaction."""
+    try:
+        _trace_history(archive)
+        for entry in archive.entries(change_ids).values():
+            _trace_pull(archive, entry)
+    except GitError as error:
+        logger.info("The lineage of %s waits: %s", archive.repository, error)
+
+
+def _trace_history(archive: StoredArchive) -> None:
+    """One query where nothing has moved."""
     repository = archive.repository
     state = TracedHistory.objects.filter(repository=repository)
     before = state.first()
@@ -46,7 +60,7 @@ def trace_history(archive: StoredArchive) -> None:
         TracedHistory.objects.update_or_create(repository=repository, defaults=reached)
 
 
-def trace_pull(archive: StoredArchive, entry: Entry) -> None:
+def _trace_pull(archive: StoredArchive, entry: Entry) -> None:
     """For a change that has not landed, or whose description may have come after it did."""
     if entry.landed_on and not entry.description:
         return

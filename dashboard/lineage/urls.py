@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from dashboard.lineage import views
+
+urlpatterns = [path("r/<str:name>/lineage/", views.descent_list, name="lineage")]
