@@ -70,11 +70,11 @@ def _stranger(entry: Entry, claim: Claim) -> Entry | None:
     if claim.key.by is By.SHA:
         return Entry.stranger(None, claim.key.value) if released else None
     number = claim.key.value
-    if entry.number is not None:
-        plausible = number < entry.number + _MOST_AHEAD  # and not a sha of digits, or a ticket
-    else:  # a merged one may end in its own number, with the brackets edited away
-        plausible = not (entry.landed_on and entry.title.endswith(f" #{number}"))
-    return Entry.stranger(number) if plausible and (released or says_pick(entry.title)) else None
+    if entry.landed_on and entry.title.endswith(f" #{number}") and not says_pick(entry.title[-25:]):
+        return None  # its own, with the brackets edited away
+    if entry.number and number > entry.number + _MOST_AHEAD:
+        return None  # a ticket, or a sha of digits
+    return Entry.stranger(number) if released or says_pick(entry.title) else None
 
 
 def _without_siblings(found: Sequence[Kinship], named: set[tuple[Entry, Entry]]) -> Iterator[Kinship]:

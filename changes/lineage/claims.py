@@ -66,7 +66,10 @@ def claims_of(entry: Entry) -> list[Claim]:
         lines = [line for line in lines if may_claim(line)]
     claims = chain(_reverts(title, lines), _repeats(title, lines, entry.on_trunk))
     others = (claim for claim in claims if claim.key != Key(By.NUMBER, entry.number))
-    return list(dict.fromkeys(islice(others, MOST_CLAIMS)))
+    found = list(dict.fromkeys(islice(others, MOST_CLAIMS)))
+    if entry.number and not entry.on_trunk:  # a cherry-pick may have kept the original's subject
+        found.append(Claim(Relation.BACKPORT_OF, Key(By.NUMBER, entry.number), False))
+    return found
 
 
 def may_claim(text: str, subject: str = "") -> bool:

@@ -66,7 +66,11 @@ def confirm(leads: Iterable[Lead], archive: Archive, patches: Patches) -> list[K
 
 
 def _same_pull(one: Entry, other: Entry) -> bool:
-    return one.commit == other.commit or (one.number is not None and one.number == other.number)
+    """A plain `git cherry-pick` keeps the subject, and so lands one number on two branches."""
+    copied = bool(one.landed_on) and one.is_apart_from(other)
+    return one.commit == other.commit or (
+        one.number is not None and one.number == other.number and not copied
+    )
 
 
 def _is_huge(entry: Entry) -> bool:

@@ -43,7 +43,9 @@ def lineage_in_clone(git: Git, proposal: Proposal, regressions: Regressions | No
         id="proposal", title=proposal.title, description=proposal.description,
     )  # fmt: skip
     line = _release(git, proposal, entry, branches, trunk) if trunk else ""
-    entry = replace(entry, places={line or trunk: UNLANDED}, on_trunk=not line)
+    # Beside the trunk, the number in a subject may be the original's.
+    number = None if line else entry.number
+    entry = replace(entry, number=number, places={line or trunk: UNLANDED}, on_trunk=not line)
     if entry.on_trunk and not _worth_a_search(git, entry, proposal.onto):
         return Lineage()
 

@@ -11,6 +11,7 @@ _NUMBER = re.compile(
     r"|(?:(?<![a-z])pr[ :-]?|pull/|pull request )([1-9]\d{0,8})(?![a-z\d])",
     re.IGNORECASE,
 )
+_ISSUE = re.compile(r"\b(?:issues?|fix(?:es)?|closes?|resolves?):? ?#\d+", re.IGNORECASE)
 _SHA = re.compile(r"(?<![a-z\d])(?=[a-f]{0,63}\d)(?=\d{0,63}[a-f])[\da-f]{7,64}(?![a-z\d])")
 # Straight after a word such as "cherry-pick", a number needs no sign. One like 2.2 is a release's.
 _BARE_NUMBERS = re.compile(
@@ -22,7 +23,7 @@ _SHORTEST_START = 12
 
 
 def references(line: str) -> Iterator[Key]:
-    yield from (Key(By.NUMBER, int(found[1] or found[2])) for found in _NUMBER.finditer(line))
+    yield from (Key(By.NUMBER, int(found[1] or found[2])) for found in _NUMBER.finditer(_ISSUE.sub("", line)))
     yield from (Key(By.SHA, sha) for sha in _SHA.findall(line))
 
 

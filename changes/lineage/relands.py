@@ -29,7 +29,7 @@ def find_relands(
         undone[each.change].append(each)
     index = Index(undoers)
 
-    leads = []
+    leads: list[Lead] = []
     for entry, own in claims.items():
         possible = [
             Lead(entry, Relation.RELANDS, first.origin, Proof.FILES, second.evidence)

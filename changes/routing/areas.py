@@ -1,7 +1,7 @@
 """The parts of a repository in which a change mostly lies."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from changes.routing.patterns import Pattern
@@ -18,7 +18,7 @@ _CI = re.compile(r"\.(github|gitlab|circleci|ci)\b|ci/")
 def areas_of(lines: Mapping[str, int], named: Mapping[str, Sequence[str]]) -> list[str]:
     """`lines` is how much each path changed. `named` gives areas their patterns, and the last match wins."""
     patterns = [(Pattern.parse(each), area) for area, typed in named.items() for each in typed][::-1]
-    weights: dict[str, float] = Counter()
+    weights: dict[str, float] = defaultdict(float)
     for path, count in lines.items():
         names = path.split("/")
         chosen = next((area for pattern, area in patterns if pattern and pattern.matches(names)), None)

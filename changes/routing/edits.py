@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from changes.diffs import FileChange
@@ -23,8 +23,9 @@ _COMMENT = re.compile(r"//|/\*|\* |#(\s|$)(?!\s*(if|el|define|include))")
 class Edit:
     path: str
     size: int
-    lines: tuple[str, ...] = ()
-    """Added or removed, less comments and those that only moved or were indented."""
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    """Lines, less comments and those that were only indented or moved, to another file too."""
     headings: tuple[str, ...] = ()
     """The first lines of the functions and classes that they are in."""
 
@@ -40,21 +41,31 @@ def read_edits(git: Git, base: str, head: str, files: Sequence[FileChange]) -> l
     except GitError:  # a clone that lacks the blobs
         patch = ""
     sections = {found.groups(): each for each in _FILE.split(patch) if (found := _INDEX.search(each))}
-    edits = []
-    for file in files:
-        section = sections.get(file.objects, "") if role(file.path) in _CODE else ""
-        headings = tuple(dict.fromkeys(_HEADING.findall(section)))
-        edits.append(Edit(file.path, _size(file), tuple(_altered(section)), headings))
-    return edits
+    texts = [sections.get(file.objects, "") if role(file.path) in _CODE else "" for file in files]
+    balances = [_balance(section) for section in texts]
+    whole: Counter[str] = Counter()
+    for balance in balances:
+        whole.update(balance)
+    return [
+        Edit(
+            file.path,
+            _size(file),
+            added=tuple(line for line, count in balance.items() if count > 0 and whole[line] > 0),
+            removed=tuple(line for line, count in balance.items() if count < 0 and whole[line] < 0),
+            headings=tuple(dict.fromkeys(_HEADING.findall(section))),
+        )
+        for file, section, balance in zip(files, texts, balances, strict=True)
+    ]
 
 
 def _size(file: FileChange) -> int:
     return (file.added or 0) + (file.deleted or 0)
 
 
-def _altered(section: str) -> Iterator[str]:
+def _balance(section: str) -> Counter[str]:
+    """How many more of each line there are than before."""
     balance: Counter[str] = Counter()
-    for line in section.partition("\n@@")[2].split("\n"):
-        if line.startswith(("+", "-")):
-            balance[line[1:].strip()] += 1 if line[0] == "+" else -1
-    return (line for line, count in balance.items() if count and line and not _COMMENT.match(line))
+    for row in section.partition("\n@@")[2].split("\n"):
+        if row.startswith(("+", "-")) and (line := row[1:].strip()) and not _COMMENT.match(line):
+            balance[line] += 1 if row[0] == "+" else -1
+    return balance

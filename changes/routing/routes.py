@@ -106,7 +106,7 @@ def labels_of(edits: Sequence[Edit], context: Context) -> tuple[Label, ...]:
         Kind.DTYPE: dtypes_of({cell.dtype for cell in context.cells}, context.title),
         # A GPU kernel that both builds gain is no work on ROCm.
         Kind.BACKEND: sorted(
-            backends_in(edits) | {min(cell.devices) for cell in context.cells if cell.devices}
+            backends_in(edits, context.title) | {min(cell.devices) for cell in context.cells if cell.devices}
         ),
     }
     return tuple(Label(kind, value) for kind, each in values.items() for value in each)

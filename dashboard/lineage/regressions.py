@@ -1,6 +1,6 @@
 """What changes are known to have broken, and which later changes mended it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from django.db.models import Q
 
@@ -14,7 +14,7 @@ _IMPORT = ""
 """In place of a case, where the framework no longer imported."""
 
 
-def regressions_of(archive: StoredArchive, entries: Iterable[Entry]) -> dict[Entry, Broken]:
+def regressions_of(archive: StoredArchive, entries: Iterable[Entry]) -> Mapping[Entry, Broken]:
     landed = {entry.id: entry for entry in entries if entry.landed_on}
     found: dict[Entry, dict[str, Entry | None]] = {}
     for check in Check.objects.filter(change__in=landed, verdict=Verdict.REGRESSION):

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.db.models import Exists, OuterRef, QuerySet
 
 from changes.lineage.claims import may_claim
-from changes.lineage.entries import Kinship
+from changes.lineage.entries import Entry, Kinship
 from changes.lineage.relands import may_follow
 from dashboard.lineage.archive import batches
 from dashboard.models import Change, Placement
@@ -24,7 +24,7 @@ def outspoken(changes: QuerySet[Change], trunk: str) -> set[int]:
 
 def lookalikes(changes: QuerySet[Change], reverts: Iterable[Kinship]) -> set[int]:
     """Those with the title or the size of a reverted change."""
-    undoers = defaultdict(list)
+    undoers: dict[object, list[Entry]] = defaultdict(list)
     for each in reverts:
         for mark in (each.origin.title, each.origin.size):
             undoers[mark].append(each.change)

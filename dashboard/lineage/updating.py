@@ -72,7 +72,7 @@ def _trace_pull(archive: StoredArchive, entry: Entry) -> None:
         entry.landed_on or sorted(archive.tips.items()),
     )
     digest = hashlib.sha256(repr(read).encode()).hexdigest()
-    if TracedPull.objects.filter(change=entry.id, digest=digest).exists():
+    if TracedPull.objects.filter(change=int(entry.id), digest=digest).exists():
         return
     found = trace(archive.repository.git, [entry], archive, _reverts(archive, but={entry.id}))
     with transaction.atomic():

@@ -82,7 +82,7 @@ def report_on(request: Request, scan: Callable[[], Scan]) -> Report:
 
 def _change(commits: Mapping[str, Commit], head: str, fork: str) -> Change:
     """One step of a branch is taken for the pull request that it merged."""
-    change = Change(commits[head], tuple(reversed(commits.values())), fork)
+    change = Change(commits[head], tuple(commits.values())[::-1], fork)
     return replace(change, merged=commits[head].first_parent == fork)
 
 

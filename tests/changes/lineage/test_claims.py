@@ -30,6 +30,7 @@ def said(title, description=""):
         ("[cherry-pick] Fixes", "- #568\n- https://example.com/o/r/pull/610\nSee also #7", [568, 610]),
         ("Backport of #12 to 2.10", "", [12]),
         ("[cherry-pick 2.2.100] Fix (#900)", "<!-- as in: cherry-pick #123 -->", []),
+        ("[cherry-pick] Fix issue #21", "", []),
         ("Fix #12", "Replace cp 100 times", []),
     ],
 )

@@ -58,6 +58,27 @@ def test_an_edit_beside_hip_code_is_no_rocm_work(repo, edited):
 
 
 @pytest.mark.parametrize(
+    ("removed", "added", "backends"),
+    [
+        (["#ifdef WITH_CUDA"], ["#if defined(WITH_CUDA) || defined(WITH_HIP)"], ["rocm"]),
+        (["if(WITH_GPU)"], ["if(WITH_GPU OR WITH_ROCM)"], ["rocm"]),
+        ([], ["if(WITH_GPU OR WITH_ROCM)"], []),
+        ([], ["#if defined(WITH_MPI) || \\", "defined(WITH_HIP)"], []),
+        (["hipFree(x);"], [], []),
+    ],
+)
+def test_opening_a_guard_to_hip_is_rocm_work_and_writing_one_for_both_is_not(removed, added, backends):
+    assert values(Kind.BACKEND, Edit("a.cc", 1, added, removed)) == backends
+
+
+def test_hip_code_that_only_moves_to_another_file_is_no_rocm_work(repo):
+    repo.commit("Start", {"a.h": NORMS % PORT, "b.h": ""})
+    repo.commit("Move", {"a.h": NORMS % "", "b.h": PORT})
+    assert routed(repo).runs == []
+    assert routed(repo, title="[DCU] Move").runs == ["rocm"]
+
+
+@pytest.mark.parametrize(
     ("path", "backends"),
     [
         ("kernels/gpu/abs_kernel.cu", ["cuda"]),

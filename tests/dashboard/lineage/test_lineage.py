@@ -71,6 +71,19 @@ def test_a_backport_is_found_by_message_trailer_or_patch(history):
     assert releases(originals[2]) == [(RELEASE, "#13", False)]
 
 
+@pytest.mark.parametrize("options", [(), ("-x",)])
+def test_a_plain_cherry_pick_keeps_the_number_and_is_still_a_backport(history, capsys, options):
+    original = history.add("Add a (#1)", "a")
+    history.add("Prepare the release", "version", RELEASE)
+    history.repo.git("cherry-pick", *options, original, **history.dates())
+    read(history)
+    assert lineage_of(change_at(history.repo.head)).related("backport_of")[0].commit == original
+    assert releases(original) == [(RELEASE, "#1", False)]
+    assert stored() == [(1, "backport_of", 1)]
+    call_command("triage", "--repo", str(history.repo.path), "HEAD^", "HEAD")
+    assert "Backports `#1`." in capsys.readouterr().out
+
+
 def test_a_mention_or_a_common_title_is_no_link(history):
     history.land("Fix tests (#1)", {"shared.py": code("trunk")})
     history.add("Add a (#2)", "a")
