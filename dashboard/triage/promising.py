@@ -1,11 +1,10 @@
 """Recording a follow-up, with its thread, its lines, and the finding behind it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import asdict
-from pathlib import PurePosixPath
 
 from changes.git import GitError
+from changes.reviews.matching import finding_behind
 from changes.reviews.remarks import Said
 from changes.reviews.spans import Span, carried, hunks_between
 from changes.triage.findings import Finding
@@ -52,24 +51,9 @@ def record_followup(pull: PullRequest, promise: Said, text: str, said: Sequence[
 
 
 def _behind(followup: FollowUp, change: Change, talk: str) -> Finding | None:
-    """Only a sure match: the follow-up will close with it, and one closed wrongly is a promise lost."""
-    words = set(re.findall(r"\w+", talk, re.ASCII))
     reading = try_reading(change)
     findings = [each for each in reading.findings if each.path] if reading else []
-    if named := [each for each in findings if each.key in words]:
-        return named[0] if len(named) == 1 else None
-
-    def quoted(finding: Finding) -> int:
-        return len(words.intersection(finding.message.split("`")[1::2]))
-
-    if followup.path:
-        near = [each for each in findings if each.path == followup.path]
-    else:
-        near = [each for each in findings if PurePosixPath(each.path).name in talk]
-    lines = _lines_at(followup, change)
-    scores = {each: (quoted(each), bool(lines and lines.first <= each.line <= lines.last)) for each in near}
-    best = [each for each in near if scores[each] == max(scores.values()) and any(scores[each])]
-    return best[0] if len(best) == 1 else None
+    return finding_behind(findings, talk, followup.path, _lines_at(followup, change))
 
 
 def _lines_at(followup: FollowUp, change: Change) -> Span | None:
