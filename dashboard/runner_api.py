@@ -4,7 +4,6 @@ from dataclasses import replace
 from uuid import UUID
 
 from django.conf import settings
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 from ninja import NinjaAPI
@@ -65,7 +64,7 @@ def hello(request: RunnerRequest, profile: Profile) -> HttpResponse:
         backend=runner.backend, fault=runner.fault, offer=offer, seen_at=runner.seen_at
     )
     if arrived:
-        transaction.on_commit(tasks.sweep.delay, robust=True)  # checks may be waiting for just this runner
+        tasks.sweep.delay()  # checks may be waiting for just this runner
     welcome = Welcome(
         name=runner.name,
         broker_url=logins.grant(runner),

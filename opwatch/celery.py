@@ -1,5 +1,6 @@
 """The server's Celery app. Runners have an app, and a broker, of their own."""
 
+import logging
 import os
 import sys
 from typing import Any
@@ -7,25 +8,35 @@ from typing import Any
 from celery import Celery, Task
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, close_old_connections
+from kombu.exceptions import OperationalError as BrokerError
 
 from runner.broker import broker_options
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "opwatch.settings")
+logger = logging.getLogger(__name__)
 
 
-class DatabaseTask(Task):  # type: ignore[type-arg]
+class ServerTask(Task):  # type: ignore[type-arg]
     """Tried again after a deadlock or a lost connection, and after nothing else."""
 
     autoretry_for = (OperationalError, InterfaceError)
     max_retries = 4
     retry_backoff = True
 
+    def delay(self, *args: Any, **kwargs: Any) -> Any:
+        """Its cause is stored already, and a sweep will find that: a broker that is away fails no request."""
+        try:
+            return super().delay(*args, **kwargs)
+        except BrokerError as error:
+            logger.warning("Could not send %s: %s", self.name, error)
+            return None
+
     def before_start(self, *_: Any) -> None:
         if not self.request.is_eager:
             close_old_connections()
 
 
-app = Celery("opwatch", task_cls=DatabaseTask)
+app = Celery("opwatch", task_cls=ServerTask)
 app.autodiscover_tasks()
 app.conf.update(
     broker_options(settings.OPWATCH_BROKER_URL),

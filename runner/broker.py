@@ -38,6 +38,8 @@ def broker_options(url: str) -> dict[str, Any]:
         "worker_hijack_root_logger": False,
         "worker_redirect_stdouts": False,
         "worker_prefetch_multiplier": 1,
+        "worker_enable_prefetch_count_reduction": False,
+        "worker_cancel_long_running_tasks_on_connection_loss": True,  # none of ours; unset, Celery warns
         "broker_connection_retry_on_startup": True,
         "broker_connection_max_retries": None,
     }

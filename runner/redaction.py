@@ -9,7 +9,7 @@ _SHORTEST = 8  # masking "1" or "true" wherever it stands would ruin the text
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s\"'<>]+(?=@)")
 _SIGNATURE = re.compile(r"(?i)([?&][\w-]{0,40}(?:token|sig|signature|key|secret|credential)=)[^&\s\"'<>]+")
 _TOKEN = re.compile(r"\b(?:opw|gh[pousr]|github_pat)_[\w-]{30,}", re.ASCII)
-_SECRET_NAME = re.compile(r"(?i)(?:token|secret|password|passwd|credentials?|key|auth)(?:_|$)")
+_SECRET_NAME = re.compile(r"(?i)(?:token|secret|password|passwd|credentials?|key|auth)(?:_(?!file$)|$)")
 
 
 def redact(text: str, secrets: Iterable[str] = ()) -> str:

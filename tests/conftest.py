@@ -2,7 +2,7 @@ import pytest
 
 from tests.repos import Repo
 
-_DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "postgres", "redis_server"}
+_DATABASE_FIXTURES = {"db", "transactional_db", "live_server"}
 
 
 def pytest_addoption(parser):

@@ -27,6 +27,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def query(url, sql):
+    with psycopg.connect(url, autocommit=True) as database:
+        cursor = database.execute(sql)
+        return cursor.fetchall() if cursor.description else []
+
+
 def _program(name):
     """Debian keeps PostgreSQL's programs off the path."""
     folders = sorted(map(str, Path("/usr/lib/postgresql").glob("*/bin")), reverse=True)
@@ -114,10 +120,8 @@ class Postgres(_Server):
         self.query(f"CREATE DATABASE {name}")
         return self.url(name)
 
-    def query(self, sql, url=None):
-        with psycopg.connect(url or self.url(), autocommit=True) as database:
-            cursor = database.execute(sql)
-            return cursor.fetchall() if cursor.description else []
+    def query(self, sql):
+        return query(self.url(), sql)
 
 
 class Redis(_Server):

@@ -1,7 +1,9 @@
 """Removing what the server no longer needs. Reports and verdicts stay for good."""
 
 import shutil
+import time
 import zlib
+from contextlib import suppress
 from datetime import timedelta
 
 from django.conf import settings
@@ -10,11 +12,13 @@ from django.db.models.functions import Length
 from django.utils import timezone
 
 from bot.models import Delivery
+from changes.git import NETWORK_TIMEOUT_SECONDS
 from changes.sources import Source
 from dashboard.models import Attempt, Repository
 from runner.locks import try_lock
 
 REMOVED_LOG = "This log was removed because of its age."
+_LOCK_SECONDS = NETWORK_TIMEOUT_SECONDS  # no git of ours runs longer
 _BATCH = 500  # on SQLite, everyone else waits for each write
 
 
@@ -25,6 +29,7 @@ def remove_old() -> None:
         Delivery.objects.filter(pk__in=old).delete()
     SessionStore.clear_expired()
     _remove_mirrors()
+    _unlock_mirrors()
 
 
 def _remove_logs() -> None:
@@ -46,3 +51,13 @@ def _remove_mirrors() -> None:
                 sources = Repository.objects.values_list("source", flat=True)
                 if mirror not in {Source(source).mirror(folder) for source in sources}:
                     shutil.rmtree(mirror)
+
+
+def _unlock_mirrors() -> None:
+    """A git that is killed can leave a lock, and every later fetch of that ref fails on it."""
+    before = time.time() - _LOCK_SECONDS
+    for pattern in ("mirrors/*.git/*.lock", "mirrors/*.git/refs/**/*.lock"):
+        for lock in settings.OPWATCH_HOME.glob(pattern):
+            with suppress(FileNotFoundError):
+                if lock.stat().st_mtime < before:
+                    lock.unlink()

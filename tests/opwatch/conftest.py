@@ -8,7 +8,7 @@ from contextlib import closing
 import httpx
 import pytest
 
-from tests import toy
+from tests import servers, toy
 
 
 class Installation:
@@ -52,7 +52,12 @@ class Installation:
         return browser
 
     def query(self, sql):
-        with closing(sqlite3.connect(self.folder / "home" / "opwatch.sqlite3", timeout=60)) as database:
+        if url := self.env.get("OPWATCH_DATABASE_URL"):
+            return servers.query(url, sql)
+        with (
+            closing(sqlite3.connect(self.folder / "home" / "opwatch.sqlite3", timeout=60)) as database,
+            database,
+        ):
             return database.execute(sql).fetchall()
 
 

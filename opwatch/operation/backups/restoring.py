@@ -64,7 +64,9 @@ def _load(archive: ZipFile, contents: manifest.Manifest) -> None:
     graph = executor.loader.graph
     if any(each not in graph.nodes for each in contents.migrations):
         raise BadInput(f"the backup is from a later release ({contents.version}): upgrade Opwatch first")
-    executor.migrate(contents.migrations)
+    # As a target, one that is applied already would mean "undo those after it".
+    followed = {parent.key for each in contents.migrations for parent in graph.node_map[each].parents}
+    executor.migrate([each for each in contents.migrations if each not in followed])
     models = tables.models_after(executor.loader, contents.migrations)
     with connection.cursor() as cursor:
         for name, model in models.items():

@@ -1,0 +1,1 @@
+from tests.dashboard.conftest import _server, world  # noqa: F401
