@@ -11,7 +11,7 @@ from pydantic import StringConstraints
 from changes.git import GitError
 from dashboard.coverage.views.base import NoSuchPoint
 from dashboard.models import UploadToken
-from dashboard.rest.rendering import LocalSwagger, StrictJson
+from dashboard.rest.rendering import LocalSwagger, StrictJson, documenting
 from dashboard.uploads import accept_upload
 from opcheck import report_json
 from opcheck.errors import BadInput
@@ -51,6 +51,7 @@ api = NinjaAPI(
     "A list comes as `items`, with the address of its next page as `next`.",
     urls_namespace="api",
     docs=LocalSwagger(),
+    docs_decorator=documenting,
     renderer=StrictJson(),
 )
 

@@ -10,7 +10,7 @@ def record(request: HttpRequest, subject: Model, what: str) -> None:
     assert request.user.pk is not None
     repository = getattr(subject, "repository", None)  # "#12" alone could be of any
     message = f"{what}, {_channel(request)}." + (f" Repository: {repository}." if repository else "")
-    LogEntry.objects.log_actions(request.user.pk, [subject], CHANGE, message)  # type: ignore[arg-type]
+    LogEntry.objects.log_actions(request.user.pk, [subject], CHANGE, message)
 
 
 def _channel(request: HttpRequest) -> str:

@@ -72,7 +72,7 @@ def client_address(request: HttpRequest) -> str:
     """Each proxy appends its peer to X-Forwarded-For. What stands before that, the client wrote itself."""
     hops = [*request.headers.get("X-Forwarded-For", "").split(","), request.META.get("REMOTE_ADDR", "")]
     try:
-        address = ip_address(hops[-1 - getattr(settings, "OPWATCH_PROXY_COUNT", 0)].strip())
+        address = ip_address(hops[-1 - settings.OPWATCH_PROXY_COUNT].strip())
     except (IndexError, ValueError):
         return str(hops[-1])
     if isinstance(address, IPv6Address):  # one subscriber has a whole /64
@@ -80,7 +80,7 @@ def client_address(request: HttpRequest) -> str:
     return str(address)
 
 
-def _limits(account: str, address: str, browser: str) -> dict[str, int]:
+def _limits(account: str, address: str, browser: str | None) -> dict[str, int]:
     """The narrowest is first."""
     if browser:
         return {_digest(f"browser {browser}"): TRIES}

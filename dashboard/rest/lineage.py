@@ -1,11 +1,38 @@
 from django.http import HttpRequest
-from ninja import Router
+from ninja import Query, Router, Schema
 
-from changes.lineage.lineages import Lineage
-from dashboard.lineage.tracing import lineage_of
-from dashboard.rest.lookups import change_numbered
+from changes.lineage.lineages import Evidence, Lineage, Relation, Relative
+from dashboard.lineage.archive import StoredArchive
+from dashboard.lineage.tracing import lineage_of, standing
+from dashboard.lineage.updating import catch_up
+from dashboard.rest.fields import at
+from dashboard.rest.lookups import change_numbered, repository_named
+from dashboard.rest.paging import Page, Paging, Slice
 
 router = Router(tags=["Changes"])
+
+
+class Kinship(Schema):
+    """`change` backports, reverts or relands `origin`."""
+
+    change: Relative = at("change.relative")
+    relation: Relation
+    origin: Relative = at("origin.relative")
+    evidence: Evidence
+
+
+@router.get("repositories/{name}/lineage", response=Page[Kinship])
+def list_kinships(
+    request: HttpRequest, name: str, paging: Query[Paging], relation: Relation | None = None
+) -> object:
+    """The backports, reverts and relands, the last found first."""
+    archive = StoredArchive(repository_named(request, name))
+    catch_up(archive)
+    rows = standing().filter(
+        change__repository=archive.repository, **{"relation": relation} if relation else {}
+    )
+    page = paging.newest_first(request, rows)
+    return Slice(archive.kinships(page.items), page.next)
 
 
 @router.get("changes/{int:pk}/lineage", response=Lineage)

@@ -6,6 +6,7 @@ from typing import Any
 from csp.decorators import csp_update
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.views.decorators.http import require_safe
 from ninja import NinjaAPI
 from ninja.openapi.docs import Swagger
 from ninja.renderers import JSONRenderer
@@ -26,6 +27,9 @@ class LocalSwagger(Swagger):
 
     def render_page(self, request: HttpRequest, api: NinjaAPI, **kwargs: Any) -> HttpResponse:
         options = self.settings | {"url": self.get_openapi_url(api, kwargs), "docExpansion": "list"}
-        with_icons = csp_update({"img-src": ["data:"]})(render)  # they are inside its style sheet
-        response: HttpResponse = with_icons(request, "access/api.html", {"options": options})
-        return response
+        return render(request, "access/api.html", {"options": options})
+
+
+def documenting(view: Any) -> Any:
+    """Swagger UI has its icons inside its style sheet."""
+    return require_safe(csp_update({"img-src": ["data:"]})(view))

@@ -57,6 +57,7 @@ class Triage(Schema):
     runs: list[str] = at("routing.runs", [], "The backends that it should be run on.")
     reviewers: list[Reviewer] = at("routing.reviewers", [])
     part_reviewers: list[list[Reviewer]] = at("routing.part_reviewers", [])
+    rocm: str | None = Field(description="How the ROCm run that it calls for stands.")
     standing: Standing | None = Field(description="Only for the latest head of an open pull request.")
     reviews: list[Review]
     checks: list[Marked] = Field(description="Those of the repository's other CI.")

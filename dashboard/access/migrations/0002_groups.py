@@ -1,11 +1,12 @@
 """Groups to start from. They are made once, and are the admin's to change or delete."""
 
 from django.apps import apps as installed
+from django.apps.registry import Apps
 from django.contrib.auth.management import create_permissions
 from django.db import migrations
 
 
-def every(model):
+def every(model: str) -> list[str]:
     return [f"{verb}_{model}" for verb in ("view", "add", "change", "delete")]
 
 
@@ -18,7 +19,7 @@ GROUPS = {
 APPS = ("bot", "dashboard")
 
 
-def create_groups(apps, schema_editor):
+def create_groups(apps: Apps, schema_editor: object) -> None:
     for label in APPS:  # Django would only do so after the last migration
         create_permissions(installed.get_app_config(label), verbosity=0, apps=apps)
     permissions = apps.get_model("auth", "Permission").objects.filter(content_type__app_label__in=APPS)

@@ -1,9 +1,10 @@
 from django.apps import apps as installed
+from django.apps.registry import Apps
 from django.contrib.auth.management import create_permissions
 from django.db import migrations
 
 
-def create_groups(apps, schema_editor):
+def create_groups(apps: Apps, schema_editor: object) -> None:
     create_permissions(installed.get_app_config("triage"), verbosity=0, apps=apps)
     group, new = apps.get_model("auth", "Group").objects.get_or_create(name="Triage")
     if new:
