@@ -7,6 +7,7 @@ whose webhook is lost gets no comment. The seed fixes the changes, and with them
 
 import argparse
 import hashlib
+import os
 import random
 import sys
 import tempfile
@@ -26,7 +27,7 @@ from tests.bot.forge import Forge
 from tests.bot.routes import TOKEN_USER
 from tests.bot.stand_in import StandIn, signed
 from tests.repos import Repo
-from tests.stack import Stack
+from tests.stack import ROOT, Stack
 
 RUNNERS = ("one", "two")
 MOST_PENDING = 8
@@ -141,9 +142,15 @@ def prepare(stack: Any, github: Any) -> None:
     stack.python(
         "Link.objects.create(repository=Repository.objects.get(), full_name='owner/project', live=True)"
     )
+    stack.services["runner"]["command"][0] = "benchmarks.fault_runner"
     for name, token in zip(RUNNERS, stack.issue_tokens(*RUNNERS), strict=True):
         stack.start(
-            name, "runner", OPWATCH_RUNNER_TOKEN=token, OPWATCH_RUNNER_SANDBOX="", OPWATCH_RUNNER_JOBS="1"
+            name,
+            "runner",
+            OPWATCH_RUNNER_TOKEN=token,
+            OPWATCH_RUNNER_SANDBOX="",
+            OPWATCH_RUNNER_JOBS="1",
+            PYTHONPATH=os.environ.get("PYTHONPATH", str(ROOT)),
         )
 
 

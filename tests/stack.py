@@ -138,7 +138,6 @@ class Stack(ExitStack):
         return server
 
     def _command(self, words):
-        assert words[0] == "opwatch"
         return [sys.executable, "-m", *map(self._moved, words)]
 
     def _env(self, service, name):
