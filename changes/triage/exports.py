@@ -4,7 +4,7 @@ import ast
 import re
 from dataclasses import dataclass, field
 from enum import IntEnum
-from posixpath import dirname
+from posixpath import basename, dirname
 
 from changes.split.paths import folders
 from changes.triage.places import is_library
@@ -74,6 +74,8 @@ class Exports:
             return Reach.PRIVATE
         own, packages = names_in(source), self.packages(source.path)
         reach = max((self._through(path, source, name) for path in packages), default=Reach.PRIVATE)
+        if reach is Reach.IMPORTED and not _is_entered(packages):
+            reach = Reach.CONVENTIONAL
         if any(map(_is_hidden, source.path.removesuffix(".py").split("/"))):
             return reach
         if own.declared is not None:
@@ -107,6 +109,18 @@ class Exports:
             and dirname(package) == dirname(source.path)
         )
         return Reach.IMPORTED if by_module else Reach.PRIVATE
+
+
+def _is_entered(packages: dict[str, Names]) -> bool:
+    """Whether importing the top package leads down to the last one."""
+    entered: set[str] = set()
+    for depth, (path, names) in enumerate(packages.items()):
+        if depth and basename(dirname(path)) not in entered:
+            return False
+        entered.update(
+            part for origin in (*names.origins.values(), *names.starred) for part in origin.split(".")
+        )
+    return True
 
 
 def _comes_from(origin: str, name: str, route: set[str]) -> bool:

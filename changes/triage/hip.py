@@ -3,7 +3,7 @@
 import re
 from posixpath import basename, dirname, join, relpath
 
-from changes.split.paths import folders
+from changes.split.paths import Role, folders, role
 from changes.triage.snapshot import Snapshot
 from changes.triage.source import Source
 
@@ -12,10 +12,13 @@ _NVIDIA = re.compile(r"WITH_CUDA|USE_CUDA|__NVCC__|__CUDA_ARCH__|CUDA_VERSION|CU
 _NVIDIA_LIBRARY = re.compile(r"cutlass|tensorrt|nvinfer|<mma\.h>|nvcuda::|\basm\b", re.IGNORECASE)
 _BOTH = re.compile(r"paddle/phi/kernels/(gpu|funcs|kps|primitive)/")
 _ATOM = re.compile(r"\w+(?:[<>=]=?\w+)?")
+_GPU_SOURCES = ("*.cu", "*.cuh", "*.cu.h", "*.hip")
+_DEEPEST_INCLUDE = 3
+_MOST_USERS = 10
 _BUILD_FILES = ("CMakeLists.txt", "setup.py", "Makefile")
 
 
-def hip_builds(snapshot: Snapshot, source: Source, offset: int) -> bool:
+def hip_builds(snapshot: Snapshot, source: Source, offset: int, depth: int = 0) -> bool:
     path = source.path
     if "0" in map(_under_hip, source.conditions_at(offset)):
         return False
@@ -31,7 +34,23 @@ def hip_builds(snapshot: Snapshot, source: Source, offset: int) -> bool:
     built = " ".join(script.bare for script in scripts.values())
     # A folder named for CUDA has a twin for HIP, unless the project translates its CUDA.
     translated = re.search(r"hipify|build_amd|USE_ROCM", built)
-    return bool(translated) if "/cuda/" in path else bool(_HIP.search(built) or _BOTH.search(path))
+    if not (translated if "/cuda/" in path else _HIP.search(built) or _BOTH.search(path)):
+        return False
+    return role(path) is not Role.HEADER or _is_included(snapshot, path, depth)
+
+
+def _is_included(snapshot: Snapshot, header: str, depth: int) -> bool:
+    """By something that HIP builds, or as yet by nothing."""
+    if depth == _DEEPEST_INCLUDE:
+        return False
+    name = basename(header)
+    users = snapshot.containing(name, _GPU_SOURCES)
+    includes = [
+        (user, found.start())
+        for user in snapshot.read(users[:_MOST_USERS]).values()
+        if (found := re.search(rf'include\s*["<]([^">]*/)?{re.escape(name)}', user.bare))
+    ]
+    return not includes or any(hip_builds(snapshot, user, offset, depth + 1) for user, offset in includes)
 
 
 def _under_hip(condition: str) -> str:

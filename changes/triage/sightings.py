@@ -90,11 +90,12 @@ def introduced(files: Sequence[File], look: Look, hint: re.Pattern[str]) -> list
         if (hunk := file.removing(seen.line))
     }
     where = old | new
+    departed, arrived = unmatched(old, new, lambda seen: (where[seen][0], seen.scope, seen.words))
+    # What moves may land in several places, as when a kernel is split by backend.
+    moved = {seen.words for seen in departed}.intersection(seen.words for seen in arrived)
     _, fresh = unmatched(
-        old,
-        new,
-        lambda seen: (where[seen][0], seen.scope, seen.words),
-        lambda seen: seen.words,
+        (seen for seen in departed if seen.words not in moved),
+        (seen for seen in arrived if seen.words not in moved),
         lambda seen: (where[seen], seen.kind),
         lambda seen: (seen.scope or where[seen][0], seen.kind),
     )

@@ -18,6 +18,7 @@ _COMMENTED = re.compile(
 )
 _ENCLOSED = re.compile(r"""/\*(?!\w+=?\*/)|\"\"\"|\'\'\'|if\W*+(constexpr\W*+)?(0|[Ff]alse)\b""")
 _NEVER = re.compile(r"if\s*(constexpr\s*)?\(?\s*(0|[Ff]alse)\s*(\)|:|&&[^|]*$|and\b(?!.*\bor\b))", re.DOTALL)
+_STRING = re.compile(r'[rRuUbBfF]{0,2}"')
 _NEVER_COMPILED = {"0", "false", "(0)", "!(1)"}
 _MARKERS = re.compile(r"""^(?:\s*+(?://++|/\*++|\#++(?!include\b)|\*(?=\s)|\"\"\"|\'\'\'))*+""")
 _TRAILING = re.compile(r"""(?<=[;{},)\]:])\s*+(//|#|/\*).*|(\*/|\"\"\"|\'\'\')$""")
@@ -110,7 +111,7 @@ def _dead_spans(source: Source) -> list[Span]:
         for statement in source.outline.statements:
             if _NEVER.match(source.code, statement.start, min(statement.end, statement.start + 400)):
                 spans.append(Span(statement.end, statement.stop))
-            elif source.language is Language.PYTHON and source.code[statement.start] == '"':
+            elif source.language is Language.PYTHON and _STRING.match(source.code, statement.start):
                 spans.append(Span(statement.start, statement.end))
     outermost: list[Span] = []
     for span in sorted(spans):

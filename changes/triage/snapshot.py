@@ -13,6 +13,7 @@ class Snapshot:
     def __init__(self, git: Git, commit: str) -> None:
         self.git, self.commit = git, commit
         self._read: dict[str, Source | None] = {}
+        self._searched: dict[tuple[str, ...], list[str]] = {}
 
     @cached_property
     def paths(self) -> list[str]:
@@ -43,6 +44,13 @@ class Snapshot:
         return self.read([path]).get(path)
 
     def containing(self, word: str, pathspecs: Sequence[str]) -> list[str]:
+        """Reads every file that the pathspecs match, which takes up to a second: a last resort."""
+        key = (word, *pathspecs)
+        if key not in self._searched:
+            self._searched[key] = self._search(word, pathspecs)
+        return self._searched[key]
+
+    def _search(self, word: str, pathspecs: Sequence[str]) -> list[str]:
         try:
             found = self.git("grep", "-lzwFI", "-e", word, self.commit, "--", *pathspecs)
         except GitError:  # as git says "none"

@@ -20,8 +20,11 @@ _LEVEL = re.compile(
     r"""|\bFLAGS_v\s*=\s*[1-9]|\benviron\[["']GLOG_v["']\]\s*=\s*["'][1-9]"""
 )
 _LEVEL_HINT = re.compile(r"setLevel|basicConfig|FLAGS_v|GLOG_v")
-_REPORTS = re.compile(
-    r"print|dump|debug|show|display|summar|report|log|profil|stat(?!e|ic)|^main$", re.IGNORECASE
+# A function that reports is meant to be heard, and one that runs once costs nothing.
+_MEANT = re.compile(
+    r"print|dump|debug|show|display|summar|report|log|profil|stat(?!e|ic)|^main$"
+    r"|init|load|save|start|stop|finali|shutdown",
+    re.IGNORECASE,
 )
 
 
@@ -120,7 +123,7 @@ def _level_zero(source: Source) -> Iterator[Sighting]:
 
 def _at_every_call(seen: Sighting) -> bool:
     conditional = seen.source.guards_at(seen.start) or switches(seen)
-    return bool(seen.scope) and not conditional and not _REPORTS.search(seen.scope)
+    return bool(seen.scope) and not conditional and not _MEANT.search(seen.scope)
 
 
 def _levels(source: Source) -> Iterator[Sighting]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from posixpath import basename
 
 from changes.triage.change import Change, File
 from changes.triage.findings import Finding
@@ -36,6 +37,10 @@ _REPORTS = re.compile(
     r"check|assert|verbose|stats|trace|visuali|flops|(^|\.)main$",
     re.IGNORECASE,
 )
+_EXIT = re.compile(r"[;\s]*+(sys\.|std::|os\._)?(exit|abort|raise|throw|assert|__trap|asm|PADDLE_THROW)\b")
+_BLANK_LINE = re.compile(r"""print\(["'\\n]*\)|(std::)?cout\W*(std::endl|n")""")
+_LABELLED_VALUE = re.compile(r"\{[^{}]*=\}|\w ?[=:] ?[{%]")
+_GRAMMAR = re.compile(r" (to|from|the|of|for|with|(is|are) \w+ed)\b|^[A-Z][a-z]+ [\w ]+[.!]$")
 _FEWEST_WORDS_IN_A_SENTENCE = 4
 
 
@@ -72,28 +77,37 @@ def _leftovers(source: Source) -> Iterator[Sighting]:
 
 def _looks_temporary(seen: Sighting) -> bool:
     source, text = seen.source, literal_text(seen)
+    in_macro = not seen.scope or source.text[slice(*source.span_of(seen.line))].endswith("\\")
+    if (source.language is Language.C and in_macro) or "debug" in f"{source.path} {seen.scope}".lower():
+        return False
+    if _MARKER.search(_PLACEHOLDER.sub(" ", text)[:400]):
+        return is_library(source.path) or (in_tests(source.path) and seen.kind == PRINTED)
+    return (
+        seen.kind == PRINTED
+        and is_library(source.path)
+        and not (_has_an_audience(seen) or _is_a_message(seen, text))
+    )
+
+
+def _has_an_audience(seen: Sighting) -> bool:
+    source = seen.source
+    return bool(
+        _is_program(source)
+        or _REPORTS.search(f"{basename(source.path)}.{seen.scope}")
+        or any(guard.startswith(("except", "catch")) for guard in source.guards_at(seen.start))
+        or "file=" in seen.text.replace("file=sys.stderr", "")
+        or _EXIT.match(source.code, seen.end)
+    )
+
+
+def _is_a_message(seen: Sighting, text: str) -> bool:
     words = _PLACEHOLDER.sub(" ", text)
-    in_macro = source.text[slice(*source.span_of(seen.line))].endswith("\\") or not seen.scope
-    if (source.language is Language.C and in_macro) or "debug" in source.path.lower():
-        return False
-    if _REPORTS.search(seen.scope.rpartition(".")[2]) and not _MARKER.search(words[:400]):
-        return False
-    if _MARKER.search(words[:400]) and (seen.kind == PRINTED or is_library(source.path)):
-        return is_library(source.path) or in_tests(source.path)
-    if seen.kind != PRINTED or not is_library(source.path) or _is_program(source):
-        return False
-    guards = " ".join(source.guards_at(seen.start))
-    if _REPORTS.search(f"{seen.scope} {source.path.rpartition('/')[2]}") or re.search(
-        r"\b(except|catch)\b", guards
-    ):
-        return False
-    if _TROUBLE.search(words) or "file=" in seen.text.replace("file=sys.stderr", "") or _precedes_exit(seen):
-        return False
-    if re.search(r"\{[^{}]*=\}|\w ?[=:] ?(\{|%)", text) and not re.search(r"([A-Za-z]+ ){4}", words):
+    if _TROUBLE.search(words) or _BLANK_LINE.fullmatch(seen.text):
         return True
+    if _LABELLED_VALUE.search(text) and not re.search(r"\b([A-Za-z]++ ){4}", words):
+        return False
     count = len(re.findall(r"[A-Za-z_][\w.]*|[\u4e00-\u9fff]{1,2}", words))
-    is_sentence = count >= _FEWEST_WORDS_IN_A_SENTENCE or re.search(r" (to|from|the|of|for|with) ", words)
-    return not is_sentence and not re.fullmatch(r"""print\(["'\\n]*\)|.*cout\W*(std::endl|n")""", seen.text)
+    return count >= _FEWEST_WORDS_IN_A_SENTENCE or bool(_GRAMMAR.search(words))
 
 
 @shared
@@ -102,12 +116,6 @@ def _quiet_messages(file: File) -> set[str]:
     return {literal_text(seen) for seen in outputs(file.old) if seen.kind == QUIET or switches(seen)} - {""}
 
 
+@shared
 def _is_program(source: Source) -> bool:
     return ("__main__" if source.language is Language.PYTHON else "int main(") in source.text
-
-
-def _precedes_exit(seen: Sighting) -> bool:
-    following = seen.source.code[seen.end : seen.end + 200].lstrip("; \n")
-    return bool(
-        re.match(r"(sys\.|std::|os\._)?(exit|abort|raise|throw|assert|__trap|asm|PADDLE_THROW)\b", following)
-    )

@@ -147,7 +147,9 @@ def _report(file: File, gone: dict[str, Statement], remains: _Remains) -> Iterat
     words = re.sub(r"^test_?", "", first.name).split("_")
     used = set(_NAME.findall(file.old.whole(first)))
     named = [name for size in range(len(words), 0, -1) if (name := "_".join(words[:size])) in used]
-    candidates = [*(name for name, _ in Counter(declared).most_common(1)), _subject(file.old.path), *named]
+    candidates = [*(name for name, _ in Counter(declared).most_common(1)), _subject(file.old.path)]
+    if file.status != "D":  # a file of many ops names each in its test
+        candidates += named
     if not remains.withdrawn.isdisjoint(candidates):
         return
     if op := next(filter(remains.has_op, dict.fromkeys(candidates)), None):

@@ -57,7 +57,7 @@ def find(change: Change) -> Iterator[Finding]:
         else:
             yield seen.finding(
                 RULE,
-                40 if seen.kind == "widened late" else 50,
+                40 if re.match(_WIDE, seen.text) else 50,
                 f"An offset is computed in 32 bits, which a large tensor overflows: {code}. "
                 "Cast to `int64_t` before multiplying, and keep the result in one.",
                 f"偏移量按 32 位计算，张量很大时会溢出：{code}。请先转换为 `int64_t` 再相乘。",
@@ -132,7 +132,8 @@ class _Function:
         if _ALONG_THE_GRID.search(value):
             if is_narrow or (is_32_bits and declared_as == "auto"):
                 return "offset"
-            return "widened late" if is_32_bits and not self.is_strided else ""  # a strided grid is small
+            # It is widened only after the product, which a strided grid keeps small.
+            return "offset" if is_32_bits and not self.is_strided else ""
         return "offset" if self._multiplies_extents(value) and (is_narrow or is_32_bits) else ""
 
     def _multiplies_extents(self, value: str) -> bool:

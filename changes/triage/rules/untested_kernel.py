@@ -1,14 +1,29 @@
-"""A kernel gains a dtype or a backend with no test for it. The registry's scan says which."""
+"""A kernel gains a dtype or a backend with no test for it.
 
+The registry's scan says which, from the tests that it can read. The change itself may show that it is wrong.
+"""
+
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
 from changes.triage.change import Change
 from changes.triage.findings import Finding, Untested
 from changes.triage.later import Later
+from changes.triage.places import in_tests
+from changes.triage.sharing import shared
 from changes.triage.wording import listed, quoted
 
 RULE = "untested-kernel"
+
+_REGISTRATION = re.compile(r"REGISTER\w*KERNEL\w*\(\s*(\w+)")
+_VARIANT = re.compile(r"^(sparse|legacy|c)_|(_(grad|xpu|raw|infer|with_xshape|v2|coo|csr))+$")
+_SPELLINGS = {
+    "float32": "",  # what a test uses when it names none
+    "float16": r"(?<!b)f(loat|p)16|half",
+    "bfloat16": r"bf(loat|p)?16|uint16",
+    "float64": r"f(loat|p)64|double",
+}
 
 
 def find(change: Change) -> Iterator[Finding]:
@@ -16,19 +31,20 @@ def find(change: Change) -> Iterator[Finding]:
     edited = {file.path for file in change.listed}
     by_op: dict[str, list[Untested]] = defaultdict(list)
     for cell in sorted(change.untested, key=lambda cell: (cell.path not in edited, cell)):
-        by_op[cell.op].append(cell)
+        if not (_is_moved(change, cell) or _gets_a_test(change, cell) or _is_listed_for_tests(change, cell)):
+            by_op[cell.op].append(cell)
     for op, cells in by_op.items():
-        kernels = listed(sorted({cell.kernel for cell in cells}), 2)
-        backend = cells[0].backend
-        dtypes = listed(sorted({cell.dtype for cell in cells if cell.backend == backend}), 4)
-        subject = " ".join([op, *sorted({f"{cell.backend}/{cell.dtype}" for cell in cells})])
+        first = cells[0]
+        alike = (cell for cell in cells if (cell.kernel, cell.backend) == (first.kernel, first.backend))
+        kernel, backend = quoted(first.kernel), quoted(first.backend)
+        dtypes = listed(sorted({cell.dtype for cell in alike}), 4)
         yield Finding(
             RULE,
-            cells[0].path,
-            cells[0].line,
-            f"{kernels} gains {dtypes} on {quoted(backend)}, which no test of {quoted(op)} covers. Add one.",
-            f"{kernels} 在 {quoted(backend)} 上新增了 {dtypes}，但没有单测覆盖。请补充单测。",
-            subject[:400],
+            first.path,
+            first.line,
+            f"{kernel} gains {dtypes} on {backend}, which no test of {quoted(op)} covers. Add one.",
+            f"{kernel} 在 {backend} 上新增了 {dtypes}，但没有单测覆盖。请补充单测。",
+            " ".join([op, *sorted({f"{cell.backend}/{cell.dtype}" for cell in cells})])[:400],
             48,
         )
 
@@ -38,3 +54,49 @@ def stands(finding: Finding, later: Later) -> bool:
     return later.untested is None or any(
         cell.op == op and f"{cell.backend}/{cell.dtype}" in cells for cell in later.untested
     )
+
+
+def _family(name: str) -> str:
+    return _VARIANT.sub("", name)
+
+
+@shared
+def _unregistered(change: Change) -> set[str]:
+    """The families of the kernels whose registration leaves a file."""
+    return {
+        _family(name)
+        for file in change.files
+        if "REGISTER" in file.removed
+        for name in set(_REGISTRATION.findall(file.old.code)).difference(_REGISTRATION.findall(file.new.code))
+    }
+
+
+@shared
+def _tests(change: Change) -> list[tuple[str, str]]:
+    """Each edited test file, and what is added to it."""
+    return [
+        (f"{file.path} {file.new.bare}".lower(), file.added.lower()) for file in change.files if file.is_test
+    ]
+
+
+def _is_moved(change: Change, cell: Untested) -> bool:
+    """To another name or another registry, where its dtypes look new."""
+    return not _unregistered(change).isdisjoint((_family(cell.op), _family(cell.kernel)))
+
+
+def _gets_a_test(change: Change, cell: Untested) -> bool:
+    name = re.compile(rf"(?<![a-z]){re.escape(_family(cell.op).lower())}(?![a-z])")
+    dtype = re.compile(_SPELLINGS.get(cell.dtype, re.escape(cell.dtype)))
+    return any(added and dtype.search(added) and name.search(text) for text, added in _tests(change))
+
+
+def _is_listed_for_tests(change: Change, cell: Untested) -> bool:
+    """Paddle's XPU tests run each dtype of its op lists, under names that the kernels do not always share."""
+    if cell.backend != "xpu" or not any(file.path.endswith("_op_list.cc") for file in change.files):
+        return False
+    return any(f"_{_family(cell.op)}_" in path for path in _xpu_tests(change))
+
+
+@shared
+def _xpu_tests(change: Change) -> list[str]:
+    return [path for path in change.head.paths if "xpu" in path and in_tests(path)]

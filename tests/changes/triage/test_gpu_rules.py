@@ -129,3 +129,19 @@ def test_untested_cells_make_one_finding_for_each_op(history):
     assert "`int16`, `int8` on `gpu`" in found.message
     for still, stands in ((None, True), (cells[:1], True), ([], False)):
         assert bool(standing(history.git, [found], head, later, untested=still)) == stands
+
+
+@pytest.mark.parametrize(
+    ("after", "found"),
+    [
+        ({"test/test_sparse.py": "def test_relu():\n    check('float32')\n"}, True),
+        ({"test/test_sparse.py": "def test_prelu():\n    check('bfloat16')\n"}, True),
+        ({"test/test_sparse.py": "def test_relu():\n    check('bfloat16')\n"}, False),
+        ({"fluid/relu_op.cu": None}, False),
+    ],
+)
+def test_the_change_may_show_that_a_cell_is_tested_or_old(history, after, found):
+    cell = Untested("sparse_relu", "relu_coo", "gpu", "bfloat16", PATH, 1)
+    before = {"fluid/relu_op.cu": "REGISTER_OP_CUDA_KERNEL(relu, bfloat16);\n"}
+
+    assert bool(history.findings(before, after, untested=[cell])) == found
