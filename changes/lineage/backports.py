@@ -13,7 +13,7 @@ from changes.lineage.patches import Patches
 LONGEST_WAIT = timedelta(days=365)
 LONGEST_LEAD = timedelta(days=30)
 """How long after its original a backport that does not name it may land, and how long before."""
-_MOST_AHEAD = 1000
+_NEARBY = range(-10_000, 1000)
 _PROOFS = {By.SIZE: Proof.PATCH, By.AUTHORED_AT: Proof.PART}
 
 
@@ -70,10 +70,10 @@ def _stranger(entry: Entry, claim: Claim) -> Entry | None:
     if claim.key.by is By.SHA:
         return Entry.stranger(None, claim.key.value) if released else None
     number = claim.key.value
-    if entry.landed_on and entry.title.endswith(f" #{number}") and not says_pick(entry.title[-25:]):
+    if entry.landed_on and entry.title.endswith(f") #{number}" if entry.number else f" #{number}"):
         return None  # its own, with the brackets edited away
-    if entry.number and number > entry.number + _MOST_AHEAD:
-        return None  # a ticket, or a sha of digits
+    if entry.number and number - entry.number not in _NEARBY:
+        return None  # a fork's pull request, a ticket, or a sha of digits
     return Entry.stranger(number) if released or says_pick(entry.title) else None
 
 

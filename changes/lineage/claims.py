@@ -144,7 +144,7 @@ def _named(line: str, *, heading: bool, listing: bool) -> Iterator[Claim]:
         for key in bare_numbers(line, word.end()) if word else ():
             yield Claim(relation, key, True)
     echoes = {Key(By.NUMBER, int(number)) for number in _ECHO.findall(line)} if heading else set()
-    listed = listing and _LISTED.match(line) is not None
+    listed = listing and bool(_LISTED.match(line) or without_number(line) != line)
     for key in references(line):
         if relands:
             yield Claim(Relation.RELANDS, key, heading)

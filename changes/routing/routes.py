@@ -102,12 +102,12 @@ def labels_of(edits: Sequence[Edit], context: Context) -> tuple[Label, ...]:
     values: dict[Kind, Iterable[str]] = {
         Kind.SIZE: [size_of(sum(edit.size for edit in edits))] if edits else [],
         Kind.AREA: areas_of({edit.path: edit.size for edit in edits}, context.areas),
-        Kind.OP: ops_of(context.touched_ops, edits, context.known_ops, context.title),
-        Kind.DTYPE: dtypes_of({cell.dtype for cell in context.cells}, context.title),
         # A GPU kernel that both builds gain is no work on ROCm.
         Kind.BACKEND: sorted(
             backends_in(edits, context.title) | {min(cell.devices) for cell in context.cells if cell.devices}
         ),
+        Kind.OP: ops_of(context.touched_ops, edits, context.known_ops, context.title),
+        Kind.DTYPE: dtypes_of({cell.dtype for cell in context.cells}, context.title),
     }
     return tuple(Label(kind, value) for kind, each in values.items() for value in each)
 

@@ -31,6 +31,7 @@ def said(title, description=""):
         ("Backport of #12 to 2.10", "", [12]),
         ("[cherry-pick 2.2.100] Fix (#900)", "<!-- as in: cherry-pick #123 -->", []),
         ("[cherry-pick] Fix issue #21", "", []),
+        ("[cherry-pick] Fixes", "* One (#5)\n\n* Two (#6)", [5, 6]),
         ("Fix #12", "Replace cp 100 times", []),
     ],
 )

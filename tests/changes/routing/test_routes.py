@@ -38,7 +38,7 @@ def test_a_hip_port_is_rocm_work_on_the_functions_that_it_edits(repo):
     repo.commit("Start", {"ext/fused/norms.h": NORMS % ""})
     repo.commit("Port", {"ext/fused/norms.h": NORMS % PORT})
     routing = routed(repo, known_ops=KNOWN)
-    assert routing.as_json()["labels"] == ["size/XS", "area/fused", "op/fused_rms_norm", "rocm"]
+    assert routing.as_json()["labels"] == ["size/XS", "area/fused", "rocm", "op/fused_rms_norm"]
     assert routing.runs == ["rocm"]
 
 

@@ -93,6 +93,7 @@ def test_a_mention_or_a_common_title_is_no_link(history):
     history.add("Cherry-pick #2 (#12)", "mistyped", RELEASE)
     history.land("Go on with a (#2) (#3)\n\nThis reverts commit 1234567abc.", {"a.py": code("a") + "more\n"})
     history.land("Mend a, rather than revert #2 (#4)", {"a.py": code("a") + "mended\n"})
+    history.add("[cherry-pick] Work (#30000)\n\n* From a fork (#7)", "forked", RELEASE)
     history.add("Close an issue (#77) (#5)", "b")
     read(history)
     assert stored() == []
