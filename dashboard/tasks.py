@@ -1,6 +1,8 @@
 """The server's background work. Every task may run twice, and the sweep makes up for any that is lost."""
 
 from celery import shared_task
+from django.conf import settings
+from django.db.models import Q
 from django.dispatch import receiver
 
 from dashboard.ingest.updating import fetch_branches
@@ -9,13 +11,17 @@ from dashboard.judging.nightly import run_due
 from dashboard.models import Repository, Run
 from dashboard.queue import leases, wakeups
 from dashboard.signals import run_finished, run_queued
+from opcheck.verdict import Verdict
+from runner.locks import try_lock
 
 
 @shared_task
 def judge(run_id: int) -> None:
     if (run := Run.objects.select_related("commit").filter(pk=run_id).first()) is None:
         return
-    concerned = (run.checks.all(), batching.batch_mates(run))
+    result = run.result_id or 0
+    judged_by_it = ~Q(verdict=Verdict.PENDING) & (Q(head=result) | Q(base=result) | Q(timed=result))
+    concerned = (run.checks.exclude(judged_by_it), batching.batch_mates(run))
     verdicts.advance_each(sorted({pk for checks in concerned for pk in checks.values_list("pk", flat=True)}))
     for bisection_id in run.bisections.values_list("pk", flat=True):
         bisecting.advance(bisection_id)
@@ -26,9 +32,11 @@ def sweep() -> None:
     leases.requeue_expired()
     wakeups.wake_idle_runners()
     wakeups.prune_consumed()
-    batching.catch_up()
-    bisecting.advance_all()
-    verdicts.advance_stalled()  # last, as it raises what any one check does
+    with (settings.OPWATCH_HOME / "sweep.lock").open("w") as lock:
+        if try_lock(lock):  # else an earlier sweep is still at work on the same backlog
+            batching.catch_up()
+            bisecting.advance_all()
+            verdicts.advance_stalled()  # last, as it raises what any one check does
 
 
 @shared_task

@@ -153,7 +153,7 @@ def advance_stalled() -> None:
             stalled = not says_no_runner or (bool(check.platform) and check.pk not in in_the_queue)
         if stalled or now >= check.deadline:
             due.append(check.pk)
-    advance_each(due)
+    advance_each(pk for pk in due if pending.filter(pk=pk).exists())  # others are judging meanwhile
 
 
 def advance_each(check_ids: Iterable[int]) -> None:

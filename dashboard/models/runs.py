@@ -1,5 +1,5 @@
 import zlib
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Self
 
 from django.db import models
@@ -99,6 +99,12 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
         return self.defer("packed_report", "packed_log")
 
 
+@lru_cache(maxsize=8)
+def _unpacked(packed: bytes) -> Report:
+    """One change's head is the next one's baseline, and parsing is most of the cost of judging."""
+    return report_json.loads(zlib.decompress(packed))
+
+
 class Attempt(models.Model):
     """One try at a run. These rows are the queue, and the record of it: none is ever deleted."""
 
@@ -161,7 +167,7 @@ class Attempt(models.Model):
 
     @cached_property
     def report(self) -> Report | None:
-        return report_json.loads(zlib.decompress(self.packed_report)) if self.packed_report else None
+        return _unpacked(bytes(self.packed_report)) if self.packed_report else None
 
     @cached_property
     def timings(self) -> list[Timing]:
