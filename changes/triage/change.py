@@ -69,6 +69,8 @@ class Change:
     """Every file that it touches."""
     files: Sequence[File] = ()
     """Those whose code it edits."""
+    target: Snapshot | None = None
+    """The tip of the branch that it is meant for, where that has moved on from `base`."""
     description: str | None = None
     untested: Sequence[Untested] = ()
 

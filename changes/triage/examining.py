@@ -32,7 +32,10 @@ def examine(
     chosen = [name for name, rule in RULES.items() if rules.get(name, rule.default)]
     fork = git.merge_base(base, head) or base
     with borrowing(git) as scratch:
-        change = replace(read_change(scratch, fork, head), description=description, untested=tuple(untested))
+        target = None if base == fork else Snapshot(scratch, base)
+        change = replace(
+            read_change(scratch, fork, head), target=target, description=description, untested=tuple(untested)
+        )
         found = _apply(chosen, change)
         if paths := sorted({finding.path for finding in found} - {""})[:_MOST_COMPARED_PATHS]:
             for other in _not_its_own(git, scratch, fork, base, head, paths):

@@ -41,7 +41,7 @@ def hip_builds(snapshot: Snapshot, source: Source, offset: int, depth: int = 0) 
 
 def _is_included(snapshot: Snapshot, header: str, depth: int) -> bool:
     """By something that HIP builds, or as yet by nothing."""
-    if depth == _DEEPEST_INCLUDE:
+    if depth == _DEEPEST_INCLUDE or not snapshot.can_search:
         return False
     name = basename(header)
     users = snapshot.containing(name, _GPU_SOURCES)

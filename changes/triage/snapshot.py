@@ -8,6 +8,8 @@ from changes.git import Git, GitError, lines, text
 from changes.split.edits import LARGEST_TEXT
 from changes.triage.source import Source
 
+MOST_SEARCHES = 8
+
 
 class Snapshot:
     def __init__(self, git: Git, commit: str) -> None:
@@ -42,6 +44,11 @@ class Snapshot:
 
     def get(self, path: str) -> Source | None:
         return self.read([path]).get(path)
+
+    @property
+    def can_search(self) -> bool:
+        """A rule that may no longer search says nothing."""
+        return len(self._searched) < MOST_SEARCHES
 
     def containing(self, word: str, pathspecs: Sequence[str]) -> list[str]:
         """Reads every file that the pathspecs match, which takes up to a second: a last resort."""

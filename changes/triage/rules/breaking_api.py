@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from posixpath import dirname
+from posixpath import dirname, join
 from typing import NamedTuple
 
 from changes.triage.change import Change, File
@@ -11,6 +11,7 @@ from changes.triage.findings import Finding
 from changes.triage.later import Later
 from changes.triage.outline import Statement
 from changes.triage.places import is_library
+from changes.triage.sharing import shared
 from changes.triage.signatures import (
     Signature,
     decorators_of,
@@ -20,10 +21,15 @@ from changes.triage.signatures import (
     signature_of,
 )
 from changes.triage.source import Language, Source, squeezed
+from changes.triage.suites import bases_of
 from changes.triage.wording import quoted
 
 RULE = "breaking-api"
 
+_TARGET = re.compile(r"(?:self\.)?(\w++)\s*+(?::[^=\n]*+)?=(?!=)")
+_PUBLIC_PACKAGE = re.compile(r"([^_/][^/]*/)+__init__\.py")
+_EXEMPT = re.compile(r"deprecat|\.setter|overload")
+_MOST_USERS = 200
 _SAID = {
     "removed": ("{api} is removed. Keep it as a deprecated alias for a release.",
                 "{api} 被删除了。请保留一个版本并标记为废弃。"),
@@ -51,10 +57,8 @@ def find(change: Change) -> Iterator[Finding]:
     arrivals = {
         name: (file.new, definition)
         for file in files
-        if re.search(r"\b(def|class) ", file.added)
-        for before in [file.old.outline.definitions]
         for name, definition in file.new.outline.definitions.items()
-        if name not in before
+        if name not in file.old.outline.definitions
     }
     reported = set()
     for file in files:
@@ -62,12 +66,7 @@ def find(change: Change) -> Iterator[Finding]:
             reported.add(finding.subject.partition(" ")[0])
             yield finding
     for file in files:
-        if (
-            file.path.endswith("/__init__.py")
-            and file.status == "M"
-            and file.removed
-            and "/_" not in dirname(file.path)
-        ):
+        if file.status == "M" and file.removed and _PUBLIC_PACKAGE.fullmatch(file.path):
             yield from _unexported(exports, file, reported)
 
 
@@ -77,9 +76,8 @@ def stands(finding: Finding, later: Later) -> bool:
         source = later.now.get(finding.path)
         return not (source and _binds(source, name))
     for source in later.homes(finding, name):
-        if (function := source.outline.definitions.get(name)) and (
-            signature := signature_of(source, function)
-        ):
+        function = source.outline.definitions.get(name)
+        if function and (signature := signature_of(source, function)):
             if kind == "moved":
                 return signature.positional[int(position) :][:1] != (parameter,)
             if kind == "required":
@@ -103,9 +101,8 @@ def _in_definitions(
             continue
         if new:
             if found := _first_break(file.old, old, source, new):
-                yield _finding(
-                    source.path, source.line_at(offset_of(source, new, found.parameter)), name, found
-                )
+                line = source.line_at(offset_of(source, new, found.parameter))
+                yield _finding(source.path, line, name, found)
         elif (not owner or owner in after) and not _lives_on(change, exports, file, name):
             yield _finding(file.path, file.place_of(file.old.line_at(old.start)), name, Break("removed"))
 
@@ -113,9 +110,7 @@ def _in_definitions(
 def _is_relied_on(exports: Exports, source: Source, name: str) -> bool:
     definitions = source.outline.definitions
     definition, outermost = definitions[name], definitions[name.partition(".")[0]]
-    if re.search(
-        r"deprecat|\.setter|overload", decorators_of(source, definition) + decorators_of(source, outermost)
-    ):
+    if _EXEMPT.search(decorators_of(source, definition) + decorators_of(source, outermost)):
         return False
     reach = exports.reach(source, name)
     is_constructor = definition.name == "__init__"
@@ -159,21 +154,11 @@ def _absorbs(source: Source, function: Statement, signature: Signature, name: st
 
 def _lives_on(change: Change, exports: Exports, file: File, name: str) -> bool:
     """As an import, an alias, a compiled function or an inherited method."""
-    owner, _, last = name.rpartition(".")
     if _binds(file.new, name) or "def __getattr__" in file.added:
         return True
     packages = exports.packages(file.old.path)
-    if owner:
-        header = file.new.said(file.new.outline.definitions[owner])
-        if not re.search(r"\(\s*(?!object\b|ABC\b)\w", header):
-            return any(re.search(rf"\.{last}\s*=|[\"']{last}[\"']", each.added) for each in change.files)
-        root = dirname(next(iter(packages), file.path))
-        users = change.head.read(
-            change.head.containing(last, [f":(glob){root}/**/*.py".replace(")/", ")")])[:200]
-        )
-        return last.startswith("__") or any(
-            re.search(rf"def {last}\b|\b{last} = ", each.code) for each in users.values()
-        )
+    if "." in name:
+        return _may_be_inherited(change, file, name, dirname(next(iter(packages), file.path)))
     now = Exports(change.head).packages(file.path)
     return any(
         name in names.origins and now[path].origins.get(name) not in (None, names.origins[name])
@@ -182,21 +167,39 @@ def _lives_on(change: Change, exports: Exports, file: File, name: str) -> bool:
     )
 
 
-def _binds(source: Source, name: str) -> bool:
-    owner, _, last = name.rpartition(".")
-    if name in source.outline.definitions:
+def _may_be_inherited(change: Change, file: File, name: str, package: str) -> bool:
+    owner, _, method = name.rpartition(".")
+    if set(bases_of(file.new, file.new.outline.definitions[owner])) <= {"object", "abc", "ABC"}:
+        return method in _patched_in(change)
+    if method.startswith("__") or not change.head.can_search:
         return True
-    assigned = re.finditer(rf"\b{re.escape(last)}\s*+(:[^=\n]*+)?=(?!=)", source.code)
-    for found in assigned:
-        statement = source.outline.at(found.start())
-        if (
-            statement
-            and (owner or statement.start == found.start())
-            and statement.scope in (owner, f"{owner}.__init__")
-        ):
-            return True
+    users = change.head.containing(method, [f":(glob){join(package, '**/*.py')}"])
+    defines = re.compile(rf"def {method}\b|\b{method} = ")
+    return any(defines.search(each.code) for each in change.head.read(users[:_MOST_USERS]).values())
+
+
+@shared
+def _patched_in(change: Change) -> set[str]:
+    """The names that the change may set on a class from outside."""
+    found = (re.findall(r"""\.(\w++) *=|["'](\w++)["']""", file.added) for file in change.files)
+    return {attribute or string for each in found for attribute, string in each}
+
+
+def _binds(source: Source, name: str) -> bool:
+    if name in source.outline.definitions or name in _assigned(source):
+        return True
     names = names_in(source)
-    return not owner and (name in names.origins or bool(names.starred))
+    return "." not in name and (name in names.origins or bool(names.starred))
+
+
+@shared
+def _assigned(source: Source) -> set[str]:
+    """Dotted, as definitions are."""
+    return {
+        f"{statement.scope.removesuffix('.__init__')}.{target[1]}".lstrip(".")
+        for statement in source.outline.statements
+        if (target := _TARGET.match(source.code, statement.start, statement.end))
+    }
 
 
 def _unexported(exports: Exports, file: File, reported: set[str]) -> Iterator[Finding]:

@@ -20,7 +20,7 @@ RULE = "deleted-test"
 
 _OP_TYPE = re.compile(r"""\bop_(?:type|name)\s*=\s*["'](\w+)["']""")
 _NAME = re.compile(r"[A-Za-z_]\w{2,}")
-_MOST_SEARCHES = 3
+_SIGNS_OF_AN_OP = {"def {}": ("*.py", ":!test/", ":!tests/"), "PD_REGISTER_KERNEL({}": ("*_kernel.c[cu]",)}
 
 
 class _Remains:
@@ -28,7 +28,6 @@ class _Remains:
 
     def __init__(self, change: Change) -> None:
         self.change = change
-        self.searches = 0
 
     @cached_property
     def arrived(self) -> set[str]:
@@ -43,21 +42,9 @@ class _Remains:
     @cached_property
     def withdrawn(self) -> set[str]:
         """The names that the library loses."""
-        names = {
-            subject(each.path)
-            for each in self.change.listed
-            if each.status == "D" and not in_tests(each.path)
-        }
-        for file in self.change.files:
-            if not file.is_test and file.removed:
-                lost = set(_NAME.findall(file.removed)).difference(_NAME.findall(file.new.text))
-                defined = {each.name for each in file.old.outline.statements if each.name} if lost else set()
-                names |= lost if file.status != "D" else lost & defined
-                names |= {
-                    each.rpartition(".")[2]
-                    for each in file.old.outline.definitions.keys() - file.new.outline.definitions.keys()
-                } - {"__init__", "forward"}
-        return names
+        deleted = (each.path for each in self.change.listed if each.status == "D")
+        edited = (file for file in self.change.files if file.removed and not file.is_test)
+        return {subject(path) for path in deleted if not in_tests(path)}.union(*map(_lost_names, edited))
 
     @cached_property
     def by_subject(self) -> dict[str, list[str]]:
@@ -67,14 +54,20 @@ class _Remains:
         return found
 
     def has_op(self, name: str) -> bool:
-        if any(map(is_library, self.by_subject.get(name, ()))):
-            return True
-        self.searches += 1
-        if self.searches > _MOST_SEARCHES:
-            return False
-        return any(
-            map(is_library, self.change.head.containing(f"def {name}", ["*.py", ":!test/", ":!tests/"]))
+        """By a file, a function or a registration of its name."""
+        head = self.change.head
+        return any(map(is_library, self.by_subject.get(name, ()))) or any(
+            head.can_search and any(map(is_library, head.containing(words.format(name), pathspecs)))
+            for words, pathspecs in _SIGNS_OF_AN_OP.items()
         )
+
+    def twins(self, path: str) -> set[str]:
+        """The tests in other files of its name, as where a suite is copied and then thinned out."""
+        others = [each for each in self.by_subject.get(_subject(path), ()) if each != path and in_tests(each)]
+        same_device = [each for each in others if ("xpu" in each) == ("xpu" in path)]
+        return {
+            name for source in self.change.head.read(same_device[:20]).values() for name in tests_in(source)
+        }
 
 
 def find(change: Change) -> Iterator[Finding]:
@@ -92,6 +85,14 @@ def stands(finding: Finding, later: Later) -> bool:
 
 def _subject(path: str) -> str:
     return subject(re.sub(r"_deprecated(?=\.)", "", path))
+
+
+def _lost_names(file: File) -> set[str]:
+    undefined = file.old.outline.definitions.keys() - file.new.outline.definitions.keys()
+    names = {name.rpartition(".")[2] for name in undefined} - {"__init__", "forward"}
+    if file.status == "D":
+        return names
+    return names | set(_NAME.findall(file.removed)).difference(_NAME.findall(file.new.text))
 
 
 def _gone(file: File, remains: _Remains) -> dict[str, Statement]:
@@ -113,13 +114,7 @@ def _gone(file: File, remains: _Remains) -> dict[str, Statement]:
         and not _reappears(file.old, test, remains)
         and remains.withdrawn.isdisjoint(_NAME.findall(file.old.whole(test)))
     }
-    namesakes = (
-        [path for path in remains.by_subject.get(_subject(file.path), ()) if in_tests(path)] if gone else []
-    )
-    elsewhere = remains.change.head.read(
-        path for path in namesakes[:20] if path != file.path and "xpu" not in path
-    )
-    twins = {name for source in elsewhere.values() for name in tests_in(source)}
+    twins = remains.twins(file.path) if gone else set()
     return {name: test for name, test in gone.items() if name not in twins}
 
 

@@ -1,47 +1,30 @@
 """A test that ran is skipped. A guard on a new test is normal, and so is one that only moves."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from posixpath import basename, dirname, join, splitext
 
 from changes.triage.change import Change, File
 from changes.triage.findings import Finding
 from changes.triage.later import Later
-from changes.triage.outline import Statement
+from changes.triage.sharing import shared
 from changes.triage.sightings import Sighting, introduced, unmatched
 from changes.triage.silenced import silenced, still_silenced, subject_of
+from changes.triage.skips import WHOLE_FILE, Skip, skips_in
 from changes.triage.source import Language, Source
-from changes.triage.suites import ASSERTION, TEST_HEADER, bases_of, is_empty, switched_off, tests_in
+from changes.triage.suites import TEST_HEADER, bases_of, is_empty, switched_off, tests_in
 from changes.triage.wording import quoted
 
 RULE = "skipped-test"
 
-_DECORATOR = re.compile(r"@[\w.]*?(?<![a-zA-Z])(skip|xfail|expectedFailure|expected_failure)", re.IGNORECASE)
-_STATEMENT = re.compile(
-    r"(?:if\b[^\n]*?[:)]\s*)?(self\.skipTest\(|pytest\.(skip|xfail|importorskip)\(|raise\s+[\w.]*SkipTest|GTEST_SKIP)"
-    r"|pytestmark\b.*\b(skip|xfail)|__test__\s*=\s*False",
-    re.DOTALL,
-)
-_RETURN = re.compile(r"(if\b[^\n]*[:)]\s*)?return( None)?;?$")
+_HINT = re.compile(r"skip|xfail|expected_?failure|return|\b(or|and|true|false)\b", re.IGNORECASE)
 _UNLISTED = re.compile(
-    r"\blist\(\s*REMOVE_ITEM\s+\w*TEST(?![A-Z_]*(?:DEPS|LIBS))\w*([^()]*)\)"
-    r"|\bset_tests_properties\(([^()]*?)PROPERTIES[^()]*\bDISABLED\s+(?:TRUE|ON|1)"
+    r"\blist\(\s*REMOVE_ITEM\s+\w*TEST(?![A-Z_]*(?:DEPS|LIBS))\w*(?P<REMOVE_ITEM>[^()]*)\)"
+    r"|\bset_tests_properties\((?P<DISABLED>[^()]*?)PROPERTIES[^()]*\bDISABLED\s+(?:TRUE|ON|1)"
 )
+_LITERAL = re.compile(r"(?<![\w${])\w+")
 _REGISTERS = re.compile(r"^(?!set_tests_properties)\w*test\w*\(", re.IGNORECASE)
-_NOT_A_CONDITION = {
-    "if",
-    "not",
-    "and",
-    "or",
-    "is",
-    "in",
-    "self",
-    "unittest",
-    "pytest",
-    "mark",
-    "reason",
-    "return",
-}
 
 
 def find(change: Change) -> Iterator[Finding]:
@@ -65,100 +48,57 @@ def find(change: Change) -> Iterator[Finding]:
 
 
 def stands(finding: Finding, later: Later) -> bool:
-    """Deleting a skipped test does not make it run, unless its whole file goes."""
     if " " in finding.subject:
         return still_silenced(finding, later)
     source, name = later.successor(finding), finding.subject
     if source.language is Language.CMAKE:
-        return any(seen.kind == name for seen in _removals(source))
+        return any(seen.text == name for seen in _removals(source))
     test = tests_in(source).get(name)
-    if name != "*" and (not test or is_empty(source, test)):
+    if name != WHOLE_FILE and (not test or is_empty(source, test)):
         return any(switched_off(each) == name for each in source.outline.definitions)
     then, now = (
-        sum(seen.kind == name for seen in _skips(each)) for each in (later.original(finding), source)
+        [skip.test for skip in skips_in(each)].count(name) for each in (later.original(finding), source)
     )
     return now >= max(1, then)
 
 
-def _skips(source: Source) -> Iterator[Sighting]:
-    """A sighting's kind names the test, or is `*` for the whole file."""
-    tests = tests_in(source)
-    for name, test in tests.items():
-        for each in test.decorators:
-            if _DECORATOR.match(source.code, each.start):
-                yield Sighting(source, each.start, each.end, name)
-    for statement in source.outline.statements:
-        code = source.code[statement.start : min(statement.end, statement.start + 400)]
-        if _STATEMENT.match(code) or (_RETURN.match(code) and _returns_early(source, statement)):
-            name = re.sub(r"\.(setUp|setUpClass|setup_method)$", "", statement.scope)
-            if name in tests or not name:
-                guard = statement.parent
-                start = guard.start if guard and source.said(guard).startswith("if") else statement.start
-                yield Sighting(source, start, statement.end, name or "*")
-
-
-def _returns_early(source: Source, statement: Statement) -> bool:
-    """Before any assertion, and with something left to do."""
-    test = statement.definition
-    if (
-        not test
-        or not (test.kind == "test" or test.name.startswith("test"))
-        or statement.stop >= test.stop - 3
-    ):
-        return False
-    shallow = test in (statement.parent, statement.parent and statement.parent.parent)
-    return shallow and not ASSERTION.search(source.code, test.start, statement.start)
-
-
 def _marked(file: File) -> Iterator[Finding]:
-    if not re.search(
-        r"skip|xfail|expected_?failure|return|__test__|\bor\b|\band\b|True|False", file.added, re.I
-    ):
+    if not _HINT.search(file.added):
         return
-    old, new = unmatched(_skips(file.old), _skips(file.new), lambda seen: (seen.kind, _condition(seen)))
-    before = tests_in(file.old) if new else {}
-    never_ran = {seen.kind for seen in _skips(file.old) if not _condition(seen)} if new else set()
-    replaced: dict[str, list[Sighting]] = {}
-    for seen in old:
-        replaced.setdefault(seen.kind.partition(".")[0], []).append(seen)
-    for seen in new:
-        name, owner = seen.kind, seen.kind.partition(".")[0]
-        if not (name in before or (name == "*" and before)) or never_ran & {name, owner, "*"}:
+    old, new = unmatched(skips_in(file.old), skips_in(file.new), lambda skip: (skip.test, skip.condition))
+    never_ran = {skip.test for skip in skips_in(file.old) if not skip.condition}
+    replaced = defaultdict(list)
+    for skip in old:
+        for name in _with_owners(skip.test):
+            replaced[name].append(skip)
+    for skip in new:
+        names = _with_owners(skip.test)
+        if not (never_ran.isdisjoint(names) and _existed(file.old, skip.test)):
             continue
-        earlier = replaced.get(owner, []) + replaced.get("*", []) if name != "*" else old
-        if earlier and not any(_is_wider(seen, each) for each in earlier):
-            continue
-        if _condition(seen) and not earlier and _was_guarded(file.old, before.get(name), _condition(seen)):
-            continue
-        if name in before and is_empty(file.old, before[name]) and before[name].kind != "class":
-            continue
-        yield _finding(file.new, seen.start, name, seen.text, 52 if _condition(seen) else 66)
+        # A guard may move between a test, its class and its file.
+        nearest = next(filter(None, map(replaced.get, names)), [])[:10]
+        earlier = [each for each in nearest if each.test in names or skip.test in _with_owners(each.test)]
+        if any(map(skip.is_wider_than, earlier)) if earlier else not _was_guarded(file.old, skip):
+            how = file.new.bare[skip.start : skip.end]
+            yield _finding(file.new, skip.start, skip.test, how, 52 if skip.condition else 66)
 
 
-def _condition(seen: Sighting) -> frozenset[str]:
-    """The names in it. None where it always skips."""
-    code = seen.source.code[seen.start : seen.end]
-    names = set(re.findall(r"\w+", code)) - _NOT_A_CONDITION
-    names -= {"skip", "skipIf", "skipif", "skipUnless", "skipTest", "SkipTest", "GTEST_SKIP", "raise", "f"}
-    return frozenset(names - {"True", "False", "xfail", "expectedFailure", "pytestmark", "__test__"})
+def _with_owners(test: str) -> list[str]:
+    return list(dict.fromkeys([test, test.partition(".")[0], WHOLE_FILE]))
 
 
-def _is_wider(new: Sighting, old: Sighting) -> bool:
-    if not _condition(new):
-        return bool(_condition(old))
-    joint = "and" if "skipUnless" in new.text else "or"
-    before, after = (re.findall(r"\w+", seen.source.code[seen.start : seen.end]) for seen in (old, new))
-    return (
-        new.kind == old.kind
-        and _condition(new) > _condition(old)
-        and after.count(joint) > before.count(joint)
-    )
+def _existed(source: Source, name: str) -> bool:
+    if test := tests_in(source).get(name):
+        return test.kind == "class" or not is_empty(source, test)
+    return name == WHOLE_FILE and bool(tests_in(source))
 
 
-def _was_guarded(source: Source, test: Statement | None, condition: frozenset[str]) -> bool:
+def _was_guarded(source: Source, skip: Skip) -> bool:
+    """By an `if` on the same condition."""
+    test = tests_in(source).get(skip.test)
     statements = [*test.ancestors(), *test.descendants()] if test else source.outline.statements
     guards = " ".join(said for said in map(source.said, statements) if said.startswith("if"))
-    return condition <= set(re.findall(r"\w+", guards)) | {"core", "paddle", "base", "torch"}
+    return bool(skip.condition) and skip.condition <= {*re.findall(r"\w+", guards), "core", "paddle", "base"}
 
 
 def _renamed_or_overridden(file: File) -> Iterator[Finding]:
@@ -182,28 +122,36 @@ def _renamed_or_overridden(file: File) -> Iterator[Finding]:
 
 def _removals(source: Source) -> Iterator[Sighting]:
     for found in _UNLISTED.finditer(source.bare):
-        group = 1 if found[1] else 2
-        for name in re.finditer(r"(?<![\w${])\w+", found[group] or ""):
-            start = found.start(group)
-            yield Sighting(source, start + name.start(), start + name.end(), name[0])
+        how = found.lastgroup or ""
+        for name in _LITERAL.finditer(source.bare, *found.span(how)):
+            yield Sighting(source, *name.span(), f"{how} {name[0]}")
 
 
 def _unlisted(change: Change) -> Iterator[Finding]:
-    """CMake takes a test off its list also to register it by hand, with options."""
     scripts = [file for file in change.files if file.language is Language.CMAKE]
+    edited = {file.new for file in scripts if file.status == "M"}
     come_or_gone = {splitext(basename(each.path))[0] for each in change.listed if each.status != "M"}
-    for seen in introduced(scripts, _removals, re.compile(r"\w")):
-        source, name = seen.source, seen.kind
-        if name in come_or_gone or not change.base.get(source.path):
-            continue
-        command = source.bare[: seen.start].rpartition("(")[0].rsplit(maxsplit=1)[-1]
-        by_hand = re.search(rf"\b(?!list|set_tests_prop)\w++\([^()]*\b{name}\b", source.bare)
-        if command != "list" or (not by_hand and change.base.get(join(dirname(source.path), f"{name}.py"))):
-            yield _finding(source, seen.start, name, "REMOVE_ITEM" if command == "list" else "DISABLED", 58)
+    dropped = {
+        seen: join(dirname(seen.source.path), f"{seen.text}.py")
+        for seen in introduced(scripts, _removals, re.compile(r"\w"))
+        if seen.source in edited and seen.text not in come_or_gone
+    }
+    existing = change.base.read(dropped.values())
+    for seen, path in dropped.items():
+        how = seen.kind.partition(" ")[0]
+        if how == "DISABLED" or (path in existing and seen.text not in _registered(seen.source)):
+            yield _finding(seen.source, seen.start, seen.text, how, 58)
+
+
+@shared
+def _registered(script: Source) -> set[str]:
+    """CMake takes a test off its list also to register it by hand, with options."""
+    commands = re.findall(r"\b(?!list|set_tests_prop)\w++\(([^()]*+)", script.bare)
+    return set(re.findall(r"\w+", " ".join(commands)))
 
 
 def _finding(source: Source, offset: int, name: str, how: str, weight: int) -> Finding:
-    test = quoted(basename(source.path) if name == "*" else name)
+    test = quoted(basename(source.path) if name == WHOLE_FILE else name)
     return Finding(
         RULE,
         source.path,

@@ -19,26 +19,27 @@ _CHOICES = re.compile(r"one of\s*\[([^\[\]]*)\]", re.IGNORECASE)
 _OPTIONAL = re.compile(r"optional|if (any|applicable|relevant|appropriate)|可选|选填", re.IGNORECASE)
 
 
-def find(change: Change) -> Iterator[Finding]:
-    if change.description is None or not (template := _template(change.base)):
-        return
+def find(change: Change) -> list[Finding]:
+    """Where the base branch's template has changed since the fork, filling either will do."""
+    if change.description is None:
+        return []
     given = _sections(_COMMENT.sub("", change.description.lstrip("\ufeff").replace("\r\n", "\n")))
+    templates = [template for each in (change.base, change.target) if each and (template := _template(each))]
+    return min((list(_unfilled(template, given)) for template in templates), key=len, default=[])
+
+
+def _unfilled(template: str, given: dict[str, tuple[str, str]]) -> Iterator[Finding]:
     for key, (title, asked) in _sections(template).items():
         if _OPTIONAL.search(f"{title} {asked}"):
             continue
         answer, section = given[key][1].strip() if key in given else "", quoted(title)
         offered = _CHOICES.search(asked)
-        choices = [each.strip() for each in offered[1].split("|")] if offered else []
-        allowed = set(map(_key, choices))
+        choices = {_key(each): each.strip() for each in offered[1].split("|")} if offered else {}
+        chosen = {_key(each) for each in re.split("[,，]", answer.partition("\n")[0])} - {""}
         if set(answer.split()) <= set(_COMMENT.sub("", asked).split()) and "[x]" not in answer.lower():
-            said = (
-                f"The description leaves {section} unfilled. Fill it in.",
-                f"描述中的 {section} 没有填写。请补充。",
-            )
-        elif choices and not all(
-            _key(each) in allowed for each in re.split("[,，]", answer.split("\n")[0]) if each.strip()
-        ):
-            names = listed(list(dict.fromkeys(choices)), 20)
+            said = f"The description leaves {section} unfilled. Fill it in.", f"请填写描述中的 {section}。"
+        elif choices and not chosen <= choices.keys():
+            names = listed(list(choices.values()), 20)
             said = f"Under {section}, choose from {names}.", f"{section} 请从以下选项中选择：{names}。"
         else:
             continue

@@ -45,3 +45,11 @@ def test_the_template_is_the_one_at_the_base(history):
 
     assert examine(history.git, fork, head, description="## Old\nDone.", rules=ON) == []
     assert len(examine(history.git, fork, head, description="## Mine\nDone.", rules=ON)) == 1
+
+
+def test_a_template_that_trunk_changed_since_the_fork_will_do_too(history):
+    fork = history.commit({PATH: "## Old\n"})
+    trunk, head = history.commit({PATH: "## New\n"}, fork), history.commit({}, fork)
+
+    for description, count in (("## Old\nDone.", 0), ("## New\nDone.", 0), ("Done.", 1)):
+        assert len(examine(history.git, trunk, head, description=description, rules=ON)) == count
