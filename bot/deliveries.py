@@ -1,6 +1,8 @@
 """Acting on a stored webhook. It is taken as a hint of where to look, and never as the state of things."""
 
+import logging
 import zlib
+from datetime import timedelta
 from functools import partial
 from urllib.parse import parse_qs
 
@@ -16,6 +18,10 @@ from bot.poking import poke
 from dashboard import tasks as dashboard_tasks
 from dashboard.models import PullRequest
 from dashboard.queue.locks import lock_repository
+
+_BURST = timedelta(seconds=1)
+
+logger = logging.getLogger(__name__)
 
 
 class Numbered(replies.Reply, frozen=True):
@@ -42,10 +48,28 @@ class Payload(replies.Reply, frozen=True):
     """With `sha`, of a commit status."""
 
 
-@transaction.atomic
 def handle(delivery_id: int) -> None:
-    if Delivery.objects.filter(pk=delivery_id, handled_at=None).update(handled_at=timezone.now()):
-        Delivery.objects.filter(pk=delivery_id).update(outcome=_act_on(Delivery.objects.get(pk=delivery_id)))
+    """In no transaction, for which the next webhook would wait. Acting twice does no harm."""
+    unhandled = Delivery.objects.filter(pk=delivery_id, handled_at=None)
+    if delivery := unhandled.first():
+        unhandled.update(outcome=_act_on(delivery).replace("\0", ""), handled_at=timezone.now())
+
+
+def handle_from(first_id: int) -> None:
+    """And all later ones, even those that arrive meanwhile."""
+    unhandled = Delivery.objects.filter(handled_at=None).order_by("pk").values_list("pk", flat=True)
+    while (delivery_id := unhandled.filter(pk__gte=first_id).first()) is not None:
+        try:
+            handle(delivery_id)
+        except Exception:  # it must not hold up the others
+            logger.exception("Delivery %s could not be handled", delivery_id)
+        first_id = delivery_id + 1
+
+
+def is_in_a_burst(delivery: Delivery) -> bool:
+    """Whoever handles an earlier one will go on to this one, which so needs no message of its own."""
+    just_before = Delivery.objects.filter(pk__lt=delivery.pk, received_at__gt=timezone.now() - _BURST)
+    return just_before.filter(handled_at=None).exists()
 
 
 def _act_on(delivery: Delivery) -> str:
@@ -89,6 +113,7 @@ def _note_check(link: Link, sha: str, name: str) -> str:
     return "Reading the checks." if numbers else "Ignored: that commit is no open pull request's head."
 
 
+@transaction.atomic
 def _rerun(delivery: Delivery, link: Link, sha: str, sender: str) -> str:
     lock_repository(link.repository_id)
     # By the head, since the payload lists no pull request that comes from a fork.

@@ -1,7 +1,5 @@
 """The bot's background work. Every task may run twice, and the sweep makes up for any that is lost."""
 
-import logging
-
 from celery import shared_task
 from django.db.models import Q
 from django.dispatch import receiver
@@ -9,7 +7,7 @@ from django.dispatch import receiver
 from bot import deliveries, turns
 from bot.backfill import backfill
 from bot.github.errors import GitHubError
-from bot.models import Conversation, Delivery, Link
+from bot.models import Conversation, Link
 from bot.poking import poke, poked
 from bot.polling import poll, poll_checks
 from dashboard.models import Change, PullRequest
@@ -20,12 +18,10 @@ from opcheck.verdict import Verdict
 SWEEP_BATCH = 20
 """A new link finds hundreds of open pull requests, which must leave the worker time for judging."""
 
-logger = logging.getLogger(__name__)
-
 
 @shared_task
 def handle_delivery(delivery_id: int) -> None:
-    deliveries.handle(delivery_id)
+    deliveries.handle_from(delivery_id)
 
 
 @shared_task
@@ -37,11 +33,7 @@ def attend(conversation_id: int) -> None:
 
 @shared_task
 def sweep() -> None:
-    for delivery_id in list(Delivery.objects.filter(handled_at=None).values_list("pk", flat=True)):
-        try:
-            deliveries.handle(delivery_id)
-        except Exception:  # it must not hold up the others, and every conversation
-            logger.exception("Delivery %s could not be handled", delivery_id)
+    deliveries.handle_from(0)
     for conversation_id in list(turns.due().order_by("-number").values_list("pk", flat=True)[:SWEEP_BATCH]):
         attend.delay(conversation_id)
 

@@ -30,9 +30,15 @@ def listen(conversation: Conversation, pull: PullRequest, github: GitHub, reply:
         if pull.current:
             try_reading(pull.current)  # a command may name its findings
             remind(pull, pull.current)
+    else:
+        pull.reviews.all().delete()
+    # Not GitHub's time of the last update, which every bot's comment moves.
+    times = [each.at for each in said if not (each.author.endswith("[bot]") or each.body.endswith(MARKER))]
+    times += [pull.current.head.committed_at] if pull.current else []
     note_standing(
         pull,
         opened_at=reply.created_at,
+        active_at=min(max([reply.created_at or reply.updated_at, *times]), reply.updated_at),
         requested=[each.login for each in reply.requested_reviewers if each.login] + teams,
         conflicts=reply.mergeable is False,
         blocked=reply.mergeable_state == "blocked",

@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from bot import tasks
+from bot import deliveries, tasks
 from bot.models import Delivery
 
 SIZE_LIMIT = 25 << 20  # GitHub's own
@@ -39,5 +39,6 @@ def receive(request: HttpRequest) -> HttpResponse:
             "packed_body": zlib.compress(body, 1),
         },
     )
-    transaction.on_commit(partial(tasks.handle_delivery.delay, delivery.pk), robust=True)
+    if not deliveries.is_in_a_burst(delivery):
+        transaction.on_commit(partial(tasks.handle_delivery.delay, delivery.pk), robust=True)
     return HttpResponse(status=202)

@@ -2,13 +2,19 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import AfterValidator, BaseModel, Field
 
 from changes.triage.rules import RULES
 
 
+def _known_rule(name: str) -> str:
+    if name not in RULES:
+        raise ValueError(f"no rule {name!r}: choose from {', '.join(RULES)}")
+    return name
+
+
 class Triage(BaseModel, frozen=True, extra="forbid"):
-    rules: dict[str, bool] = {}
+    rules: dict[Annotated[str, AfterValidator(_known_rule)], bool] = {}
     """Turns a rule on or off."""
     apply_labels: bool = False
     """Put the suggested labels on pull requests on GitHub."""
@@ -16,13 +22,6 @@ class Triage(BaseModel, frozen=True, extra="forbid"):
     """CODEOWNERS patterns by area. Other paths get an area from their folders."""
     gates: list[str] = []
     """Patterns for the names of CI checks that wait for a person's approval."""
-
-    @field_validator("rules")
-    @classmethod
-    def _known_rules(cls, rules: dict[str, bool]) -> dict[str, bool]:
-        if unknown := sorted(rules.keys() - RULES.keys()):
-            raise ValueError(f"no rule {unknown[0]!r}: choose from {', '.join(RULES)}")
-        return rules
 
     @property
     def rules_on(self) -> list[str]:

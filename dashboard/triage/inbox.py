@@ -36,7 +36,7 @@ def open_pulls(
         pulls.select_related("standing", "current")
         .defer("body", "standing__checks")
         .order_by(
-            Case(When(standing__since__gt=now - DORMANT_AFTER, then=0), default=1),
+            Case(When(standing__active_at__gt=now - DORMANT_AFTER, then=0), default=1),
             F("standing__rank").asc(nulls_last=True),
             Case(When(standing__findings__gt=0, then=0), default=1),
             "standing__since",
@@ -48,4 +48,4 @@ def open_pulls(
 def needing_attention(repository: Repository) -> QuerySet[PullRequest]:
     """Those on which it is a maintainer's move."""
     theirs = Q(standing__waits_for__in=[Party.REVIEWER, Party.MERGE]) | Q(standing__rank=0)
-    return open_pulls(repository).filter(theirs, standing__since__gt=timezone.now() - DORMANT_AFTER)
+    return open_pulls(repository).filter(theirs, standing__active_at__gt=timezone.now() - DORMANT_AFTER)

@@ -61,7 +61,7 @@ def _fields(standing: Standing, reviews: Sequence[Review], reading: Reading | No
     wait = waits_for(_situation(standing, reviews))
     since = standing.since
     if wait.reason.party != standing.waits_for:
-        since = timezone.now() if since else pull.updated_at or timezone.now()
+        since = timezone.now() if since else standing.active_at or timezone.now()
     # Approved and harmful: someone may merge it at any moment.
     alarming = wait.reason in _HARMFUL and any(each.stance == Stance.APPROVED for each in reviews)
     return {

@@ -1,9 +1,11 @@
 import json
+from datetime import timedelta
 from urllib.parse import urlencode
 
 import pytest
 from django.core.management import call_command
 from django.urls import reverse
+from django.utils import timezone
 
 from bot import tasks
 from bot.models import Conversation, Delivery, Link
@@ -122,3 +124,15 @@ def test_the_doctor_names_each_fault_with_its_remedy(scene, capsys, settings):
     assert "OPWATCH_GITHUB_KEY_FILE" in doctor(capsys)["credentials"]["finding"]
     settings.OPWATCH_GITHUB_APP_ID, settings.OPWATCH_GITHUB_TOKEN = "", "mistyped"
     assert doctor(capsys)["credentials"]["state"] == "fault"
+
+
+def test_a_burst_takes_one_message_and_one_that_cannot_be_handled_holds_up_no_other(scene):
+    broken = Delivery.objects.create(guid="broken", form_encoded=False, packed_body=b"not compressed")
+    Delivery.objects.update(received_at=timezone.now() + timedelta(minutes=1))  # so that it is still recent
+    scene.open(), scene.open()
+    scene.deliver()
+    assert Delivery.objects.filter(handled_at=None).count() == 3
+
+    tasks.handle_delivery(broken.pk)
+    assert Conversation.objects.count() == 2
+    assert Delivery.objects.get(handled_at=None) == broken

@@ -40,6 +40,7 @@ class Standing(models.Model):
 
     pull = models.OneToOneField(PullRequest, models.CASCADE, primary_key=True, related_name="standing")
     opened_at = models.DateTimeField(null=True)
+    active_at = models.DateTimeField(null=True, help_text="When a person last pushed or wrote.")
     requested = models.JSONField(default=list, help_text="Those who are asked for a review.")
     conflicts = models.BooleanField(default=False)
     blocked = models.BooleanField(default=False)

@@ -32,7 +32,7 @@ def fill_inbox(repository, count):
         reason, area = dice.choice(list(Reason)), dice.choice(AREAS)
         since = now - timedelta(days=dice.expovariate(1 / 40))
         standing = Standing(pull=pull, reason=reason, waits_for=reason.party, rank=1 + reason.rank)
-        standing.since = standing.opened_at = since
+        standing.since = standing.active_at = standing.opened_at = since
         standing.findings, standing.labels = dice.choice([0, 0, 0, 2]), ["size/M", f"area/{area}", "cuda"]
         standing.checks = [{"name": f"check {number}", "mark": "passed"} for number in range(25)]
         standings.append(standing)

@@ -31,7 +31,7 @@ def test_the_inbox_leads_with_what_a_maintainer_can_settle_and_filters_it(world,
         pull = world.repository.pull_requests.create(number=number, state="open", updated_at=then, **fields)
         if approved:
             Review.objects.create(pull=pull, reviewer="One", stance="approved", said_at=then)
-        note_standing(pull, opened_at=then, requested=list(requested))
+        note_standing(pull, opened_at=then, active_at=then, requested=list(requested))
         restate(pull.pk)
 
     propose(11, 0, draft=True)
@@ -53,7 +53,7 @@ def test_the_inbox_leads_with_what_a_maintainer_can_settle_and_filters_it(world,
         assert (page.status_code, "is left out" in page.text, "<b>" in page.text) == (400, True, False)
 
 
-@pytest.mark.parametrize(("address", "queries"), [(INBOX, 6), (f"{INBOX}?area=phi&age=1", 6), (FOLLOWUPS, 4)])
+@pytest.mark.parametrize(("address", "queries"), [(INBOX, 4), (f"{INBOX}?area=phi&age=1", 4), (FOLLOWUPS, 4)])
 def test_a_list_takes_the_same_few_queries_however_long_it_is(world, client, address, queries):
     fill_inbox(world.repository, 200)
     with CaptureQueriesContext(connection) as captured:
