@@ -4,6 +4,7 @@ import ast
 import re
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import dropwhile
 from posixpath import basename, dirname
 
 from changes.split.paths import folders
@@ -63,9 +64,13 @@ class Exports:
         self._snapshot = snapshot
 
     def packages(self, path: str) -> dict[str, Names]:
-        """The `__init__.py` of each package that holds the file, outermost first."""
+        """The `__init__.py` of each package that holds the file, outermost first.
+
+        An empty one above the rest only marks a folder of sources.
+        """
         found = self._snapshot.read(f"{folder}/__init__.py" for folder in folders(path))
-        return {path: names_in(source) for path, source in found.items()}
+        packages = [(path, names_in(source)) for path, source in found.items()]
+        return dict(list(dropwhile(lambda package: package[1] == Names(), packages)) or packages)
 
     def reach(self, source: Source, dotted: str) -> Reach:
         """Of a function, a class or a method that `source` defines."""

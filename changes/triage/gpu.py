@@ -1,19 +1,51 @@
-"""Tells GPU code from the rest."""
+"""The GPU code that a change writes, as opposed to copies."""
 
 import re
 
-from changes.triage.change import Change, File
-from changes.triage.source import Language
+from changes.split.paths import subject
+from changes.triage.change import Change
+from changes.triage.sightings import Look, Sighting, introduced
+from changes.triage.source import Language, Source, squeezed_lines
 
 _PATH = re.compile(r"\.(cu|cuh|hip|kps|cu\.\w+)$")
 _SIGN = re.compile(r"__global__|__device__|blockIdx|threadIdx|hipThreadIdx|<<<")
+_MOST_NAMESAKES = 20
 
 
-def gpu_files(change: Change) -> list[File]:
-    return [
+def new_gpu_code(change: Change, look: Look, hint: re.Pattern[str]) -> list[Sighting]:
+    """The first sighting in each function."""
+    files = [
         file
         for file in change.files
         if file.language is Language.C
         and not file.is_test
         and (_PATH.search(file.path) or _SIGN.search(file.new.text or file.old.text))
     ]
+    first = {(seen.source, seen.scope): seen for seen in reversed(introduced(files, look, hint))}
+    sighted = {source for source, _ in first}
+    known = {
+        file.new: _known_lines(change, file.new)
+        for file in files
+        if file.status == "A" and file.new in sighted
+    }
+    return [seen for seen in first.values() if not _is_copied(seen, known.get(seen.source, set()))]
+
+
+def _known_lines(change: Change, source: Source) -> set[str]:
+    """Of the op's other GPU files. A port often copies a kernel first, and deletes the old one later."""
+    op = subject(source.path)
+    namesakes = [
+        path for path in change.base.paths if op in path and _PATH.search(path) and subject(path) == op
+    ]
+    sources = change.base.read(namesakes[:_MOST_NAMESAKES]).values()
+    return {line for each in sources for line in squeezed_lines(each.bare)}
+
+
+def _is_copied(seen: Sighting, known: set[str]) -> bool:
+    statement = seen.source.outline.at(seen.start)
+    if not (known and statement and (function := statement.definition)):
+        return False
+    lines = [
+        line for line in squeezed_lines(seen.source.bare[function.end : function.stop]) if len(line) > 12
+    ]
+    return 2 * sum(line in known for line in lines) > len(lines)

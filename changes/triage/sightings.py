@@ -39,6 +39,11 @@ class Sighting:
         return self.source.scope_at(self.start)
 
     @property
+    def is_in_macro(self) -> bool:
+        """Where the branches around it are not outlined."""
+        return self.source.text.endswith("\\", *self.source.span_of(max(1, self.line - 1)))
+
+    @property
     def words(self) -> tuple[str, ...]:
         """What stays when code is ported to another namespace, or from pointers to references."""
         return tuple(_WORD.findall(_QUALIFIER.sub("", self.text)))

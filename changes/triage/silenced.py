@@ -113,6 +113,10 @@ def _dead_spans(source: Source) -> list[Span]:
                 spans.append(Span(statement.end, statement.stop))
             elif source.language is Language.PYTHON and _STRING.match(source.code, statement.start):
                 spans.append(Span(statement.start, statement.end))
+    return _outermost(spans)
+
+
+def _outermost(spans: list[Span]) -> list[Span]:
     outermost: list[Span] = []
     for span in sorted(spans):
         if not outermost or span.start >= outermost[-1].end:
@@ -130,6 +134,6 @@ def _lines_of(source: Source, spans: list[Span]) -> list[Line]:
 
 
 def _live(source: Source, dead: list[Span]) -> Counter[str]:
-    edges = [0, *(edge for span in dead for edge in span), len(source.bare)]
+    edges = [0, *(edge for span in _outermost(dead + source.long_strings) for edge in span), len(source.bare)]
     pieces = (source.bare[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
     return Counter(squeezed_lines("".join(pieces)))

@@ -42,6 +42,7 @@ class _Lexed(NamedTuple):
     bare: str
     code: str
     comments: list[Span]
+    long_strings: list[Span]
 
 
 def language_of(path: str) -> Language | None:
@@ -81,6 +82,11 @@ class Source:
     @property
     def comments(self) -> list[Span]:
         return self._lexed.comments
+
+    @property
+    def long_strings(self) -> list[Span]:
+        """Those of several lines."""
+        return self._lexed.long_strings
 
     @cached_property
     def outline(self) -> Outline:
@@ -130,7 +136,8 @@ class Source:
 
     @cached_property
     def _lexed(self) -> _Lexed:
-        bare, code, comments, position = list[str](), list[str](), list[Span](), 0
+        bare, code, position = list[str](), list[str](), 0
+        comments, long_strings = list[Span](), list[Span]()
         for token in re.finditer(_TOKENS[self.language or Language.PYTHON], self.text, re.DOTALL):
             before, found, position = self.text[position : token.start()], token[0], token.end()
             if found[0] in "#/":
@@ -138,7 +145,9 @@ class Source:
                 found = hidden = "\n".join(" " * len(line) for line in found.split("\n"))
             else:
                 hidden = f'"{" " * (len(found) - 2)}"'[: len(found)]
+                if "\n" in found:
+                    long_strings.append(Span(*token.span()))
             bare += before, found
             code += before, hidden
         rest = self.text[position:]
-        return _Lexed("".join(bare) + rest, "".join(code) + rest, comments)
+        return _Lexed("".join(bare) + rest, "".join(code) + rest, comments, long_strings)

@@ -19,6 +19,7 @@ _LEVEL = re.compile(
     r"\bsetLevel\(\s*(logging\.DEBUG|['\"]DEBUG['\"]|DEBUG|10)\s*\)|\bbasicConfig\([^()]*level\s*=\s*logging\.DEBUG"
     r"""|\bFLAGS_v\s*=\s*[1-9]|\benviron\[["']GLOG_v["']\]\s*=\s*["'][1-9]"""
 )
+_WARNS = re.compile(r"error|warn|fail|\bno(t|thing)?\b|unsupported|unimplemented", re.IGNORECASE)
 _LEVEL_HINT = re.compile(r"setLevel|basicConfig|FLAGS_v|GLOG_v")
 # A function that reports is meant to be heard, and one that runs once costs nothing.
 _MEANT = re.compile(
@@ -78,6 +79,8 @@ def _raised(file: File) -> Iterator[tuple[Sighting, Sighting]]:
             if seen.kind == QUIET and (hunk := file.removing(seen.line)) and hunk.deleted == hunk.added:
                 quiet[seen.scope, str(hunk.new_start + seen.line - hunk.old_start)].append(seen)
     for seen in filter(_is_on, new):
+        if re.match(r"LOG\(ERROR|\w+\.error", seen.text) and seen.source.guards_at(seen.start):
+            continue  # a failure that is now reported
         same = quiet[seen.scope, _message(seen)]
         reworded = [each for each in quiet[seen.scope, str(seen.line)] if _share_words(each, seen)]
         if was := next(
@@ -123,7 +126,8 @@ def _level_zero(source: Source) -> Iterator[Sighting]:
 
 def _at_every_call(seen: Sighting) -> bool:
     conditional = seen.source.guards_at(seen.start) or switches(seen)
-    return bool(seen.scope) and not conditional and not _MEANT.search(seen.scope)
+    warns = _WARNS.search(literal_text(seen))
+    return bool(seen.scope) and not (conditional or warns or seen.is_in_macro or _MEANT.search(seen.scope))
 
 
 def _levels(source: Source) -> Iterator[Sighting]:

@@ -20,7 +20,7 @@ from changes.triage.signatures import (
     offset_of,
     signature_of,
 )
-from changes.triage.source import Language, Source, squeezed
+from changes.triage.source import Source, squeezed
 from changes.triage.suites import bases_of
 from changes.triage.wording import quoted
 
@@ -28,7 +28,8 @@ RULE = "breaking-api"
 
 _TARGET = re.compile(r"(?:self\.)?(\w++)\s*+(?::[^=\n]*+)?=(?!=)")
 _PUBLIC_PACKAGE = re.compile(r"([^_/][^/]*/)+__init__\.py")
-_EXEMPT = re.compile(r"deprecat|\.setter|overload")
+_ACCESSOR = re.compile(r"\.(setter|deleter)|overload")
+_EXEMPT = re.compile(rf"deprecat|{_ACCESSOR.pattern}")
 _MOST_USERS = 200
 _SAID = {
     "removed": ("{api} is removed. Keep it as a deprecated alias for a release.",
@@ -52,7 +53,7 @@ class Break(NamedTuple):
 
 
 def find(change: Change) -> Iterator[Finding]:
-    files = [file for file in change.files if file.language is Language.PYTHON and is_library(file.old.path)]
+    files = [file for file in change.files if file.path.endswith(".py") and is_library(file.old.path)]
     exports = Exports(change.base)
     arrivals = {
         name: (file.new, definition)
@@ -97,7 +98,9 @@ def _in_definitions(
         source, new = (file.new, after[name]) if name in after else arrivals.get(name, (file.new, None))
         if new and (old.kind != "def" or squeezed(file.old.said(old)) == squeezed(source.said(new))):
             continue
-        if not _is_relied_on(exports, file.old, name):
+        if not _is_relied_on(exports, file.old, name) or (
+            new and _ACCESSOR.search(decorators_of(source, new))
+        ):
             continue
         if new:
             if found := _first_break(file.old, old, source, new):

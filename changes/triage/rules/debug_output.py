@@ -77,8 +77,9 @@ def _leftovers(source: Source) -> Iterator[Sighting]:
 
 def _looks_temporary(seen: Sighting) -> bool:
     source, text = seen.source, literal_text(seen)
-    in_macro = not seen.scope or source.text[slice(*source.span_of(seen.line))].endswith("\\")
-    if (source.language is Language.C and in_macro) or "debug" in f"{source.path} {seen.scope}".lower():
+    if (
+        source.language is Language.C and (seen.is_in_macro or not seen.scope)
+    ) or "debug" in f"{source.path} {seen.scope}".lower():
         return False
     if _MARKER.search(_PLACEHOLDER.sub(" ", text)[:400]):
         return is_library(source.path) or (in_tests(source.path) and seen.kind == PRINTED)

@@ -19,6 +19,7 @@ from changes.triage.wording import listed, quoted
 RULE = "deleted-test"
 
 _OP_TYPE = re.compile(r"""\bop_(?:type|name)\s*=\s*["'](\w+)["']""")
+_FEWEST_FILES_IN_A_SUBSYSTEM = 3
 _NAME = re.compile(r"[A-Za-z_]\w{2,}")
 _SIGNS_OF_AN_OP = {"def {}": ("*.py", ":!test/", ":!tests/"), "PD_REGISTER_KERNEL({}": ("*_kernel.c[cu]",)}
 
@@ -72,7 +73,12 @@ class _Remains:
 
 def find(change: Change) -> Iterator[Finding]:
     remains = _Remains(change)
+    # Whole suites that go with a subsystem tested that, whichever ops they are named for.
+    deleted = [file for file in change.files if file.status == "D"]
+    retires_a_subsystem = sum(not file.is_test for file in deleted) >= _FEWEST_FILES_IN_A_SUBSYSTEM
     for file in change.files:
+        if retires_a_subsystem and file.status == "D":
+            continue
         if file.is_test and TEST_HEADER.search(file.removed) and (gone := _gone(file, remains)):
             yield from _report(file, gone, remains)
 
@@ -111,6 +117,7 @@ def _gone(file: File, remains: _Remains) -> dict[str, Statement]:
         and test.name.rpartition(".")[2] not in commented_names
         and name not in remains.arrived
         and _ran(file.old, test, before)
+        and not _has_new_bases(file, name.rpartition(".")[0])
         and not _reappears(file.old, test, remains)
         and remains.withdrawn.isdisjoint(_NAME.findall(file.old.whole(test)))
     }
@@ -129,6 +136,12 @@ def _ran(source: Source, test: Statement, tests: dict[str, Statement]) -> bool:
     own = [each for each in test.children if each.name.startswith("test")]
     inherits = any(base in tests for base in bases_of(source, test))
     return inherits or any(not is_empty(source, each) for each in own)
+
+
+def _has_new_bases(file: File, owner: str) -> bool:
+    """From which it may inherit the test."""
+    old, new = (source.outline.definitions.get(owner) for source in (file.old, file.new))
+    return bool(old and new and bases_of(file.old, old) != bases_of(file.new, new))
 
 
 def _reappears(source: Source, test: Statement, remains: _Remains) -> bool:

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from changes.triage.change import Change
 from changes.triage.findings import Finding
-from changes.triage.gpu import gpu_files
+from changes.triage.gpu import new_gpu_code
 from changes.triage.later import Later
 from changes.triage.outline import Statement
-from changes.triage.sightings import Sighting, introduced, still_seen
+from changes.triage.sightings import Sighting, still_seen
 from changes.triage.source import Source
 from changes.triage.wording import quoted
 
@@ -38,14 +38,12 @@ _SMALL = re.compile(
     re.IGNORECASE,
 )
 _FEW = re.compile(
-    r"(bs|bsz|batch|batch_?size|batch_num|num_(experts|heads|classes)|channels?|rank|n?dims?)_?"
+    r"(bs|bsz|batch(es)?|batch_?size|batch_num|num_(experts|heads|classes)|channels?|rank|n?dims?)_?"
 )
 
 
 def find(change: Change) -> Iterator[Finding]:
-    """One for each function."""
-    sightings = introduced(gpu_files(change), _narrow, _HINT)
-    for seen in {(seen.source, seen.scope): seen for seen in reversed(sightings)}.values():
+    for seen in new_gpu_code(change, _narrow, _HINT):
         code = quoted(seen.text)
         if seen.kind == "count":
             yield seen.finding(
@@ -79,7 +77,7 @@ class _Function:
     def __init__(self, source: Source, function: Statement) -> None:
         self.source, self.span = source, (function.end, function.stop)
         code = self.code = source.code[function.start : function.stop]
-        self.is_kernel = "blockIdx" in code or "hipBlockIdx" in code
+
         self.is_strided = "gridDim" in code
         self.narrow = {"blockIdx.x", "blockIdx.y", *re.findall(rf"{_INT}\s+(?:const\s+)?(\w+)", code)}
         self.wide = set(re.findall(rf"{_WIDE}\s+(\w+)", code))
@@ -95,6 +93,10 @@ class _Function:
         for found in reversed(self.declarations):
             if found["name"] in self.offsets:
                 self.offsets.update(re.findall(r"\w+", found["value"]))
+        self.positions = {"blockIdx.x", "blockIdx.y"}
+        for name, value in re.findall(r"\b(\w++)\s*+=([^;]{1,400});", code):
+            if "blockIdx" in value or not self.positions.isdisjoint(re.findall(r"\w+", value)):
+                self.positions.add(name)
         bounds = re.findall(r"\b(\w++)\s*+(?:<|>=)\s*+(\w++)\s*[;)]", code)
         self.offsets -= {index for index, bound in bounds if _FEW.fullmatch(bound)}
 
@@ -137,8 +139,9 @@ class _Function:
         return "offset" if self._multiplies_extents(value) and (is_narrow or is_32_bits) else ""
 
     def _multiplies_extents(self, value: str) -> bool:
+        """A position by an extent. Two extents make only the size of a row."""
         return (
-            self.is_kernel
+            not self.positions.isdisjoint(re.findall(r"[\w.]+", value))
             and self.wide.isdisjoint(re.findall(r"\w+", value))
             and any(
                 {left, right} - {")"} <= self.narrow and not any(map(_CONSTANT.fullmatch, (left, right)))

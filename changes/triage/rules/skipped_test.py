@@ -65,7 +65,7 @@ def stands(finding: Finding, later: Later) -> bool:
 def _marked(file: File) -> Iterator[Finding]:
     if not _HINT.search(file.added):
         return
-    old, new = unmatched(skips_in(file.old), skips_in(file.new), lambda skip: (skip.test, skip.condition))
+    old, new = unmatched(skips_in(file.old), skips_in(file.new), lambda skip: (skip.test, *skip.words))
     never_ran = {skip.test for skip in skips_in(file.old) if not skip.condition}
     replaced = defaultdict(list)
     for skip in old:

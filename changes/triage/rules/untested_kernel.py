@@ -16,7 +16,7 @@ from changes.triage.wording import listed, quoted
 
 RULE = "untested-kernel"
 
-_REGISTRATION = re.compile(r"REGISTER\w*KERNEL\w*\(\s*(\w+)")
+_REGISTRATION = re.compile(r"REGISTER\w*(?:KERNEL|OPERATOR)\w*\(\s*(\w+)")
 _VARIANT = re.compile(r"^(sparse|legacy|c)_|(_(grad|xpu|raw|infer|with_xshape|v2|coo|csr))+$")
 _SPELLINGS = {
     "float32": "",  # what a test uses when it names none
@@ -81,11 +81,19 @@ def _tests(change: Change) -> list[tuple[str, str]]:
 
 def _is_moved(change: Change, cell: Untested) -> bool:
     """To another name or another registry, where its dtypes look new."""
-    return not _unregistered(change).isdisjoint((_family(cell.op), _family(cell.kernel)))
+    unregistered = _unregistered(change)
+    return bool(unregistered) and (cell.path in _added(change) or _family(cell.op) in unregistered)
+
+
+@shared
+def _added(change: Change) -> set[str]:
+    return {file.path for file in change.listed if file.status == "A"}
 
 
 def _gets_a_test(change: Change, cell: Untested) -> bool:
-    name = re.compile(rf"(?<![a-z]){re.escape(_family(cell.op).lower())}(?![a-z])")
+    # Sparse kernels are built of each other, so a test of one runs several.
+    op = "sparse" if "/sparse/" in cell.path else _family(cell.op).lower()
+    name = re.compile(rf"(?<![a-z]){re.escape(op)}(?![a-z])")
     dtype = re.compile(_SPELLINGS.get(cell.dtype, re.escape(cell.dtype)))
     return any(added and dtype.search(added) and name.search(text) for text, added in _tests(change))
 
@@ -94,7 +102,9 @@ def _is_listed_for_tests(change: Change, cell: Untested) -> bool:
     """Paddle's XPU tests run each dtype of its op lists, under names that the kernels do not always share."""
     if cell.backend != "xpu" or not any(file.path.endswith("_op_list.cc") for file in change.files):
         return False
-    return any(f"_{_family(cell.op)}_" in path for path in _xpu_tests(change))
+    return cell.path not in _added(change) or any(
+        f"_{_family(cell.op)}_" in path for path in _xpu_tests(change)
+    )
 
 
 @shared

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from changes.triage.change import Change
 from changes.triage.findings import Finding
-from changes.triage.gpu import gpu_files
+from changes.triage.gpu import new_gpu_code
 from changes.triage.hip import hip_builds
 from changes.triage.later import Later
-from changes.triage.sightings import Sighting, introduced, still_seen
+from changes.triage.sightings import Sighting, still_seen
 from changes.triage.source import Source
 from changes.triage.wording import quoted
 
@@ -32,10 +32,8 @@ _LOGICAL_WARP = re.compile(r"__shfl\w*\([^;]{1,200},\s*32\s*\)")
 
 
 def find(change: Change) -> Iterator[Finding]:
-    seen_in = set()
-    for seen in introduced(gpu_files(change), _assumptions, _HINT):
-        if (seen.source, seen.scope) not in seen_in and hip_builds(change.head, seen.source, seen.start):
-            seen_in.add((seen.source, seen.scope))
+    for seen in new_gpu_code(change, _assumptions, _HINT):
+        if hip_builds(change.head, seen.source, seen.start):
             code = quoted(seen.text)
             yield seen.finding(
                 RULE,

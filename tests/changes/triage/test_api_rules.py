@@ -11,6 +11,9 @@ GOOGLE = "Args:\n        x (Tensor): Of shape [k].\n        y (int): Two.\n    {
 GOOGLE += "\n    Returns:\n        k (Tensor): It."
 
 
+PROPERTY = "class Net:\n    @property\n    def size(self): ...\n"
+
+
 def function(parameters, docstring="Scales.", name="scale"):
     return f'def {name}({parameters}):\n    """{docstring}\n    """\n    return x\n'
 
@@ -70,6 +73,7 @@ def test_a_class_describes_its_constructor(history):
         (function("x"), function("x", name="rescale") + "scale = rescale\n"),
         ("@deprecated()\n" + function("x"), ""),
         (function("x"), function("x, (")),
+        (PROPERTY, PROPERTY + "    @size.setter\n    def size(self, value): ...\n"),
     ],
 )
 def test_edits_that_harm_no_caller(history, old, new):
@@ -134,6 +138,7 @@ def test_a_method_that_moves_to_a_base_class_stays(history):
     ("path", "beside"),
     [
         ("ops.py", {}),
+        ("src/pkg/ops.py", {"src/__init__.py": "", "src/pkg/__init__.py": "from .ops import scale\n"}),
         ("pkg/ops.py", {"pkg/__init__.py": ""}),
         ("pkg/_ops.py", {"pkg/__init__.py": "from pkg._ops import *\n"}),
         ("torch/nn/functional.py",

@@ -56,6 +56,7 @@ def test_code_that_is_commented_out(history, path, old, new, line):
         (C, "  Run(x);", '  Say("// Run(x);");'),
         (C, "  Run(x, true);", "  Run(x, /*sync=*/true);"),
         (PY, "run(x)", 'launch("""\nrun(x)\n""")'),
+        (PY, 'describe("""\nname (str): Any.\n""")', '"""\nname (str): Any.\n"""'),
         (PY, "y = a + b", "# y = a + b\ny = a + b"),
     ],
 )
@@ -104,6 +105,7 @@ def test_logging_that_is_raised(history, path, old, new):
         (C, 'VLOG(0) << "tok";', 'VLOG(0) << "took";'),
         (C, "", 'if (x < 0) {\n  VLOG(0) << "giving up";\n}'),
         (C, 'VLOG(3) << "took";', 'if (FLAGS_trace) LOG(INFO) << "took";'),
+        (C, "", 'VLOG(0) << "Take is not implemented";'),
         (C, "", 'LOG(WARNING) << "The pool is full.";'),
         (PY, 'if verbose:\n    print("took")', 'if not verbose:\n    return\nprint("took")'),
         (PY, 'logger.info("took")', 'logger.warning("took")'),

@@ -45,6 +45,7 @@ def test_32_bit_offsets_and_counts(history, body):
         "int row = threadIdx.y + blockIdx.y;\n  __shared__ T tile[99];\n  tile[row * cols] = 0;",
         "int i = blockIdx.x * blockDim.x + threadIdx.x;\n  if (i < batch_size) out[i] = 0;",
         "int rank = shape.numel();",
+        "int rows = 4; int size = rows * cols;\n  out[size + (int64_t)blockIdx.x] = 0;",
         "int blocks = (x.numel() + 255) / 256;",
         "CHECK(x.numel() <= INT_MAX);\n  int size = x.numel();",
         "// int size = x.numel();",
@@ -58,6 +59,7 @@ def test_old_gpu_code_is_not_new_for_being_ported(history):
     old, new = "int size = x->numel();\n  Fluid(size);", "const int size = x.numel();\n  Phi(size, 1, 2, 3);"
 
     assert history.findings({"fluid/a.cu": kernel(old)}, {"fluid/a.cu": None, PATH: kernel(new)}) == []
+    assert history.findings({"fluid/scale_op.cu": kernel(old)}, {PATH: kernel(old)}) == []
     assert history.edited(PATH, kernel(old), kernel(old.replace("size", "count"))) == []
     assert history.edited("kernels/cpu/scale.cc", None, "void Scale() {\n  int size = x.numel();\n}\n") == []
 

@@ -161,6 +161,8 @@ def test_a_guard_may_move_or_be_reworded_but_not_widen(history):
     inside = SUITE.replace("        out =", "        if not has_cuda():\n            return\n        out =")
     assert history.edited(PY, inside, guarded("not has_cuda(), 'GPU'")) == []
     assert history.edited(PY, guarded("not has_cuda(), 'a'"), guarded("not core.has_gpu(), 'b'")) == []
+    split = guarded("not has_cuda() and not has_xpu(), '')\n@unittest.skipIf(has_cuda() and is_old(), ''")
+    assert history.edited(PY, guarded("not has_cuda() or is_old(), ''"), split) == []
     for wider in ("not has_cuda() or is_rocm(), ''", "True, ''"):
         assert history.edited(PY, guarded("not has_cuda(), ''"), guarded(wider)) == [("skipped-test", 3)]
 
@@ -184,6 +186,8 @@ def test_a_test_file_may_go_with_its_op_or_move(history):
     [found] = history.findings(before, {PY: None})
     assert (found.rule, found.path, found.line) == ("deleted-test", PY, 1)
     assert history.findings(before, dict.fromkeys([PY, *OP])) == []
+    compiler = {f"compiler/{name}.cc": "int x;\n" for name in "abc"}
+    assert history.findings(before | compiler, dict.fromkeys([PY, *compiler])) == []
     assert history.findings(before, {PY: None, "test/test_ops.py": before["test/test_ops.py"] + SUITE}) == []
     assert history.findings(before | {"test/new/test_relu_op.py": SUITE}, {PY: None}) == []
 
