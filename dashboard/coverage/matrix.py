@@ -45,7 +45,8 @@ class Matrix:
 
     def search(self, text: str) -> list[Kernel]:
         """By any part of the name of the kernel, its op or one of its Python APIs."""
-        wanted = text.strip().lower()
+        if not (wanted := text.strip().lower()):
+            return list(self.snapshot.kernels)
         ops = {
             op
             for op, spans in self.snapshot.spans.items()
@@ -72,10 +73,12 @@ class Matrix:
 
     def _results(self, kernel: Kernel) -> dict[Square, str]:
         """opcheck calls the op, so its results are those of the op's main kernels."""
+        if kernel.op not in self.snapshot.checked_by:
+            return {}
         if kernel.legacy or kernel.name.removesuffix("_grad") != kernel.op:
             return {}
         statuses = defaultdict(list)
-        for name in self.snapshot.checked_by.get(kernel.op, ()):
+        for name in self.snapshot.checked_by[kernel.op]:
             for square, status in self.verified.statuses.get((name, kernel.backward), {}).items():
                 statuses[square].append(status)
         return {

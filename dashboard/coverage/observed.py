@@ -11,7 +11,7 @@ from dashboard.coverage.models import LineReport
 from dashboard.coverage.points import Point
 from dashboard.coverage.snapshots import Square
 from dashboard.insights.queries.lanes import lanes_by_variant, own_standings, standings
-from dashboard.models import Check
+from dashboard.models import Change, Check
 from opcheck.report import Status
 
 
@@ -52,10 +52,10 @@ def worst(*statuses: Status) -> Status:
 
 def line_reports_at(point: Point) -> list[LineReport]:
     """The latest of each name."""
-    reports = LineReport.objects.filter(point.so_far("commit__headed"))
-    newest = reports.values_list("name").annotate(Max("commit__headed"))
+    reported = Change.objects.filter(point.so_far(), head__in=LineReport.objects.values("commit"))
+    newest = reported.values_list("head__line_reports__name").annotate(Max("pk"))
     with_commit = LineReport.objects.select_related("commit").defer("changed")
-    return [with_commit.get(name=name, commit__headed=change) for name, change in newest.order_by("name")]
+    return [with_commit.get(name=name, commit__headed=change) for name, change in sorted(newest)]
 
 
 def lines_by_op(reports: Sequence[LineReport]) -> dict[str, Lines]:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 
 from changes.git import GitError
 from dashboard.models import Change, Placement, Repository
@@ -33,26 +33,26 @@ class Point:
         itself = Q(**{f"{path}pk": self.change.pk})
         if self.place is None:
             return itself
-        earlier = Q(
-            **{
-                f"{path}placements__branch": self.place.branch_id,
-                f"{path}placements__position__lte": self.place.position,
-            }
+        # Asked of each row, so that the database does not begin with the whole branch.
+        earlier = Placement.objects.filter(
+            change=OuterRef(f"{path}pk"), branch=self.place.branch_id, position__lte=self.place.position
         )
-        return earlier if self.landed else itself | earlier
+        return itself | Q(Exists(earlier))
 
 
 def find_point(repository: Repository, typed: str) -> Point | None:
     """From a branch, a tag, a PR's number or a sha. Nothing typed means the first branch."""
     typed = typed.strip()
-    changes = repository.changes.select_related("head", "pull_request").order_by("id")
+    changes = Change.objects.select_related("head", "pull_request").order_by("id")
     branches = [each for each in repository.branches.all() if typed in ("", each.name)]
     if branches:
         change = changes.filter(
             placements__branch=branches[0], placements__position=branches[0].length - 1
         ).last()
     elif number := re.fullmatch(r"#(\d{1,9})|(\d{1,6})", typed):
-        change = changes.filter(pull_request__number=int(number[1] or number[2])).last()
+        change = changes.filter(
+            pull_request__in=repository.pull_requests.filter(number=int(number[1] or number[2]))
+        ).last()
     elif re.fullmatch("[0-9a-f]{7,64}", sha := typed.lower()):
         change = changes.filter(head__in=repository.commits.filter(sha__gte=sha, sha__lt=f"{sha}g")).last()
     else:

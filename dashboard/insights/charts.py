@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 from django.utils.safestring import SafeString, mark_safe
@@ -34,7 +34,7 @@ class Chart:
 
     @property
     def svg(self) -> SafeString:
-        return _drawn(self)
+        return drawn(self)
 
     @property
     def legend(self) -> list[tuple[int, str]]:
@@ -78,7 +78,7 @@ def error_chart(label: str, lines: Sequence[Line], *, wide: bool = False) -> Cha
         if point.value is None:
             return (bottom if point.status == "pass" else top), point.status
         height = math.log10(min(max(point.value, LEAST_RATIO), MOST_RATIO))
-        return height, f"{point.status}, {point.value:.3g}× the bound"
+        return height, f"{point.status}, {point.value:.{2 if point.value < 10 else 3}g}× the bound"
 
     return _chart(label, lines, ticks, place, wide)
 
@@ -117,10 +117,8 @@ def _round_ticks(low: float, high: float, least_step: float) -> list[float]:
 
 
 @lru_cache(maxsize=256)
-def _drawn(chart: Chart) -> SafeString:
-    import pygal  # slow to import
-
-    graph = pygal.XY(
+def drawn(chart: Chart) -> SafeString:
+    graph = _plain_xy()(
         width=760 if chart.wide else 520,
         height=210,
         margin=8,
@@ -139,7 +137,27 @@ def _drawn(chart: Chart) -> SafeString:
     for name, dots in zip(chart.names, chart.lines, strict=True):
         graph.add(name, [_value(dot) for dot in dots])
     graph.add_xml_filter(lambda root: _for_the_page(root, chart.label))
-    return mark_safe(graph.render())  # the XML writer has escaped every text
+    svg: str = graph.render()
+    return mark_safe(svg)  # the XML writer has escaped every text
+
+
+@cache
+def _plain_xy() -> Any:
+    import pygal  # slow to import
+
+    def skip(*_: object, **__: object) -> None:
+        pass
+
+    class PlainXY(pygal.XY):  # type: ignore[misc]
+        """Half of the time would go into styles, a script and its data, which are thrown away."""
+
+        _tooltip_data = _static_value = skip
+
+        def _draw(self) -> None:
+            self.svg.add_styles = self.svg.add_scripts = skip
+            super()._draw()
+
+    return PlainXY
 
 
 def _value(dot: Dot) -> dict[str, Any]:

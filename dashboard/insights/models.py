@@ -93,7 +93,7 @@ class Breakage(models.Model):
     reading = models.ForeignKey(Reading, models.CASCADE, related_name="breakages")
     lane = models.ForeignKey(Lane, models.CASCADE, related_name="+", db_index=False)
     position = models.PositiveIntegerField()
-    case_id = models.TextField()
+    case_id = models.TextField()  # empty for the import, on which every case depends
     status = models.CharField(max_length=12)
     blamed = models.BooleanField(help_text="The check confirmed that its change did it.")
     last_good = models.PositiveIntegerField(null=True, help_text="Where it was last better, if not blamed.")

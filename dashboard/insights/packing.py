@@ -7,7 +7,6 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
 
 from opcheck.report import CaseResult, Status
 
@@ -32,7 +31,12 @@ class Layout:
 
     @cached_property
     def ops(self) -> dict[str, slice]:
-        return {op: self.under(f"{op}/") for op, _ in groupby(self.ids, lambda id: id.partition("/")[0])}
+        """An uploaded id without a slash is an op of one case."""
+        names = dict.fromkeys(id.partition("/")[0] for id in self.ids)
+        return {op: self.under(f"{op}/") if self.ids[self.under(f"{op}/")] else self.only(op) for op in names}
+
+    def of_op(self, op: str) -> slice:
+        return self.ops.get(op, slice(0, 0))
 
     def under(self, prefix: str) -> slice:
         return slice(bisect_left(self.ids, prefix), bisect_left(self.ids, f"{prefix}\U0010ffff"))

@@ -9,7 +9,7 @@ from dashboard.insights import packing
 from dashboard.insights.layouts import statuses_of, store_layout
 from dashboard.insights.models import Breakage, Lane, PlacedVerdict, Reading, Unread
 from dashboard.models import Branch, Change, Check, Placement
-from opcheck.report import Report
+from opcheck.report import Report, Status
 from opcheck.report_json import CASE_ID
 from opcheck.verdict import Move, Verdict, got_worse
 
@@ -70,10 +70,10 @@ def _read_check(check: Check, placement: Placement | None) -> None:
         return
     earlier.delete()
     report = check.head.report if check.head else None
-    if report and (report.cases or report.import_error):
+    if check.head and report and (report.cases or report.import_error):
         timings = check.timed.timings if check.timed else []
         reading = reading_of(report, {each.id: each.head_seconds for each in timings})
-        reading.inferred = bool(check.inferred_from)
+        reading.inferred = bool(check.inferred_from) and check.head.run.commit.tree != check.change.head.tree
         _store(reading, check, lane, placement, source)
         if placement:
             _note_blame(reading)
@@ -127,8 +127,11 @@ def _store(reading: Reading, check: Check, lane: Lane, placement: Placement | No
 
 
 def _note_blame(reading: Reading) -> None:
-    moves = reading.of.moves.filter(move__in=[Move.REGRESSED, Move.MUTED])
-    Breakage.objects.bulk_create(_breakage(reading, move.case_id, move.after) for move in moves)
+    blaming = reading.of.moves.filter(move__in=[Move.REGRESSED, Move.MUTED])
+    moves = list(blaming.values_list("case_id", "after"))
+    if not reading.imports and reading.of.verdict == Verdict.REGRESSION:
+        moves.append(("", Status.ERROR))
+    Breakage.objects.bulk_create(_breakage(reading, *move) for move in moves)
 
 
 def _note_gaps(lane: Lane, position: int) -> None:

@@ -9,7 +9,7 @@ from celery import current_app, shared_task, signature
 from django.db import connection, transaction
 from django.dispatch import receiver
 
-from dashboard.insights import indexing, recording
+from dashboard.insights import indexing, planning, recording
 from dashboard.insights.models import Unread
 from dashboard.models import Branch, Change, Repository
 from dashboard.signals import branch_updated, change_judged
@@ -20,10 +20,13 @@ WORK_SECONDS = 5
 
 @shared_task
 def catch_up() -> None:
-    deadline = time.monotonic() + WORK_SECONDS
+    deadline, worked = time.monotonic() + WORK_SECONDS, False
     for _ in backlog():
+        worked = True
         if time.monotonic() > deadline:
             break
+    if worked:
+        planning.refresh_statistics()
 
 
 def backlog() -> Iterator[None]:

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Mapping
 from datetime import datetime, timedelta
+from functools import lru_cache
+from urllib.parse import urlencode
 
 from django import template
 from django.urls import reverse
@@ -160,7 +162,12 @@ def link(context: template.RequestContext, name: str, **query: object) -> str:
     """The address of a page of this repository, on this branch. Empty parameters are left out."""
     query = {"branch": context.request.GET.get("branch"), **query}
     given = {key: str(value) for key, value in query.items() if value}
-    return reverse(name, args=[context["repository"].name], query=given)
+    return f"{_address(name, context['repository'].name)}?{urlencode(given)}".removesuffix("?")
+
+
+@lru_cache(maxsize=1024)
+def _address(route: str, repository: str) -> str:
+    return reverse(route, args=[repository])
 
 
 @register.simple_tag(takes_context=True)

@@ -19,6 +19,7 @@ _SECTIONS = {
     "Compare": ["compare"],
     "Flaky": ["flaky", "mute_case"],
     "Follow-ups": ["followups", "followup"],
+    "Lineage": ["lineage"],
 }
 _BY_BRANCH = {"overview", "grid", "changes", "ops", "compare"}
 

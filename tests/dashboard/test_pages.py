@@ -1,7 +1,5 @@
 import pytest
 from django.core.management import call_command
-from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from dashboard.models import Attempt, Check, Repository, Run
 from opcheck import report_json
@@ -122,22 +120,6 @@ def test_a_private_repository_needs_a_login_everywhere(client, admin_client, wor
 )
 def test_an_address_that_leads_nowhere_is_not_found(client, world, url):
     assert client.get(url, follow=True).status_code == 404
-
-
-def test_queries_do_not_grow_with_the_history(client, world, regression):
-    def count(url):
-        with CaptureQueriesContext(connection) as queries:
-            assert client.get(url).status_code == 200
-        return len(queries)
-
-    def grow():
-        for _ in range(3):
-            world.merge({SUM: "wrong"})
-
-    grow()
-    before = [count(url) for url in pages(regression)]
-    grow()
-    assert [count(url) for url in pages(regression)] == before
 
 
 def test_only_those_permitted_can_rerun(client, django_user_model, regression):

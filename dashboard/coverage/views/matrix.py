@@ -33,7 +33,7 @@ def heat_map(request: HttpRequest, repository: Repository) -> HttpResponse:
         # The answer to a question needs the squares around it.
         shown = {square: states.get(square, "") for square in (matrix.squares(kernel) if asked else fitting)}
         rows.append(Row(kernel, shown, fitting if asked else (), matrix.lines.get(kernel.op)))
-    squares = {square for kernel in matrix.snapshot.kernels for square in matrix.squares(kernel)}
+    squares: set[Square] = set().union(*map(matrix.squares, matrix.snapshot.kernels))
     context |= {
         "layers": layers,
         "layer": layer,
@@ -83,7 +83,9 @@ def matching(matrix: Matrix, query: QueryDict) -> Iterator[tuple[Kernel, set[Squ
     device, dtype = query.get("device", ""), query.get("dtype", "")
     for kernel in matrix.search(query.get("q", "")):
         squares = question.answers(matrix, kernel) if question else matrix.squares(kernel)
-        if fitting := {each for each in squares if device in ("", each[0]) and dtype in ("", each[1])}:
+        if device or dtype:
+            squares = [each for each in squares if device in ("", each[0]) and dtype in ("", each[1])]
+        if fitting := set(squares):
             yield kernel, fitting
 
 

@@ -66,7 +66,7 @@ def op_detail(request: HttpRequest, repository: Repository, op: str) -> HttpResp
     matrix, point, context = layers_at(request, repository)
     snapshot = matrix.snapshot
     kernels = [kernel for kernel in snapshot.kernels if kernel.op == op]
-    changes = repository.changes.filter(point.so_far(), assessment__ops__op=op).select_related(
+    changes = Change.objects.filter(point.so_far(), assessment__ops__op=op).select_related(
         "head", "pull_request"
     )
     touching = Paginator(changes.order_by("-id"), ITEMS_A_PAGE).get_page(request.GET.get("changes"))
@@ -127,7 +127,7 @@ def _results(suite_ops: Sequence[str], point: Point) -> dict[str, list[Result]]:
         letters[variant] = {
             position: own
             for position, digest, statuses in reversed(latest)
-            if (own := "".join(statuses[layout_of(digest).under(f"{op}/")] for op in suite_ops))
+            if (own := "".join(statuses[layout_of(digest).of_op(op)] for op in suite_ops))
         }
     changes = refs_at(point.place.branch, (position for own in letters.values() for position in own))
     return {

@@ -11,6 +11,9 @@ from dashboard.insights.queries.refs import ChangeRef, refs_at
 from dashboard.models import Branch, Check
 from opcheck.report import Status
 
+_MOST_NAMED = 400
+"""Past this many cases, naming them in a query costs more than it saves."""
+
 
 class Onset(NamedTuple):
     position: int
@@ -32,19 +35,19 @@ class Origin:
 def onsets(lanes: Sequence[Lane], statuses: Mapping[str, Status], position: int) -> dict[str, Onset]:
     """For those of the cases that got worse by `position`, and have not recovered."""
     breakages = Breakage.objects.filter(lane__in=lanes, position__lte=position).order_by()
-    if len(statuses) == 1:
-        breakages = breakages.filter(case_id__in=statuses)
+    unwell = {id for id, status in statuses.items() if status is not Status.PASS}
+    named = breakages.filter(case_id__in=unwell) if len(unwell) <= _MOST_NAMED else breakages
     latest = {
         (id, blamed, at)
-        for _, id, blamed, at in breakages.values_list("lane", "case_id", "blamed").annotate(Max("position"))
-        if statuses.get(id, Status.PASS) is not Status.PASS
+        for _, id, blamed, at in named.values_list("lane", "case_id", "blamed").annotate(Max("position"))
+        if id in unwell
     }
     rows = breakages.filter(
         case_id__in={id for id, _, _ in latest}, position__in={at for _, _, at in latest}
     ).values_list("case_id", "status", "position", "last_good", "reading__of")
     found: dict[str, tuple[Status, Onset]] = {}
-    for id, status, *rest in rows.order_by("position", "blamed"):
-        onset = Onset(*rest)
+    for id, status, at, last_good, check in rows.order_by("position", "blamed"):
+        onset = Onset(at, last_good, check)
         # A confirmed culprit within a stretch of suspects explains that stretch.
         if id not in found or onset.last_good is None or found[id][1].position <= onset.last_good:
             found[id] = Status(status), onset

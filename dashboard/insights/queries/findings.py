@@ -13,7 +13,7 @@ from opcheck.verdict import Move, MovedCase, move_of
 
 @dataclass(frozen=True)
 class Group:
-    """`cases` are the first few of `count`, and only where they decide the verdict."""
+    """`cases` are the first few of `count`, and none where listing them takes the baseline's report."""
 
     move: str
     count: int
@@ -71,6 +71,6 @@ def check_card(check: Check, most: int) -> CheckCard:
     head, groups = StoredReport(check.head), []
     for move in filter(check.counts.get, Move):
         moved = MovedCases(check, move, head)
-        cases = moved.in_full(moved.ids[:most]) if move in (Move.REGRESSED, Move.FIXED) else []
+        cases = moved.in_full(moved.ids[:most]) if move not in SAME_STATUS else []
         groups.append(Group(move, check.counts[move], cases))
     return CheckCard(groups, head.about.import_error, len(head))

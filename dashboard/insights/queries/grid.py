@@ -80,26 +80,27 @@ def _rows(branch: Branch, lane: Lane, positions: range) -> tuple[list[str], list
     )
     news = Counter((check, id.partition("/")[0], move) for check, id, move in moves if move in _NEWS)
     eventful = {check for check, _, _ in news}
-    columns = ("position", "of", "baseline", "inferred", "cases", "statuses")
+    columns = ("position", "of", "baseline", "of__inferred_from", "cases", "statuses")
     readings = {at: rest for at, *rest in found.order_by("-narrowed", "id").values_list(*columns)}
     ops = sorted({op for *_, digest, _ in readings.values() for op in layout_of(digest).ops})
 
     quiet: dict[tuple[str, str], list[Cell]] = {}  # most changes repeat the statuses of the one before
     rows = []
     for position in positions:
-        change, inferred, cells = changes[position], False, []
+        ref, inferred, cells = changes[position], False, []
         if position in readings:
-            check, baseline, inferred, digest, statuses = readings[position]
+            check, baseline, batch, digest, statuses = readings[position]
+            inferred = bool(batch) and not baseline
             if statuses and (digest, statuses) not in quiet:
-                parts = layout_of(digest).ops
-                quiet[digest, statuses] = [cell_of(statuses[parts.get(op, slice(0))]) for op in ops]
+                layout = layout_of(digest)
+                quiet[digest, statuses] = [cell_of(statuses[layout.of_op(op)]) for op in ops]
             cells = quiet.get((digest, statuses), [])
             if cells and check in eventful and not baseline:
                 cells = [
                     next((Cell(move, news[check, op, move]) for move in _NEWS if news[check, op, move]), cell)
                     for op, cell in zip(ops, cells, strict=True)
                 ]
-        rows.append(GridRow(change, overall(verdicts[change.id]), inferred, cells))
+        rows.append(GridRow(ref, overall(verdicts[ref.id]), inferred, cells))
     while len(rows) > 1 and rows[-1].verdict == Verdict.NOT_RUN and not rows[-1].cells:
         rows.pop()
     return ops, rows

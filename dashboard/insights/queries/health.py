@@ -1,6 +1,6 @@
 """Is the branch healthy, and if not, since which change?"""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from dashboard.insights.models import Reading
@@ -9,7 +9,10 @@ from dashboard.insights.queries.lanes import Standing, lanes_by_variant, standin
 from dashboard.insights.queries.mutes import mute_of, mutes_in_force
 from dashboard.insights.queries.refs import ChangeRef, refs_at
 from dashboard.models import Branch, CaseMove
-from opcheck.verdict import Move, Verdict
+from opcheck.report import Status
+from opcheck.verdict import Move
+
+_FAILING = {status for status in Status if status.fails}
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,7 @@ def health(branch: Branch) -> Health:
         found = onsets(standing.lanes, statuses, latest.position)
         kinds: list[str] = []
         for id, status in statuses.items():
-            if id not in found and not status.fails:
+            if status not in _FAILING and id not in found:
                 continue
             if mute_of(mutes, id, name):
                 kinds.append("muted")
@@ -91,7 +94,9 @@ def health(branch: Branch) -> Health:
                 cases[found.get(id)].append((id, status, name))
         if not latest.imports and (onset := _import_onset(standing)):
             no_import[onset].append(name)
-        checked = sum(status.works or status.fails for status in statuses.values())
+        checked = sum(
+            count for status, count in Counter(statuses.values()).items() if status.works or status.fails
+        )
         narrowed = all(each.narrowed for each in standing.readings)
         behind = branch.length - 1 - latest.position
         counts = map(kinds.count, ("broken", "inherited", "muted", "flaky"))
@@ -123,8 +128,8 @@ def _import_onset(standing: Standing) -> Onset | None:
     readings = Reading.objects.filter(lane=standing.latest.lane_id).order_by("position")
     last_good = readings.filter(imports=True).values_list("position", flat=True).last()
     since = readings.filter(position__gt=-1 if last_good is None else last_good)
-    position, check_id, verdict = since.values_list("position", "of", "of__verdict")[0]
-    if verdict == Verdict.REGRESSION:
+    position, check_id, blamed = since.values_list("position", "of", "breakages__blamed")[0]
+    if blamed:
         return Onset(position, None, check_id)
     return None if last_good is None else Onset(position, last_good, check_id)
 

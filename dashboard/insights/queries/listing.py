@@ -77,7 +77,7 @@ def _rows(branch: Branch, positions: list[int], variants: list[str]) -> list[Row
     changes = refs_at(branch, positions)
     ids = [each.id for each in changes.values()]
     sizes = Change.objects.filter(pk__in=ids).values_list("pk", "kind", "file_count", "added", "deleted")
-    facts = {pk: rest for pk, *rest in sizes}
+    facts = {size[0]: size[1:] for size in sizes}
     checks = defaultdict(list)
     fields = ("change", "variant", "verdict", "keyword", "counts", "inferred_from")
     for check in Check.objects.filter(change__in=ids).values_list(*fields, named=True):

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import groupby
 
+from django.db.models import QuerySet
+
+from dashboard.insights.models import Reading
 from dashboard.insights.packing import Layout, number_of, pack_statuses, unpack_codes, worst_status
 from dashboard.insights.queries import series
 from dashboard.insights.queries.comparing import Shift, error_shifts, speed_shifts
@@ -11,10 +13,13 @@ from dashboard.insights.queries.grid import Cell, cell_of
 from dashboard.insights.queries.lanes import Standing, lanes_by_variant, standings
 from dashboard.insights.queries.series import Line, Sample, Window
 from dashboard.models import Branch
+from opcheck.report import Status
 from opcheck.selection import Tier
 
 LOOKBACK = 100
 """The list of ops tells what moved over this many changes."""
+LEAST_SHIFT = 1.05
+"""A smaller change of a time is noise."""
 
 Samples = dict[tuple[str, str], dict[str, list[Sample]]]
 
@@ -55,7 +60,7 @@ class OpHistory:
     variants: list[str]
     dtypes: list[str]
     errors: list[Plot]
-    """The largest error over its bound, among the quick tier's cases."""
+    """The largest error over its bound, among the quick tier's cases that ever work in the window."""
     times: list[Plot]
     """Seconds."""
     unwell: list[OpCase]
@@ -92,51 +97,87 @@ def op_history(
     """None if the branch has no results of this op. With a dtype, forward and backward are told apart."""
     by_variant = lanes_by_variant(branch)
     chosen = {variant: by_variant[variant]} if variant in by_variant else by_variant
-    names = {lane.pk: name for name, own in chosen.items() for lane in own}
-    lanes = [lane for own in chosen.values() for lane in own if lane.tier == Tier.QUICK]
-    lanes = lanes or [lane for own in chosen.values() for lane in own]
+    lanes = [lane for own in chosen.values() for lane in own]
+    lanes = [lane for lane in lanes if lane.tier == Tier.QUICK] or lanes
     if (window := series.window(lanes, min(span, series.SPANS[-1]), before)) is None:
         return None
-    readings, prefix = series.within(lanes, window), f"{op}/"
-    errors: Samples = defaultdict(lambda: {name: [] for name in chosen})
-    times: Samples = defaultdict(lambda: {name: [] for name in chosen})
-    dtypes: set[str] = set()
-
-    # A run of some cases only would show as a dip, where it left out the worst.
-    whole = readings.filter(narrowed=False)
-    for layout, rows in series.slices(whole if whole.exists() else readings, lambda each: each.under(prefix)):
-        dtypes.update(_facets(id)[1] for id in layout.ids)
-        groups, figures = _groups(layout, dtype), {}
-        for lane, position, packed, letters in rows:
-            if (key := (bytes(packed), letters)) not in figures:
-                figures[key] = _figures(groups, *key)
-            for group, figure in figures[key]:
-                errors[group][names[lane]].append(Sample(position, *figure))
-    for layout, rows in series.slices(readings, lambda each: each.under(prefix), timed=True):
-        for index, id in enumerate(layout.ids):
-            direction, its_dtype, shape = _facets(id)
-            if rows and dtype in ("", its_dtype):
-                own = times[its_dtype, f"{direction}, {shape}"]
-                for lane, position, packed in rows:
-                    own[names[lane]].append(Sample(position, number_of(unpack_codes(packed)[index])))
+    readings, names = series.within(lanes, window), {lane.pk: lane.variant for lane in lanes}
+    dtypes, errors = _errors(readings, names, op, dtype)
+    times = _times(readings, names, op, dtype)
     if not (dtypes or times):
         return None
 
-    keys = [*sorted(errors, key=_in_order), *sorted(times, key=_in_order)]
-    drawn = series.lines(
-        branch, [(errors if at < len(errors) else times)[key] for at, key in enumerate(keys)]
-    )
-    plots = [Plot(*key, lines) for key, lines in zip(keys, drawn, strict=True)]
+    figures = [(key, each[key]) for each in (errors, times) for key in sorted(each, key=_in_order)]
+    # Every chart has every variant, so that each keeps its colour.
+    drawn = series.lines(branch, [{name: own[name] for name in chosen} for _, own in figures])
+    plots = [Plot(*key, lines) for (key, _), lines in zip(figures, drawn, strict=True)]
     unwell = [
         OpCase(id, each.variant, status)
         for each in standings(chosen, window.last)
         for id, status in each.statuses.items()
-        if id.startswith(prefix) and dtype in ("", _facets(id)[1]) and (status.fails or status == "imprecise")
+        if id.partition("/")[0] == op and dtype in ("", _facets(id)[1])
+        if status.fails or status is Status.IMPRECISE
     ]
-    unwell.sort(key=lambda case: (case.status == "imprecise", case.id))
+    unwell.sort(key=lambda case: (case.status == Status.IMPRECISE, case.id))
     return OpHistory(
         op, window, list(by_variant), sorted(dtypes), plots[: len(errors)], plots[len(errors) :], unwell
     )
+
+
+def _errors(
+    readings: QuerySet[Reading], names: dict[int, str], op: str, dtype: str
+) -> tuple[set[str], Samples]:
+    samples: Samples = defaultdict(lambda: defaultdict(list))
+    dtypes: set[str] = set()
+    # A run of some cases only would show as a dip, where it left out the worst.
+    whole = readings.filter(narrowed=False)
+    for layout, rows in series.slices(whole if whole.exists() else readings, lambda each: each.of_op(op)):
+        dtypes.update(_facets(id)[1] for id in layout.ids)
+        for lane, name in names.items():
+            alike = defaultdict(list)
+            for own, position, packed, letters in rows:
+                if own == lane:
+                    alike[bytes(packed), letters].append(position)
+            groups = _groups(layout, dtype, {letters for _, letters in alike})
+            for (packed, letters), positions in alike.items():
+                codes = unpack_codes(packed)
+                for group, cases in groups.items():
+                    status = worst_status("".join(letters[at] for at in cases))
+                    if status.works or status.fails:
+                        value = number_of(max(codes[at] for at in cases))
+                        samples[group][name] += (Sample(at, value, status) for at in positions)
+    return dtypes, samples
+
+
+def _groups(layout: Layout, wanted: str, statuses: set[str]) -> dict[tuple[str, str], list[int]]:
+    """The cases of each chart. One that fails throughout would hide all others, and counts only alone."""
+    groups = defaultdict(list)
+    for at, id in enumerate(layout.ids):
+        direction, dtype, _ = _facets(id)
+        if wanted in ("", dtype):
+            groups[dtype, direction if wanted else ""].append(at)
+    return {
+        group: [at for at in cases if any(each[at] in "pi" for each in statuses)] or cases
+        for group, cases in groups.items()
+    }
+
+
+def _times(readings: QuerySet[Reading], names: dict[int, str], op: str, wanted: str) -> Samples:
+    samples: Samples = defaultdict(lambda: defaultdict(list))
+    for layout, rows in series.slices(readings, lambda each: each.of_op(op), timed=True):
+        facets = [(at, *_facets(id)) for at, id in enumerate(layout.ids)]
+        keys = {
+            at: (dtype, f"{direction}, {shape}")
+            for at, direction, dtype, shape in facets
+            if wanted in ("", dtype)
+        }
+        for lane, position, packed in rows:
+            codes = unpack_codes(packed)
+            for at, key in keys.items():
+                samples[key][names[lane]].append(Sample(position, number_of(codes[at])))
+    for lines in samples.values():
+        lines.update({name: series.steps(series.in_order(own), LEAST_SHIFT) for name, own in lines.items()})
+    return samples
 
 
 def _facets(id: str) -> tuple[str, str, str]:
@@ -147,26 +188,6 @@ def _facets(id: str) -> tuple[str, str, str]:
 
 def _in_order(key: tuple[str, str]) -> tuple[str, bool, str]:
     return key[0], key[1].startswith("backward"), key[1]
-
-
-def _groups(layout: Layout, wanted: str) -> dict[tuple[str, str], list[slice]]:
-    groups, start = defaultdict(list), 0
-    for (direction, dtype), ids in groupby(layout.ids, lambda id: _facets(id)[:2]):
-        part = slice(start, start := start + len(list(ids)))
-        if wanted in ("", dtype):
-            groups[dtype, direction if wanted else ""].append(part)
-    return groups
-
-
-def _figures(
-    groups: dict[tuple[str, str], list[slice]], packed: bytes, letters: str
-) -> list[tuple[tuple[str, str], tuple[float | None, str]]]:
-    codes, found = unpack_codes(packed), []
-    for group, parts in groups.items():
-        status = worst_status("".join(letters[part] for part in parts))
-        if status.works or status.fails:
-            found.append((group, (number_of(max(max(codes[part]) for part in parts)), status.value)))
-    return found
 
 
 def _letters_by_op(standing: Standing) -> dict[str, str]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef
 from django.utils import timezone
 
 from dashboard.insights.models import Unread
@@ -60,7 +60,7 @@ def overview(branch: Branch) -> Overview:
         states.get(Attempt.State.RUNNING, 0),
         states.get(Attempt.State.QUEUED, 0),
         _attention(repository, branch),
-        counted(Unread.objects.filter(change__repository=repository)),
+        counted(Unread.objects.filter(Exists(repository.changes.filter(pk=OuterRef("change"))))),
     )
 
 

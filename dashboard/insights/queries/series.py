@@ -16,7 +16,7 @@ from dashboard.models import Branch
 
 SPANS = (100, 300, 1000)
 """How many changes a chart may cover."""
-MOST_POINTS = 150
+MOST_POINTS = 120
 """For all of a page's lines together."""
 
 
@@ -97,16 +97,24 @@ def slices(
 
 def simplified(samples: Sequence[Sample], most: int) -> list[Sample]:
     """The ends, and the samples at which the figure moved. Small moves are dropped, then old ones."""
-    kept = list(samples)
     for factor in (1, 1.02, 1.05, 1.1, 1.2, 1.5, 2, 10):
-        moves = kept[:1]
-        for sample in kept[1:-1]:
-            if _differs(sample, moves[-1], factor):
-                moves.append(sample)
-        kept = moves + kept[1:][-1:]
-        if len(kept) <= most:
+        samples = steps(samples, factor)
+        if len(samples) <= most:
             break
-    return kept[-most:]
+    return list(samples[-most:])
+
+
+def in_order(samples: Sequence[Sample]) -> list[Sample]:
+    return sorted(samples, key=lambda each: each.position)
+
+
+def steps(samples: Sequence[Sample], factor: float) -> list[Sample]:
+    """The ends, and each sample that is more than `factor` from the last one kept."""
+    kept = list(samples[:1])
+    for sample in samples[1:-1]:
+        if _differs(sample, kept[-1], factor):
+            kept.append(sample)
+    return [*kept, *samples[1:][-1:]]
 
 
 def lines(
@@ -115,7 +123,7 @@ def lines(
     """For each chart, its lines. The points are shared out, and short lines leave theirs to the rest."""
     todo = sorted(
         (
-            (simplified(sorted(samples, key=lambda each: each.position), len(samples)), chart, name)
+            (steps(in_order(samples), 1), chart, name)
             for chart, group in enumerate(groups)
             for name, samples in group.items()
         ),

@@ -11,10 +11,10 @@ from typing import Any
 from django.db.models import Count
 from django.utils import timezone
 
-from dashboard.models import Attempt, Check, Repository, Runner
+from dashboard.models import Attempt, Check, Repository, Run, Runner
 from opcheck.verdict import Verdict
 
-_RECENT_ATTEMPTS = 300
+_RECENT_RUNS = 40
 _KIND = ("run__setup", "run__tier", "run__confirming", "run__against")
 
 
@@ -91,7 +91,7 @@ def queue(repositories: Iterable[Repository]) -> list[Waiting]:
     rows = list(active.values(*fields, *own, *_KIND, "cases_done", "cases_total"))
     if not rows:
         return []
-    now, usual = timezone.now(), _usual_seconds()
+    now, usual = timezone.now(), _usual_seconds({row["run__setup"] for row in rows})
     runners = list(Runner.objects.attached().filter(draining=False))
     free_in: dict[str, list[float]] = {}
     places: Counter[str] = Counter()
@@ -121,13 +121,21 @@ def queue(repositories: Iterable[Repository]) -> list[Waiting]:
         end = None if start is None or takes is None else start + takes
         listed.append(
             Waiting(
-                *(row["run"], name, row["run__setup__backend"], row["state"]),
-                *(0 if running else places[platform], start, end, obstacle),
-                *(
-                    row[key]
-                    for key in ("run__commit__sha", "reason", "asked_by", "queued_at", "runner__name")
-                ),
-                *(row["cases_done"], row["cases_total"]),
+                run=row["run"],
+                repository=name,
+                backend=row["run__setup__backend"],
+                state=row["state"],
+                place=0 if running else places[platform],
+                starts_in=start,
+                ends_in=end,
+                obstacle=obstacle,
+                sha=row["run__commit__sha"],
+                reason=row["reason"],
+                asked_by=row["asked_by"],
+                queued_at=row["queued_at"],
+                runner=row["runner__name"],
+                cases_done=row["cases_done"],
+                cases_total=row["cases_total"],
             )
         )
     visible = {each.name for each in repositories}
@@ -138,12 +146,13 @@ def places_of(repository: Repository, runs: Collection[int]) -> dict[int, Waitin
     return {each.run: each for each in queue([repository]) if each.run in runs} if runs else {}
 
 
-def _usual_seconds() -> dict[Sequence[Any], float]:
+def _usual_seconds(setups: set[int]) -> dict[Sequence[Any], float]:
     """The median for each kind of run, and for each setup as a whole."""
-    latest = Attempt.objects.exclude(ended_at=None).exclude(started_at=None).order_by("-id")
     took = defaultdict(list)
-    for row in latest.values(*_KIND, "state", "started_at", "ended_at")[:_RECENT_ATTEMPTS]:
-        if row["state"] == Attempt.State.DONE:
+    for setup in setups:
+        latest = Run.objects.filter(setup=setup).exclude(result=None).order_by("-id").values("result")
+        timed = Attempt.objects.filter(pk__in=latest[:_RECENT_RUNS]).exclude(started_at=None)
+        for row in timed.values(*_KIND, "started_at", "ended_at"):
             for key in (_kind(row), _kind(row)[:1]):
                 took[key].append((row["ended_at"] - row["started_at"]).total_seconds())
     return {key: statistics.median(seconds) for key, seconds in took.items()}
