@@ -72,7 +72,8 @@ class Project:
     def verdicts(self) -> list[tuple[str, str]]:
         rows: list[tuple[str, str]] = self.stack.query(
             "SELECT sha, k.verdict FROM dashboard_check k JOIN dashboard_change c ON c.id = change_id "
-            "JOIN dashboard_commit m ON m.id = head_id WHERE k.verdict = c.verdict AND k.verdict != 'pending'"
+            "JOIN dashboard_commit m ON m.id = c.head_id "
+            "WHERE k.verdict = c.verdict AND k.verdict != 'pending'"
         )
         return rows
 

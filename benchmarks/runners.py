@@ -6,6 +6,7 @@ Each report has every case of the tier. The worker judges meanwhile. Exits 1 if 
 import argparse
 import hashlib
 import os
+import signal
 import sys
 import tempfile
 import time
@@ -50,7 +51,9 @@ def work(server: Server, outcome: Outcome) -> list[str]:
     commits, greeted = [], time.monotonic()
     while job := server.claim(DEVICE.architecture):
         commits.append(job.revision.commit)
-        server.report(job.lease, outcome)
+        # No two are alike, or the server could read one for all.
+        own = f'{outcome.report[:-1]},"framework_version":"{job.revision.commit}"}}'
+        server.report(job.lease, outcome.model_copy(update={"report": own}))
         if time.monotonic() - greeted > HEARTBEAT_SECONDS:
             server.hello(PROFILE)
             greeted = time.monotonic()
@@ -83,8 +86,9 @@ def fill_queue(stack: Any, runs: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runners", type=int, default=50)
-    parser.add_argument("--runs", type=int, default=600)
+    parser.add_argument("--runs", type=int, default=400)
     parser.add_argument("--tier", type=Tier, default=Tier.QUICK, choices=[Tier.QUICK, Tier.FULL])
+    parser.add_argument("--judge-later", action="store_true", help="as if the worker had cores of its own")
     options = parser.parse_args()
     outcome = whole_outcome(options.tier)
     with (
@@ -101,11 +105,15 @@ def main() -> None:
         parts = {"all": os.getpid(), "PostgreSQL": stack.postgres.process.pid}
         parts |= {name: stack.processes[name].pid for name in ("web", "worker")}
         before, started = {name: processor_seconds(pid) for name, pid in parts.items()}, time.monotonic()
+        if options.judge_later:
+            stack.processes["worker"].send_signal(signal.SIGSTOP)
         with ThreadPoolExecutor(options.runners) as pool:
             given = Counter(sha for each in pool.map(work, servers, [outcome] * len(servers)) for sha in each)
         reported = time.monotonic() - started
+        reporting = processor_seconds(os.getpid()) - before["all"]
+        stack.processes["worker"].send_signal(signal.SIGCONT)
         pending = "SELECT count(*) FROM dashboard_change WHERE verdict = 'pending'"
-        toy.wait_for(lambda: stack.query(pending) == [(0,)] or time.sleep(0.4), 1800)
+        toy.wait_for(lambda: stack.query(pending) == [(0,)], 1800)
         judged, runs = time.monotonic() - started, given.total()
         spent = [
             f"{name} {(processor_seconds(pid) - before[name]) / runs * 1000:.0f}"
@@ -120,6 +128,7 @@ def main() -> None:
     )
     print(f"All {unchanged} changes were judged after {judged:.1f} s: {runs / judged:.1f} runs a second")
     print(f"Processor time for each run, in ms: {', '.join(spent)}")
+    print(f"Of that, until the last report: {reporting / runs * 1000:.0f}")
     print(f"Leased twice: {twice}. Deadlocks: {deadlocks}")
     sys.exit(bool(twice) or (runs, unchanged) != (options.runs, options.runs - 1))
 

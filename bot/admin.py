@@ -1,4 +1,3 @@
-from functools import partial
 from typing import Any
 
 from django import forms
@@ -46,7 +45,7 @@ class LinkAdmin(admin.ModelAdmin[Link]):
 
     def save_model(self, request: HttpRequest, obj: Link, form: Any, change: bool) -> None:
         obj.save(update_fields=form.changed_data if change else None)
-        transaction.on_commit(partial(tasks.poll_link.delay, obj.pk), robust=True)
+        transaction.on_commit(lambda: tasks.poll_link.delay(obj.pk), robust=True)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         return [f"{each}, with its conversations" for each in objs], {"links": len(objs)}, set(), []

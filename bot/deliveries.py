@@ -3,7 +3,6 @@
 import logging
 import zlib
 from datetime import timedelta
-from functools import partial
 from urllib.parse import parse_qs
 
 from django.db import transaction
@@ -89,7 +88,7 @@ def _act_on(delivery: Delivery) -> str:
         return f"Ignored: {repo.full_name} is not linked."
 
     if delivery.event == "push":
-        transaction.on_commit(partial(dashboard_tasks.fetch.delay, link.repository_id), robust=True)
+        transaction.on_commit(lambda: dashboard_tasks.fetch.delay(link.repository_id), robust=True)
         return "Fetching the branches."
     if (checked := payload.check_run or payload.check_suite) and payload.action == "rerequested":
         return _rerun(delivery, link, checked.head_sha, payload.sender.login)

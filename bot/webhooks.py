@@ -3,7 +3,6 @@
 import hashlib
 import hmac
 import zlib
-from functools import partial
 
 from django.conf import settings
 from django.db import transaction
@@ -40,5 +39,5 @@ def receive(request: HttpRequest) -> HttpResponse:
         },
     )
     if not deliveries.is_in_a_burst(delivery):
-        transaction.on_commit(partial(tasks.handle_delivery.delay, delivery.pk), robust=True)
+        transaction.on_commit(lambda: tasks.handle_delivery.delay(delivery.pk), robust=True)
     return HttpResponse(status=202)

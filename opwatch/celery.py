@@ -36,7 +36,7 @@ class ServerTask(Task):  # type: ignore[type-arg]
             close_old_connections()
 
 
-app = Celery("opwatch", task_cls=ServerTask)
+app: "Celery[Any]" = Celery("opwatch", task_cls=ServerTask)
 app.autodiscover_tasks()
 app.conf.update(
     broker_options(settings.OPWATCH_BROKER_URL),

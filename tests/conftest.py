@@ -2,7 +2,7 @@ import pytest
 
 from tests.repos import Repo
 
-_DATABASE_FIXTURES = {"db", "transactional_db", "live_server"}
+_DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "postgres_if_asked"}
 
 
 def pytest_addoption(parser):
@@ -51,17 +51,27 @@ def postgres():
     yield from _started("Postgres")
 
 
+@pytest.fixture(scope="session")
+def postgres_if_asked(request):
+    return request.getfixturevalue("postgres") if request.config.getoption("postgresql") else None
+
+
 @pytest.fixture
 def redis_server():
     yield from _started("Redis")
 
 
 @pytest.fixture(scope="session")
-def django_db_modify_db_settings(request, django_db_modify_db_settings_parallel_suffix):
-    if request.config.getoption("postgresql"):
+def django_db_modify_db_settings(postgres_if_asked, django_db_modify_db_settings_parallel_suffix):
+    if postgres_if_asked:
         import dj_database_url
         from django.db import connections
+        from django.db.backends.postgresql.operations import DatabaseOperations
 
-        chosen = dj_database_url.parse(request.getfixturevalue("postgres").url())
+        chosen = dj_database_url.parse(postgres_if_asked.url())
         connections.settings["default"].update(chosen, OPTIONS={})
         del connections["default"]  # loading the models has made one for SQLite
+        # After each test. TRUNCATE makes new files for every table and index, which takes far longer.
+        DatabaseOperations.sql_flush = lambda _, __, tables, **___: [
+            f'DELETE FROM "{name}"' for name in tables
+        ]

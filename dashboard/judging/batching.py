@@ -59,7 +59,7 @@ def _stretches(checks: QuerySet[Check]) -> Iterator[list[Check]]:
         .select_related("change__head", "setup")
         .order_by("branch", "change__placements__position")
     )
-    queues = defaultdict(list)
+    queues: defaultdict[tuple[object, ...], list[Check]] = defaultdict(list)
     for check in {check.pk: check for check in waiting}.values():  # once, though it be on two branches
         queues[check.branch, check.variant, check.tier, check.setup_id, check.platform].append(check)
     for queue in queues.values():

@@ -25,7 +25,8 @@ class Check(models.Model):
         default=list, blank=True, help_text="The commits of its batch, from the first one's parent."
     )
     inferred_from = models.PositiveSmallIntegerField(
-        default=0, help_text="How many changes lie between `base` and `head`, where it had no runs of its own."
+        default=0,
+        help_text="How many changes lie between `base` and `head`, where it had no runs of its own.",
     )
 
     first_asked_at = models.DateTimeField(auto_now_add=True)

@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from dashboard.models import Attempt, Runner
+from dashboard.models.runs import AttemptQuerySet
 from dashboard.queue import attempts, logins
 from dashboard.queue.locks import lock_run
 from runner.protocol import ANY_REPOSITORY, Progress
@@ -21,7 +22,7 @@ class StaleLease(Exception):
     pass
 
 
-def claimable(runner: Runner, architecture: str | None = None) -> QuerySet[Attempt]:
+def claimable(runner: Runner, architecture: str | None = None) -> AttemptQuerySet:
     """The queued attempts that this runner could take, next first."""
     profile = runner.profile
     resting = runner.fault or runner.draining

@@ -36,6 +36,8 @@ def _touches(git: Git, change: Change, paths: dict[str, str | None], followup: F
     with suppress(GitError):
         at_base = f"{change.base}:{path}"
         if lines := carried(followup.span, hunks_between(git, f"{followup.sha}:{followup.path}", at_base)):
-            edits = paths[path] and hunks_between(git, at_base, f"{change.head.sha}:{paths[path]}")
-            return edits is None or any(lines.meets(hunk.old) for hunk in edits)
+            if paths[path] is None:  # the file is deleted
+                return True
+            edits = hunks_between(git, at_base, f"{change.head.sha}:{paths[path]}")
+            return any(lines.meets(hunk.old) for hunk in edits)
     return False

@@ -50,11 +50,14 @@ DATABASES = {
 }
 if _environ.database_url:
     _url = _environ.database_url.get_secret_value()
-    _database = dict(dj_database_url.parse(_url, conn_max_age=600, conn_health_checks=True))
+    _database = dj_database_url.parse(_url, conn_max_age=600, conn_health_checks=True)
     if _url.startswith("sqlite"):
         DATABASES["default"]["NAME"] = _database["NAME"]
     else:
-        DATABASES["default"] = _database | {"OPTIONS": {"connect_timeout": 5, **_database.get("OPTIONS", {})}}
+        DATABASES["default"] = {
+            **_database,
+            "OPTIONS": {"connect_timeout": 5, **_database.get("OPTIONS", {})},
+        }
 
 if OPWATCH_PUBLIC_URL.startswith("https://") if _environ.https_only is None else _environ.https_only:
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True

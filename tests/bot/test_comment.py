@@ -5,7 +5,8 @@ from markdown_it import MarkdownIt
 
 from bot.models import Conversation
 from bot.templatetags.github import code
-from dashboard.models import Repository
+from dashboard.ingest.updating import ingest
+from dashboard.models import Check, Repository
 from tests.bot.routes import TOKEN_USER
 from tests.dashboard.world import CASES, SUM, done, report_of
 
@@ -150,3 +151,28 @@ def test_what_a_framework_or_a_person_wrote_stays_inside_code_spans(scene, langu
 @given(st.text() | st.text("`@#<>&|\\ \n\r*a"))
 def test_any_text_is_exactly_one_code_span(text):
     assert outside_code(f"a {code(text)} b {code(text)} c") == outside_code("a `x` b `x` c")
+
+
+def test_a_verdict_that_was_inferred_from_a_batch_says_so(scene):
+    pull = scene.open()
+    scene.settle()
+    Check.objects.update(inferred_from=16, reason="The page's longer sentence.")
+    scene.forge.change(pull, "edited")
+    scene.deliver()
+    assert "`cpu`: inferred from a batch of 16 changes in which no case moved." in scene.comment(pull)
+    assert "longer sentence" not in scene.comment(pull)
+
+
+def test_a_backport_of_a_regression_without_its_fix_is_told_and_waits_for_its_author(scene, repo):
+    repo.git("branch", "release")
+    scene.runner.script[repo.commit("Speed up sum (#70)", {"sum.py": "fast = 1\n"})] = WRONG
+    repo.commit("Mend sum (#71)", {"sum.py": "fast = 2\n"})
+    for branch in ("release", "main"):
+        ingest(scene.link.repository, branch)
+    scene.runner.work()
+    pull = scene.open(
+        files={"sum.py": "fast = 1\n"}, title="[Cherry-pick] Speed up sum (#70)", base="release"
+    )
+    scene.settle()
+    assert "**It backports `#70`, which regressed, without `#71`.**" in scene.comment(pull)
+    assert "waits for the author" in scene.comment(pull)

@@ -1,4 +1,4 @@
-"""`opwatch backup` and `opwatch restore` as real commands, on and between both databases."""
+"""`opwatch backup` and `opwatch restore` as real commands, and with --postgresql from SQLite to that."""
 
 import json
 import sqlite3
@@ -91,9 +91,9 @@ def under_load(opwatch):
         writer.join()
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
-def server(request):
-    return request.getfixturevalue("postgres") if request.param == "postgresql" else None
+@pytest.fixture
+def server(postgres_if_asked):
+    return postgres_if_asked
 
 
 def test_a_backup_under_load_restores_whole(source, server, tmp_path):

@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
@@ -18,8 +20,10 @@ SUGGEST_FROM = 100
 def inbox(request: HttpRequest, name: str) -> HttpResponse:
     repository = get_object_or_404(Repository.objects.visible_to(request.user), name=name)
     form = InboxFilters(request.GET)
-    status, chosen = 200 if form.is_valid() else 400, {"state": "", **form.cleaned_data}
-    in_any_state = open_pulls(repository, **chosen | {"state": ""}).order_by()
+    status = 200 if form.is_valid() else 400
+    chosen: dict[str, Any] = {"state": "", **form.cleaned_data}
+    others = {name: value for name, value in chosen.items() if name != "state"}
+    in_any_state = open_pulls(repository, **others).order_by()
     counts = dict(in_any_state.values_list("standing__waits_for").annotate(Count("pk")))
     paginator = Paginator(open_pulls(repository, **chosen), PAGE_SIZE)
     paginator.count = counts.get(chosen["state"], 0) if chosen["state"] else sum(counts.values())

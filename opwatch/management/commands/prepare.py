@@ -35,7 +35,7 @@ class Command(OpwatchCommand):
 
 
 def _bundled_runners() -> dict[str, str]:
-    tokens = {}
+    tokens: dict[str, str] = {}
     for entry in map(_ENTRY.fullmatch, os.environ.get(VARIABLE, "").split()):
         if entry is None or entry[2] in tokens.values():
             raise BadInput(

@@ -36,7 +36,7 @@ def restore(file: IO[bytes]) -> manifest.Manifest:
         with connection.constraint_checks_disabled(), transaction.atomic():
             _drop_empty_tables()
             _load(archive, contents)
-            call_command("migrate", verbosity=0, skip_checks=True)
+            call_command("migrate", verbosity=0, skip_checks=True)  # for what apps do after migrating
             for name in wanted:
                 with _reading(f"the mirror {name}"):
                     mirrors.read(Path(scratch, name), archive)
@@ -60,14 +60,14 @@ def _drop_empty_tables() -> None:
 
 
 def _load(archive: ZipFile, contents: manifest.Manifest) -> None:
-    executor = MigrationExecutor(connection)
-    graph = executor.loader.graph
+    loader = MigrationLoader(connection)
+    graph = loader.graph
     if any(each not in graph.nodes for each in contents.migrations):
         raise BadInput(f"the backup is from a later release ({contents.version}): upgrade Opwatch first")
     # As a target, one that is applied already would mean "undo those after it".
     followed = {parent.key for each in contents.migrations for parent in graph.node_map[each].parents}
-    executor.migrate([each for each in contents.migrations if each not in followed])
-    models = tables.models_after(executor.loader, contents.migrations)
+    _migrate([each for each in contents.migrations if each not in followed])
+    models = tables.models_after(loader, contents.migrations)
     with connection.cursor() as cursor:
         for name, model in models.items():
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(name)}")
@@ -77,6 +77,16 @@ def _load(archive: ZipFile, contents: manifest.Manifest) -> None:
             cursor.execute(statement)
     with _reading("the backup"):
         connection.check_constraints()
+    _migrate(graph.leaf_nodes())
+
+
+def _migrate(targets: list[tuple[str, str]]) -> None:
+    def settle(*_: object) -> None:
+        """As a commit would: PostgreSQL alters no table whose checks are pending, and defers them anew."""
+        if connection.vendor == "postgresql":
+            connection.check_constraints()
+
+    MigrationExecutor(connection, settle).migrate(targets)
 
 
 @contextmanager

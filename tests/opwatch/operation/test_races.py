@@ -17,8 +17,8 @@ from tests.dashboard.world import SUM, ScriptedRunner
 
 
 @pytest.fixture(autouse=True)
-def _on_postgresql(request, monkeypatch):
-    if not request.config.getoption("postgresql"):
+def _on_postgresql(postgres_if_asked, monkeypatch):
+    if not postgres_if_asked:
         pytest.skip("needs --postgresql")
     monkeypatch.setattr(ServerTask, "max_retries", 0)  # a retry would hide a deadlock
 
