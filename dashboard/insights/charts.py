@@ -55,9 +55,8 @@ def time_chart(label: str, lines: Sequence[Line]) -> Chart:
     ticks = [(f"{each:g} {unit}", each) for each in _round_ticks(0, longest * scale, least_step=0.01)]
 
     def place(point: Point) -> tuple[float, str]:
-        return (
-            value := scale * (point.value or 0)
-        ), f"{value:.3g} {unit}" if value < 1e3 else f"{value:,.0f} {unit}"
+        value = scale * (point.value or 0)
+        return value, f"{value:.3g} {unit}" if value < 1e3 else f"{value:,.0f} {unit}"
 
     return _chart(label, lines, ticks, place, wide=False)
 

@@ -12,7 +12,6 @@ def refresh_statistics() -> None:
     """Without them, it walks all of a repository's changes to find the few that another index would give."""
     if connection.vendor == "sqlite" and Change.objects.filter(pk__gt=_FEW_CHANGES).exists():
         with connection.cursor() as cursor:
-            cursor.execute(
-                "PRAGMA analysis_limit = 1000"
-            )  # rows of each index, so that it takes milliseconds
+            # Rows of each index, so that it takes milliseconds.
+            cursor.execute("PRAGMA analysis_limit = 1000")
             cursor.execute("ANALYZE")

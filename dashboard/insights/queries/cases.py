@@ -13,8 +13,7 @@ from dashboard.insights.queries.lanes import lanes_by_variant, own_standings, st
 from dashboard.insights.queries.mutes import Muting, mute_of, mutes_in_force
 from dashboard.insights.queries.refs import ChangeRef, refs_by_id
 from dashboard.insights.repro import command_for, log_tail
-from dashboard.models import Attempt, Branch, Check
-from dashboard.models.bisections import Bisection
+from dashboard.models import Attempt, Bisection, Branch, Check
 from opcheck.report import CaseResult, Status
 from opcheck.selection import Tier
 from opcheck.verdict import Move
@@ -88,11 +87,8 @@ def case_story(
     on_branch = reading.placement_id is not None
     moves = check.moves.none() if reading.baseline else check.moves.filter(case_id=id)
     move, note = moves.values_list("move", "note").first() or ("", "")
-    bisections = list(
-        Bisection.objects.filter(branch=branch, case_id=id, variant=variant).select_related("confirmation")[
-            :3
-        ]
-    )
+    searches = Bisection.objects.filter(branch=branch, case_id=id, variant=variant)
+    bisections = list(searches.select_related("confirmation")[:3])
     culprits = {
         each.pk: each.confirmation.change_id for each in bisections if each.confirmation and each.culprit
     }
@@ -179,6 +175,5 @@ def _errors(
             if letter not in "us":
                 value = number_of(unpack_codes(packed)[0])
                 samples[names[lane]][position] = series.Sample(position, value, STATUSES[letter])
-    return window, series.lines(
-        branch, [{name: list(own.values()) for name, own in samples.items()}], most=90
-    )[0]
+    [lines] = series.lines(branch, [{name: list(own.values()) for name, own in samples.items()}], most=90)
+    return window, lines

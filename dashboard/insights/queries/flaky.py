@@ -3,7 +3,6 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from dashboard.insights.models import Reading
 from dashboard.insights.queries.mutes import Muting, mute_of, mutes_in_force
 from dashboard.insights.queries.refs import ChangeRef, refs_by_id
 from dashboard.models import CaseMove, Repository
@@ -38,9 +37,7 @@ def flakiness(repository: Repository) -> Flakiness:
     checks: dict[tuple[str, str], set[int]] = defaultdict(set)
     seen: dict[tuple[str, str], dict[int, tuple[int, str, str]]] = defaultdict(dict)
     for lane in repository.lanes.all():
-        recent = Reading.objects.filter(lane=lane, inferred=False, baseline=False).order_by("-position")[
-            :RECENT
-        ]
+        recent = lane.readings.filter(inferred=False, baseline=False).order_by("-position")[:RECENT]
         checks[lane.variant, lane.tier].update(recent.values_list("of", flat=True))
         moves = CaseMove.objects.filter(found_by__in=recent.values("of"), move=Move.FLAKY)
         for id, check, change, note in moves.values_list("case_id", "found_by", "found_by__change", "note"):

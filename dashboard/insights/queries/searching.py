@@ -65,11 +65,8 @@ def search(repositories: Sequence[Repository], query: str, before: int | None = 
 
 
 def _found(repository: Repository, query: str, before: int | None) -> Found:
-    hits = (
-        []
-        if before
-        else [*_numbered(repository, query), *_commits(repository, query), *_ops(repository, query)]
-    )
+    finders = () if before else (_numbered, _commits, _ops)
+    hits = [hit for find in finders for hit in find(repository, query)]
     ids = _by_words(repository, query, before)
     changes = refs(repository, Change.objects.filter(pk__in=ids[:CHANGES_A_PAGE]).order_by("-pk"))
     # A pull request has a change for each push.
@@ -97,9 +94,8 @@ def _numbered(repository: Repository, query: str) -> Iterator[Hit]:
 
 def _commits(repository: Repository, query: str) -> Iterator[Hit]:
     if re.fullmatch("[0-9a-f]{7,64}", sha := query.lower()):
-        for commit in repository.commits.filter(sha__gte=sha, sha__lt=f"{sha}g").order_by("sha")[
-            :_MOST_NAMES
-        ]:
+        matching = repository.commits.filter(sha__gte=sha, sha__lt=f"{sha}g").order_by("sha")
+        for commit in matching[:_MOST_NAMES]:
             for changes in (commit.headed, commit.changes):
                 if found := refs(repository, changes.order_by("-pk")[:1]):
                     yield Hit("commit", f"{commit} {commit.subject}", found[0].url, True)

@@ -82,11 +82,8 @@ def _with_cells(found: Grid, rows: list[GridRow]) -> list[tuple[GridRow, SafeStr
     def cell_html(row: GridRow, op: str, cell: Cell) -> SafeString:
         if html := drawn.get((op, cell)):
             return html
-        words = (
-            f"{op}: {cell.count} {CELL_WORDS[cell.state]}"
-            if cell.count
-            else f"{op}: {CELL_WORDS[cell.state]}"
-        )
+        count = f"{cell.count} " if cell.count else ""
+        words = f"{op}: {count}{CELL_WORDS[cell.state]}"
         if cell.state in _NEWS:
             return format_html(
                 '<td data-cell="{0}"><a href="{1}" title="{2}" aria-label="{2}"></a></td>',
