@@ -1,8 +1,9 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
-.PHONY: install run test lint lock
+.PHONY: install run test test-postgresql lint lock
 
 install: .venv/.installed
 
@@ -17,7 +18,10 @@ run: install
 	@$(BIN)/opwatch serve --port $(PORT) $(if $(REPO),--watch="$$REPO",--sample)
 
 test: install
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(PYTEST)
+
+test-postgresql: install
+	$(PYTEST) --postgresql
 
 lint: install
 	$(BIN)/ruff check

@@ -16,7 +16,6 @@ from opcheck.gpu.device import Copy, DeviceError
 from opcheck.gpu.target import Target
 
 HERE = Path(__file__).parent
-COMPILER = shutil.which("clang++") or shutil.which("g++")
 # A misaligned vector faults on a GPU. A signed overflow is how a narrow offset begins.
 SANITIZERS = ("-fsanitize=address,alignment,bounds,signed-integer-overflow", "-fno-sanitize-recover=all")
 FLAGS = ("-std=c++17", "-mf16c", "-ffp-contract=off", "-fno-strict-aliasing", "-w", *SANITIZERS)
@@ -24,9 +23,19 @@ FLAGS = ("-std=c++17", "-mf16c", "-ffp-contract=off", "-fno-strict-aliasing", "-
 TARGETS = {32: Target("sm_90", 2, 227 * 1024, "emulated"), 64: Target("gfx90a", 2, 64 * 1024, "emulated")}
 
 
+@functools.cache
+def compiler():
+    """Debian packages clang's sanitizers apart from clang."""
+    for path in filter(None, map(shutil.which, ("clang++", "g++"))):
+        command = [path, *SANITIZERS, "-x", "c++", "-", "-o", os.devnull]
+        if subprocess.run(command, input=b"int main() {}", capture_output=True).returncode == 0:
+            return path
+    return None
+
+
 def obstacle():
-    if not COMPILER:
-        return "the emulator needs clang++ or g++"
+    if not compiler():
+        return "the emulator needs clang++ or g++, with the address sanitizer"
     if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
         return "the emulator switches stacks as x86-64 Linux does"
     return ""
@@ -118,13 +127,13 @@ class Emulator:
 
 @functools.cache
 def _build(folder, sources, unit, *flags):
-    digest = hashlib.sha256(repr((COMPILER, unit, flags, FLAGS)).encode())
+    digest = hashlib.sha256(repr((compiler(), unit, flags, FLAGS)).encode())
     for path in (HERE / "device.h", HERE / "host.cpp", *sorted(sources.glob("*.cu*"))):
         digest.update(path.read_bytes())
     built = folder / digest.hexdigest()[:20]
     if not built.exists():
         draft = built.with_suffix(f".{os.getpid()}")
-        command = [COMPILER, *FLAGS, f"-I{HERE}", f"-I{sources}", "-x", "c++", "-", *flags, "-o", draft]
+        command = [compiler(), *FLAGS, f"-I{HERE}", f"-I{sources}", "-x", "c++", "-", *flags, "-o", draft]
         done = subprocess.run(command, input=unit, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         draft.replace(built)
