@@ -1,5 +1,7 @@
 """The server's background work. Every task may run twice, and the sweep makes up for any that is lost."""
 
+import operator
+
 from celery import shared_task
 from django.conf import settings
 from django.db.models import Q
@@ -7,6 +9,7 @@ from django.dispatch import receiver
 
 from dashboard.ingest.updating import fetch_branches
 from dashboard.judging import batching, bisecting, verdicts
+from dashboard.judging.backlog import work_through
 from dashboard.judging.nightly import run_due
 from dashboard.models import Repository, Run
 from dashboard.queue import leases, wakeups
@@ -21,10 +24,10 @@ def judge(run_id: int) -> None:
         return
     result = run.result_id or 0
     judged_by_it = ~Q(verdict=Verdict.PENDING) & (Q(head=result) | Q(base=result) | Q(timed=result))
-    concerned = (run.checks.exclude(judged_by_it), batching.batch_mates(run))
-    verdicts.advance_each(sorted({pk for checks in concerned for pk in checks.values_list("pk", flat=True)}))
-    for bisection_id in run.bisections.values_list("pk", flat=True):
-        bisecting.advance(bisection_id)
+    concerned = (checks.exclude(judged_by_it) for checks in (run.checks.all(), batching.batch_mates(run)))
+    check_ids = {pk for checks in concerned for pk in checks.values_list("pk", flat=True)}
+    work_through(sorted(check_ids), verdicts.advance)
+    work_through(run.bisections.values_list("pk", flat=True), bisecting.advance)
 
 
 @shared_task
@@ -34,9 +37,7 @@ def sweep() -> None:
     wakeups.prune_consumed()
     with (settings.OPWATCH_HOME / "sweep.lock").open("w") as lock:
         if try_lock(lock):  # else an earlier sweep is still at work on the same backlog
-            batching.catch_up()
-            bisecting.advance_all()
-            verdicts.advance_stalled()  # last, as it raises what any one check does
+            work_through([batching.catch_up, bisecting.advance_all, verdicts.advance_stalled], operator.call)
 
 
 @shared_task

@@ -23,8 +23,11 @@ class BatchInquiry(Inquiry):
         check = self.check
         line = commits_of(check, check.batch)
         own = check.batch.index(check.change.base)
-        cuts = {0, len(line) - 1, *taken_up(check, line)}
-        low, high = max(cut for cut in cuts if cut <= own), min(cut for cut in cuts if cut > own)
+        # Another's run that was cancelled or broke says nothing about its commit, and is no cut.
+        telling = Q(result__isnull=False) | Q(attempts__state=Attempt.State.RUNNING) | Q(checks=check)
+        cuts = {0, len(line) - 1, *taken_up(check, line, telling)}
+        low = max(cut for cut in cuts if cut <= own)
+        high = min(cut for cut in cuts if cut > own)
         if len(cuts) > 2:
             self._enlist()
         if high - low == 1:
@@ -46,7 +49,8 @@ class BatchInquiry(Inquiry):
         raise Waiting
 
     def _priority(self) -> int:
-        return max(super()._priority(), Attempt.Priority.BEHIND * self.bisecting)
+        usual = super()._priority()
+        return max(usual, Attempt.Priority.BEHIND) if self.bisecting else usual
 
     def _enlist(self) -> None:
         """Give a check to each change of the batch that has none, as in a night's. The sweep goes on."""
@@ -79,11 +83,12 @@ def commits_of(check: Check, shas: Sequence[str]) -> list[Commit]:
     return [by_sha[sha] for sha in shas]
 
 
-def taken_up(check: Check, line: Sequence[Commit]) -> set[int]:
-    """The places in `line` whose run a runner has begun, for whatever reason: each is a cut for free."""
+def taken_up(check: Check, line: Sequence[Commit], *conditions: Q) -> set[int]:
+    """The places in `line` whose run has left the queue, whoever asked for it."""
     source = "sha" if check.setup.recipe.wheel else "tree"
     runs = Run.objects.filter(
         Q(**{f"commit__{source}__in": [getattr(commit, source) for commit in line]}),
+        *conditions,
         setup=check.setup,
         platform=check.platform,
         tier=check.tier,

@@ -9,9 +9,10 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from dashboard.judging.backlog import work_through
 from dashboard.judging.batched import commits_of, taken_up
 from dashboard.judging.verdicts import WAITING, advance
-from dashboard.models import Attempt, Change, Check, Repository, Run
+from dashboard.models import Attempt, Check, Repository, Run
 from dashboard.queue.locks import lock_repository
 from opcheck.selection import Tier
 from opcheck.verdict import Verdict
@@ -21,30 +22,35 @@ PATIENCE = 1 / 4
 
 
 def catch_up() -> None:
-    routine = Check.objects.filter(verdict=Verdict.PENDING, asked_by="")
-    for repository in Repository.objects.filter(pk__in=routine.values("setup__repository")):
-        checks, config, now = routine.filter(setup__repository=repository), repository.config, timezone.now()
-        late = now - timedelta(minutes=config.batch_after_minutes)
-        if checks.filter(asked_at__lte=late).exists():
-            for stretch in _stretches(checks):
-                if any(check.asked_at <= late for check in stretch):
-                    for start in range(0, len(stretch), config.batch_size):
-                        _gather(stretch[start : start + config.batch_size])
-
-        overdue = checks.filter(asked_at__lte=now - PATIENCE * timedelta(hours=config.deadline_hours))
-        starving = Attempt.objects.queue().filter(priority=Attempt.Priority.ROUTINE, run__checks__in=overdue)
-        for pk in set(starving.values_list("pk", flat=True)):  # singly, so that it holds one row at a time
-            starving.filter(pk=pk).update(priority=Attempt.Priority.BEHIND)
+    work_through(Repository.objects.filter(pk__in=_routine().values("setup__repository")), _catch_up)
 
 
 def batch_mates(run: Run) -> QuerySet[Check]:
     """The checks whose batch this run cuts, though they may not have asked for it."""
+    if run.keyword or run.case_ids or run.confirming or run.against_id:
+        return Check.objects.none()
     alike = Check.objects.filter(setup=run.setup_id, platform=run.platform, tier=run.tier, keyword="")
-    batches = alike.filter(change__head=run.commit_id).values_list("batch", flat=True)
-    mates = Change.objects.filter(
-        head__repository=run.commit.repository_id, head__sha__in=[sha for each in batches for sha in each[1:]]
-    )
-    return alike.filter(change__in=mates).exclude(batch=[])
+    return alike.filter(batch__icontains=run.commit.sha)  # as text: SQLite has no `contains` for JSON
+
+
+def _routine() -> QuerySet[Check]:
+    return Check.objects.filter(verdict=Verdict.PENDING, asked_by="")
+
+
+def _catch_up(repository: Repository) -> None:
+    config = repository.config
+    checks = _routine().filter(setup__repository=repository)
+    late = timezone.now() - timedelta(minutes=config.batch_after_minutes)
+    if checks.filter(asked_at__lte=late).exists():
+        for stretch in _stretches(checks):
+            if any(check.asked_at <= late for check in stretch):
+                for start in range(0, len(stretch), config.batch_size):
+                    _gather(stretch[start : start + config.batch_size])
+
+    overdue = checks.filter(asked_at__lte=timezone.now() - PATIENCE * timedelta(hours=config.deadline_hours))
+    starving = Attempt.objects.queue().filter(priority=Attempt.Priority.ROUTINE, run__checks__in=overdue)
+    for pk in set(starving.values_list("pk", flat=True)):  # singly, so that it holds one row at a time
+        starving.filter(pk=pk).update(priority=Attempt.Priority.BEHIND)
 
 
 def _stretches(checks: QuerySet[Check]) -> Iterator[list[Check]]:
@@ -87,5 +93,5 @@ def _gather(checks: Sequence[Check]) -> None:
         if check.batch != line:
             with transaction.atomic():
                 lock_repository(check.change.repository_id)
-                Check.objects.filter(pk=check.pk, verdict=Verdict.PENDING, asked_by="").update(batch=line)
+                _routine().filter(pk=check.pk).update(batch=line)
                 advance(check.pk)

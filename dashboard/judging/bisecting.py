@@ -11,6 +11,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from dashboard.judging import platforms
+from dashboard.judging.backlog import work_through
 from dashboard.judging.inquiry import NoAnswer, Waiting
 from dashboard.judging.requests import open_check
 from dashboard.judging.verdicts import advance as advance_check
@@ -72,8 +73,8 @@ def cancel(bisection: Bisection, asked_by: str) -> bool:
 
 
 def advance_all() -> None:
-    for pk in Bisection.objects.filter(state=Bisection.State.SEARCHING).values_list("pk", flat=True):
-        advance(pk)
+    searching = Bisection.objects.filter(state=Bisection.State.SEARCHING)
+    work_through(searching.values_list("pk", flat=True), advance)
 
 
 @transaction.atomic
@@ -87,7 +88,8 @@ def advance(bisection_id: int) -> None:
     awaited = set(bisection.runs.all())
     search = Search(bisection)
     try:
-        bisection.state, bisection.reason = Bisection.State.FOUND, search.finding()
+        bisection.reason = search.finding()
+        bisection.state = Bisection.State.FOUND
     except Waiting as progress:
         bisection.reason = str(progress)
     except NoAnswer as reason:
@@ -106,7 +108,9 @@ def first_failing(start: int, fails: Callable[[int], bool | None]) -> int | None
     while (verdict := fails(good := max(0, start - step))) is not False:
         if good == 0:
             return None
-        bad, step = good if verdict else bad, step * 2
+        if verdict:
+            bad = good
+        step *= 2
     unknown: set[int] = set()
     while untried := [position for position in range(good + 1, bad) if position not in unknown]:
         middle = untried[len(untried) // 2]

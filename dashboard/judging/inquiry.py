@@ -123,7 +123,8 @@ class Inquiry:
         self, base: Attempt, head: Attempt, on_base: Selection, on_head: Selection
     ) -> tuple[Attempt, Attempt]:
         # The runs are keyed by the attempts in doubt, so that new results are confirmed anew.
-        reason, doubted = f"Confirming {self.check.change}", (base.pk, head.pk)
+        reason = f"Confirming {self.check.change}"
+        doubted = (base.pk, head.pk)
         base_run = self._ask(base.run.commit, reason, on_base, doubted)
         head_run = self._ask(head.run.commit, reason, on_head, doubted)
         return self._result(base_run), self._result(head_run)
@@ -175,12 +176,19 @@ class Inquiry:
 
     def _need(self, run: Run, reason: str, priority: int) -> None:
         self.runs.append(run)
-        # A run that was cancelled or broke for someone else, earlier, gets another try for this check.
-        tried = run.attempts.filter(ended_at__gte=self.check.asked_at).exclude(state=Attempt.State.WITHDRAWN)
-        if run.result_id or tried.exists() or attempts.enqueue(run, reason, priority, self.check.asked_by):
+        if run.result_id or self._was_tried(run):
             return
-        # A trunk commit that waits its turn may be an open pull request's baseline.
-        run.attempts.queue().filter(priority__lt=priority).update(priority=priority)
+        if not attempts.enqueue(run, reason, priority, self.check.asked_by):
+            # A trunk commit that waits its turn may be an open pull request's baseline.
+            run.attempts.queue().filter(priority__lt=priority).update(priority=priority)
+
+    def _was_tried(self, run: Run) -> bool:
+        """A run that broke before this check was asked for, or was cancelled for another, gets a new try."""
+        ended = run.attempts.filter(ended_at__gte=self.check.asked_at).exclude(state=Attempt.State.WITHDRAWN)
+        states = set(ended.values_list("state", flat=True))
+        if states == {Attempt.State.CANCELLED}:
+            return self.check.runs.contains(run)
+        return bool(states)
 
     def _result(self, run: Run) -> Attempt:
         latest = run.attempts.light().latest("id")

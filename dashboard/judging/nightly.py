@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from dashboard.judging.backlog import work_through
 from dashboard.judging.requests import open_check
 from dashboard.judging.verdicts import advance
 from dashboard.models import Branch, Check
@@ -19,14 +20,19 @@ MOST_CHANGES = 500
 
 
 def run_due() -> None:
+    work_through(Branch.objects.filter(repository__watched=True).select_related("repository"), _run_variants)
+
+
+def _run_variants(branch: Branch) -> None:
+    if (hour := branch.repository.config.nightly_hour) < 0:
+        return
     now = timezone.now()
-    for branch in Branch.objects.filter(repository__watched=True).select_related("repository"):
-        if (hour := branch.repository.config.nightly_hour) < 0:
-            continue
-        night = now.replace(hour=hour, minute=0, second=0, microsecond=0)
-        for variant, recipe in branch.repository.recipes.items():
-            if not recipe.upload:
-                _run(branch, variant, night if night <= now else night - timedelta(days=1))
+    night = now.replace(hour=hour, minute=0, second=0, microsecond=0)
+    if night > now:
+        night -= timedelta(days=1)
+    for variant, recipe in branch.repository.recipes.items():
+        if not recipe.upload:
+            _run(branch, variant, night)
 
 
 @transaction.atomic
@@ -41,10 +47,12 @@ def _run(branch: Branch, variant: str, night: datetime) -> None:
     if newest is None:
         return
     tip = changes[newest]
-    full = dict(checks.filter(tier=Tier.FULL).values_list("change", "asked_by"))
-    if tip.pk in full:
+    full = checks.filter(tier=Tier.FULL)
+    if full.filter(change=tip).exists():
         return
-    last_night = next((at for at in range(newest, len(changes)) if full.get(changes[at].pk) == ""), newest)
+    # One that a person asked for says nothing about the changes before its own.
+    nightly = set(full.filter(asked_by="").values_list("change", flat=True))
+    last_night = next((at for at in range(newest, len(changes)) if changes[at].pk in nightly), newest)
     check = Check(change=tip, variant=variant, tier=Tier.FULL)
     open_check(check, "")
     if last_night - newest > 1:

@@ -77,7 +77,8 @@ def rerun_change(
         checks = checks.filter(Q(setup__backend=backend) | Q(variant=backend))
     if failed_only or op:
         judged = [check.head.run for check in checks if check.head and check.verdict != Verdict.PENDING]
-        return any([rerun(run, asked_by, failed_only=failed_only, op=op) for run in judged])  # noqa: C419
+        queued = [rerun(run, asked_by, failed_only=failed_only, op=op) for run in judged]
+        return any(queued)
 
     if change.repository.recipes:
         change.checks.exclude(variant__in=change.repository.recipes).delete()
@@ -100,7 +101,8 @@ def rerun(run: Run, asked_by: str, *, failed_only: bool = False, op: str = "") -
     if failed_only:
         case_ids, reason = _failed_cases(run), "Rerun of the failed cases"
     elif op and run.result and run.result.report:
-        case_ids, reason = [case.id for case in run.result.report.cases if case.op == op], f"Rerun of {op}"
+        case_ids = [case.id for case in run.result.report.cases if case.op == op]
+        reason = f"Rerun of {op}"
     if run.setup.uploaded or ((failed_only or op) and not case_ids):
         return False
     if not attempts.enqueue(run, reason, Attempt.Priority.ASKED, asked_by, case_ids):
@@ -155,7 +157,9 @@ def open_check(check: Check, asked_by: str, *, refresh_settings: bool = True) ->
         check.only_ops = repository.config.variants[check.variant].ops_in(Tier(check.tier))
         if not check.platform.startswith(f"{recipe.backend} "):
             check.platform = ""
-    check.asked_by, check.asked_at, check.cancelled_by = asked_by[:200], timezone.now(), ""
+    check.asked_by = asked_by[:200]
+    check.asked_at = timezone.now()
+    check.cancelled_by = ""
     check.deadline = repository.deadline()
     check.verdict = Verdict.PENDING
     check.save()

@@ -4,10 +4,11 @@ import functools
 from collections import Counter
 from collections.abc import Iterable
 
-from django.db import OperationalError, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from dashboard.judging import platforms
+from dashboard.judging.backlog import work_through
 from dashboard.judging.batched import BatchInquiry
 from dashboard.judging.inquiry import Inquiry, NoAnswer, Waiting
 from dashboard.judging.uploaded import UploadInquiry
@@ -69,8 +70,14 @@ def overall(verdicts: Iterable[str]) -> Verdict:
     return min(map(Verdict, verdicts), key=_PRECEDENCE.index, default=Verdict.NOT_RUN)
 
 
+def _inquiry_for(check: Check) -> Inquiry:
+    if check.setup.uploaded:
+        return UploadInquiry(check)
+    return BatchInquiry(check) if check.batch else Inquiry(check)
+
+
 def _inquire(check: Check) -> tuple[Inquiry, Comparison | None]:
-    inquiry = (UploadInquiry if check.setup.uploaded else BatchInquiry if check.batch else Inquiry)(check)
+    inquiry = _inquiry_for(check)
     if check.cancelled_by:
         return inquiry, Comparison(obstacle=f"Cancelled by {check.cancelled_by}.")
     if not (check.setup.uploaded or platforms.fit_for(check, Counter([check.platform]))):
@@ -86,9 +93,12 @@ def _inquire(check: Check) -> tuple[Inquiry, Comparison | None]:
 def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiting_for: str) -> None:
     cases = comparison.cases if comparison else ()
     if comparison is None:
-        check.verdict, check.reason, check.judged_at = Verdict.PENDING, waiting_for, None
+        check.verdict = Verdict.PENDING
+        check.reason = waiting_for
+        check.judged_at = None
     else:
-        check.verdict, check.judged_at = comparison.verdict, check.judged_at or timezone.now()
+        check.verdict = comparison.verdict
+        check.judged_at = check.judged_at or timezone.now()
         check.reason = "The framework no longer imports." if comparison.broke_import else comparison.obstacle
     if inquiry.inferred_from:
         check.reason = f"Inferred from a batch of {inquiry.inferred_from} changes in which no case moved."
@@ -141,7 +151,8 @@ def advance_stalled() -> None:
     pending = Check.objects.filter(verdict=Verdict.PENDING).select_related("setup__repository", "change")
     in_the_queue = set(pending.filter(runs__attempts__state__in=Attempt.ACTIVE).values_list("pk", flat=True))
     offered = functools.cache(platforms.offered)
-    now, due = timezone.now(), []
+    now = timezone.now()
+    due = []
     for check in pending:
         slots = platforms.fit_for(check, offered(check.setup.repository.name, check.setup.backend))
         says_no_runner = check.reason != WAITING
@@ -153,18 +164,5 @@ def advance_stalled() -> None:
             stalled = not says_no_runner or (bool(check.platform) and check.pk not in in_the_queue)
         if stalled or now >= check.deadline:
             due.append(check.pk)
-    advance_each(pk for pk in due if pending.filter(pk=pk).exists())  # others are judging meanwhile
-
-
-def advance_each(check_ids: Iterable[int]) -> None:
-    """One that fails holds up no other. The first failure is raised at the end."""
-    failures = []
-    for check_id in check_ids:
-        try:
-            advance(check_id)
-        except OperationalError:
-            raise  # the database's trouble, and not this check's
-        except Exception as failure:
-            failures.append(failure)
-    if failures:
-        raise failures[0]
+    still_due = (pk for pk in due if pending.filter(pk=pk).exists())  # others are judging meanwhile
+    work_through(still_due, advance)

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 from dashboard import tasks
 from dashboard.judging import requests
-from dashboard.models import Attempt, Check
+from dashboard.models import Attempt, Branch, Check, Repository
+from opcheck.errors import BadInput
 from tests.dashboard.world import CASES, SUM, change_at
 
 BROKEN = "SyntaxError: invalid syntax"
@@ -151,6 +152,63 @@ def test_a_rerun_replaces_an_inference_and_corrects_its_neighbours(world, wait):
     assert (check_at(shas[2]).inferred_from, check_at(shas[2]).reason) == (0, "")
 
 
+@pytest.mark.parametrize("ending", ["cancelled", "broken"])
+def test_anothers_run_that_told_nothing_leaves_a_batch_alone(world, wait, ending):
+    shas = world.merge_all([{}] * 6)
+    wait(minutes=31)
+    world.runner.work()
+
+    proposed = world.propose(70, base=shas[2])
+    world.runner.script[shas[2]] = lambda job: {"ending": "broken", "problem": "The disk is full."}
+    if ending == "cancelled":
+        requests.cancel_change(proposed, "a newer push")
+    else:
+        world.runner.finish(world.runner.claim())
+
+    assert world.verdicts(*shas) == ["unchanged"] * 6
+
+
+def test_a_run_cancelled_for_a_pull_request_is_made_when_a_batch_needs_it(world, wait):
+    shas = world.merge_all([{}, WRONG, WRONG, WRONG])
+    wait(minutes=31)
+    requests.cancel_change(world.propose(70, base=shas[1]), "a newer push")
+    world.runner.work()
+    assert world.verdicts(*shas) == ["unchanged", "regression", "unchanged", "unchanged"]
+
+
+@pytest.mark.parametrize("ending", ["cancelled", "broken"])
+def test_a_halving_that_gives_no_result_costs_only_its_own_changes(world, wait, ending):
+    shas = world.merge_all([{}] * 3 + [WRONG])
+    wait(minutes=31)
+    for _ in range(2):
+        world.runner.finish(world.runner.claim())
+
+    world.runner.script[shas[1]] = lambda job: {"ending": "broken", "problem": "The disk is full."}
+    if ending == "cancelled":
+        requests.cancel(Attempt.objects.queue().get().run, "admin")
+    world.runner.work()
+
+    after = "inconclusive" if ending == "cancelled" else "unchanged"
+    assert world.verdicts(*shas) == ["unchanged", "inconclusive", after, "regression"]
+
+
+def test_a_repository_whose_settings_are_broken_holds_up_no_other(world, wait):
+    broken = Repository.objects.create(name="broken", source="/nowhere", preset="sample")
+    Branch.objects.create(repository=broken, name="main")
+    shas = world.merge_all([{}] * 2)
+    setup = broken.setups.create(backend="cpu", settings={"backend": "cpu"})
+    Check.objects.filter(change__head__sha=shas[0]).update(setup=setup)
+    Repository.objects.filter(name="broken").update(overrides="no_such_key = 1")
+
+    with pytest.raises(BadInput):
+        wait(days=2)
+    with pytest.raises(BadInput):
+        tasks.nightly()
+
+    assert check_at(shas[1]).verdict == "inconclusive"
+    assert check_at(shas[1], "full").verdict == "pending"
+
+
 def test_each_halving_has_a_deadline_of_its_own(world, wait):
     shas = world.merge_all([{}] * 2 + [WRONG] * 6)
     wait(minutes=31)
@@ -215,6 +273,24 @@ def test_a_fault_that_only_the_full_tier_sees_is_traced_to_its_change(world, wai
 
     assert world.verdicts(*shas) == ["unchanged", "regression"] + ["unchanged"] * 4
     assert check_at(shas[1], "full").moves.get().case_id == SUM
+
+
+def test_a_full_run_inside_a_nights_batch_corrects_its_verdicts(world, wait):
+    world.merge()
+    world.runner.work()
+    night(world, wait)
+    shas = world.merge_all([{}] * 4)
+    world.runner.work()
+    world.runner.script |= dict.fromkeys(shas[:3], WRONG)
+    night(world, wait)
+    assert world.verdicts(*shas) == ["unchanged"] * 4
+
+    requests.run_full_tier(change_at(shas[1]), "admin")
+    for _ in range(2):
+        world.runner.work()
+        tasks.sweep()
+
+    assert world.verdicts(*shas) == ["regression", "unchanged", "unchanged", "fixed"]
 
 
 def test_the_nightly_run_can_be_turned_off(world, wait):
