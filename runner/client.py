@@ -8,6 +8,7 @@ import httpx
 from runner.protocol import (
     ROUTE,
     Claim,
+    Ending,
     FoundWheel,
     Job,
     Message,
@@ -40,6 +41,10 @@ class LeaseLost(Refusal):
 
 class SourceGone(Refusal):
     """The server cannot read the commit's files."""
+
+
+class TooLarge(Refusal):
+    """From a proxy in front of the server."""
 
 
 class Server:
@@ -79,7 +84,12 @@ class Server:
         return self._insist(f"leases/{lease}/wheel", FoundWheel(digest=digest)).decode()
 
     def report(self, lease: UUID, outcome: Outcome) -> None:
-        self._insist(f"leases/{lease}/report", outcome)
+        path = f"leases/{lease}/report"
+        try:
+            self._insist(path, outcome)
+        except TooLarge as error:  # or it would be run and lost five times, and no page would say why
+            problem = f"The report was not delivered: {error}."
+            self._insist(path, Outcome(ending=Ending.BROKEN, problem=problem))
 
     def _insist(self, path: str, message: Message) -> bytes:
         """Outlast a restart of the server."""
@@ -104,6 +114,8 @@ class Server:
             raise LeaseLost("the lease is no longer held")
         if reply.status_code == httpx.codes.GONE:
             raise SourceGone(f"the server cannot read its files: {reply.json()['detail']}")
+        if reply.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE:
+            raise TooLarge("the server's proxy refused a body as too large, and must take 64 MiB")
         if reply.is_redirect:
             raise ServerError(
                 f"{self._url} redirects to {reply.headers.get('location')}: use its own address"

@@ -26,7 +26,7 @@ def attach(settings: RunnerSettings) -> None:
     host = Host(settings)
     try:
         welcome = host.hello()
-    except ServerError as error:
+    except (ServerError, OSError) as error:
         raise BadInput(str(error)) from None
     devices = ", ".join(device.name for device in host.devices)
     logger.info("Attached as %s for %s, %d at a time: %s", welcome.name, host.backend, host.slots, devices)
@@ -82,8 +82,8 @@ def _beat(host: Host, welcome: Welcome, refused: threading.Event) -> None:
             host.work_in_free_slots()
         if host.stopping.wait(welcome.heartbeat_seconds):
             return
-        host.self_test.retry_if_due()
         try:
+            host.self_test.retry_if_due()
             welcome = host.hello()
         except TokenRefused:
             refused.set()
@@ -91,6 +91,8 @@ def _beat(host: Host, welcome: Welcome, refused: threading.Event) -> None:
             return
         except (ServerError, BadInput) as error:
             logger.warning("%s", error)
+        except Exception:  # as on a full disk; without this thread the runner would stay away for good
+            logger.exception("A heartbeat failed")
 
 
 def _tidy(settings: RunnerSettings) -> None:
