@@ -18,6 +18,7 @@ from dashboard.models import Attempt, Repository
 from runner.locks import try_lock
 
 REMOVED_LOG = "This log was removed because of its age."
+ORPHAN_DAYS = 7  # a server that is started on an empty database by mistake knows none of its mirrors
 _LOCK_SECONDS = NETWORK_TIMEOUT_SECONDS  # no git of ours runs longer
 _BATCH = 500  # on SQLite, everyone else waits for each write
 
@@ -44,10 +45,12 @@ def _remove_logs() -> None:
 def _remove_mirrors() -> None:
     """Those of repositories that were deleted, or given another source."""
     folder = settings.OPWATCH_HOME / "mirrors"
+    before = time.time() - ORPHAN_DAYS * 86400
     for mirror in folder.glob("*.git"):
-        with mirror.with_suffix(".lock").open("w") as lock:
-            # A first ingest holds the lock until its repository is stored.
-            if try_lock(lock):
+        # Each fetch writes the lock file, and a first ingest holds it until its repository is stored.
+        lock_file = mirror.with_suffix(".lock")
+        with lock_file.open("a") as lock:
+            if lock_file.stat().st_mtime < before and try_lock(lock):
                 sources = Repository.objects.values_list("source", flat=True)
                 if mirror not in {Source(source).mirror(folder) for source in sources}:
                     shutil.rmtree(mirror)

@@ -1,6 +1,5 @@
 """The server's git mirrors. They hold heads that were pushed over, which their source no longer has."""
 
-import shutil
 import tempfile
 from pathlib import Path
 from zipfile import ZIP_STORED, ZipFile
@@ -25,8 +24,15 @@ def read(mirror: Path, archive: ZipFile) -> None:
     run_git("init", "--quiet", "--bare", str(mirror))
     if boundary := archive.read(f"mirrors/{mirror.name}/shallow"):
         (mirror / "shallow").write_bytes(boundary)
-    bundle = mirror / "bundle"
-    with archive.open(f"mirrors/{mirror.name}/bundle") as packed, bundle.open("wb") as file:
-        shutil.copyfileobj(packed, file)
-    Git(mirror)("fetch", "--quiet", "--no-tags", str(bundle), "refs/*:refs/*", online=True)
-    bundle.unlink()
+    _fetch(mirror, archive, "refs/*")
+
+
+def add_kept_heads(mirror: Path, archive: ZipFile) -> None:
+    """To a mirror that is there already, but may have been fetched anew. The source has all the rest."""
+    _fetch(mirror, archive, "refs/kept/*")
+
+
+def _fetch(mirror: Path, archive: ZipFile, refs: str) -> None:
+    with tempfile.TemporaryDirectory(dir=mirror.parent) as scratch:
+        bundle = archive.extract(f"mirrors/{mirror.name}/bundle", scratch)
+        Git(mirror)("fetch", "--quiet", "--no-tags", bundle, f"{refs}:{refs}", online=True)

@@ -31,16 +31,19 @@ def restore(file: IO[bytes]) -> manifest.Manifest:
     folder = settings.OPWATCH_HOME / "mirrors"
     folder.mkdir(exist_ok=True)
     with archive, tempfile.TemporaryDirectory(dir=folder) as scratch:
-        wanted = [name for name in contents.mirrors if not (folder / name).exists()]
+        absent = [name for name in contents.mirrors if not (folder / name).exists()]
         # SQLite changes tables only with its checks off, and switches them only outside a transaction.
         with connection.constraint_checks_disabled(), transaction.atomic():
             _drop_empty_tables()
             _load(archive, contents)
             call_command("migrate", verbosity=0, skip_checks=True)  # for what apps do after migrating
-            for name in wanted:
+            for name in contents.mirrors:
                 with _reading(f"the mirror {name}"):
-                    mirrors.read(Path(scratch, name), archive)
-        for name in wanted:
+                    if name in absent:
+                        mirrors.read(Path(scratch, name), archive)
+                    else:
+                        mirrors.add_kept_heads(folder / name, archive)
+        for name in absent:
             Path(scratch, name).rename(folder / name)
     return contents
 

@@ -47,7 +47,11 @@ def test_a_deleted_repositorys_mirror_goes_and_so_does_a_dead_gits_lock(settings
     for name in ("dead.lock", "live.lock"):
         (kept / "refs" / "watched" / name).touch()
     os.utime(kept / "refs" / "watched" / "dead.lock", (0, 0))
+    tasks.remove_old()
+    assert deleted.exists()  # not at once: the database may be the wrong one
 
+    for mirror in (kept, deleted):
+        os.utime(mirror.with_suffix(".lock"), (0, 0))
     tasks.remove_old()
 
     assert ([path.name for path in kept.rglob("*.lock")], deleted.exists()) == (["live.lock"], False)
