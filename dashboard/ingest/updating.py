@@ -77,6 +77,8 @@ def _ingest(
         if branch.pk is None:
             branch.save()
         news = store_survey(branch, survey, progress)[survey.old :]
+        if survey.known:  # a proposal that is merged as it stands keeps its row, and has been reviewed
+            Change.objects.filter(placements__branch=branch, needs_sandbox=True).update(needs_sandbox=False)
         _check_news(repository, news)
         if survey.changes:
             transaction.on_commit(lambda: branch_updated.send(Branch, branch=branch, news=news), robust=True)
@@ -86,7 +88,6 @@ def _ingest(
 def _check_news(repository: Repository, change_ids: list[int]) -> None:
     left_out = max(0, len(change_ids) - repository.config.catch_up)
     Change.objects.filter(pk__in=change_ids[:left_out]).update(not_run=Change.NotRun.TOO_MANY)
-    Change.objects.filter(pk__in=change_ids[left_out:]).update(needs_sandbox=False)  # merged, so reviewed
     changes = repository.changes.in_bulk(change_ids[left_out:])
     for pk in change_ids[left_out:]:
         check_change(changes[pk])
@@ -101,7 +102,7 @@ def _only_reader(source: Source, *, wait: bool) -> Iterator[bool]:
     """One process reads a source at a time. A mirror that no repository came of is removed."""
     mirror = source.mirror(settings.OPWATCH_HOME / "mirrors")
     mirror.parent.mkdir(parents=True, exist_ok=True)
-    with mirror.with_suffix(".lock").open("w") as lock:
+    with mirror.with_suffix(".lock").open("w") as lock:  # retention reads the last use from its time
         if wait:
             fcntl.flock(lock, fcntl.LOCK_EX)
         elif not try_lock(lock):

@@ -9,6 +9,7 @@ from django.core.management import call_command
 
 from changes.git import GitError
 from dashboard import tasks
+from dashboard.ingest.proposals import proposed_change
 from dashboard.models import Change, Check, Commit, Placement, Repository
 from opcheck.errors import BadInput
 from tests.dashboard.world import change_at, ingest
@@ -88,6 +89,16 @@ def test_a_flood_of_new_changes_queues_only_the_newest(repo):
     ingest(repo, settings='target = "sample"\ncatch_up = 2')
     assert [change_at(sha).verdict for sha in shas] == ["not_run", "not_run", "pending", "pending"]
     assert change_at(shas[0]).not_run == "too_many"
+
+
+@pytest.mark.parametrize("catch_up", [0, 200])
+def test_a_strangers_commit_needs_no_sandbox_once_it_is_merged(repo, catch_up):
+    base = repo.commit("Start")
+    repository = ingest(repo, settings=f'target = "sample"\ncatch_up = {catch_up}')
+    head = repo.commit("A proposal")
+    assert proposed_change(repository, base, head).needs_sandbox
+    tasks.fetch_watched()
+    assert not change_at(head).needs_sandbox
 
 
 def test_branches_share_the_history_that_they_have_in_common(repo):
