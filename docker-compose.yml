@@ -42,6 +42,12 @@ x-runner-environment: &runner-environment
   OPWATCH_RUNNER_SANDBOX: bubblewrap
   OPWATCH_RUNNER_LOG_FORMAT: ${OPWATCH_LOG_FORMAT:-json}
   OPWATCH_RUNNER_ALIVE_FILE: /tmp/alive
+  # A runner must not read .env, so these are passed on one by one.
+  OPWATCH_RUNNER_JOBS: "${OPWATCH_RUNNER_JOBS:-}"
+  OPWATCH_RUNNER_DISK_GB: "${OPWATCH_RUNNER_DISK_GB:-}"
+  OPWATCH_RUNNER_KEEP_DAYS: "${OPWATCH_RUNNER_KEEP_DAYS:-}"
+  OPWATCH_RUNNER_RUN_DISK_GB: "${OPWATCH_RUNNER_RUN_DISK_GB:-}"
+  OPWATCH_RUNNER_RUN_PROCESSES: "${OPWATCH_RUNNER_RUN_PROCESSES:-}"
 
 # A runner gets its token, and shares no network with the database or the server's broker.
 x-runner: &runner
@@ -158,7 +164,8 @@ services:
     deploy:
       resources:
         reservations:
-          devices: [{driver: nvidia, count: all, capabilities: [gpu]}]
+          # Not `driver: nvidia`, which mounts over a part of /proc: bubblewrap then gets none of its own.
+          devices: [{driver: cdi, device_ids: [nvidia.com/opwatch=all], capabilities: [gpu]}]
 
   runner-rocm:
     <<: *runner

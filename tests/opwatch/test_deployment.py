@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from runner.settings import RunnerSettings
 from tests.stack import ROOT, services, write_env
 
 SECRET = ("PASSWORD", "TOKEN", "SECRET")
@@ -53,6 +54,15 @@ def test_a_runner_is_given_only_its_token_and_no_way_to_the_stores(tmp_path):
         assert ([key.partition("_")[2] for key in held], runner.get("env_file")) == (["RUNNER_TOKEN"], None)
         near = {key for key, each in described.items() if set(each["networks"]) & set(runner["networks"])}
         assert {key for key in near if not key.startswith("runner")} == {"web", "wake-broker"}
+
+
+def test_a_runner_takes_its_settings_from_the_env_file_or_else_its_defaults(tmp_path, monkeypatch):
+    runner = services(write_env(tmp_path) | {"OPWATCH_RUNNER_JOBS": "7"})["runner"]
+    for name, value in runner["environment"].items():
+        assert name.removeprefix("OPWATCH_RUNNER_").lower() in RunnerSettings.model_fields
+        monkeypatch.setenv(name, value)
+    settings = RunnerSettings()
+    assert (settings.jobs, settings.keep_days) == (7, 30)
 
 
 def test_no_service_runs_as_root_or_without_a_health_check(tmp_path):
