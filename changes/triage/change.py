@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from codecs import BOM_UTF8
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -96,5 +97,5 @@ def _file(edit: Edit) -> File:
 
 def _is_generated(edit: Edit) -> bool:
     """By the old side if there is one: adding a notice excuses nothing."""
-    comments = (line[:200] for line in (edit.old or edit.new)[:20] if line.startswith((b"#", b"/", b" *")))
-    return any(map(_GENERATED.search, comments))
+    lines = (line[:200].removeprefix(BOM_UTF8) for line in (edit.old or edit.new)[:20])
+    return any(_GENERATED.search(line) for line in lines if line.startswith((b"#", b"/", b" *")))

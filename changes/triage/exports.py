@@ -78,6 +78,8 @@ class Exports:
         if not is_library(source.path) or any(map(_is_hidden, members)) or name.startswith("_"):
             return Reach.PRIVATE
         own, packages = names_in(source), self.packages(source.path)
+        if not packages and source.path.count("/") > 1:
+            return Reach.PRIVATE  # a script deep in the tree, which no import reaches
         reach = max((self._through(path, source, name) for path in packages), default=Reach.PRIVATE)
         if reach is Reach.IMPORTED and not _is_entered(packages):
             reach = Reach.CONVENTIONAL

@@ -5,7 +5,7 @@ import re
 from changes.split.paths import subject
 from changes.triage.change import Change
 from changes.triage.sightings import Look, Sighting, introduced
-from changes.triage.source import Language, Source, squeezed_lines
+from changes.triage.source import Language, Source, mostly_among, squeezed_lines
 
 _PATH = re.compile(r"\.(cu|cuh|hip|kps|cu\.\w+)$")
 _SIGN = re.compile(r"__global__|__device__|blockIdx|threadIdx|hipThreadIdx|<<<")
@@ -42,10 +42,6 @@ def _known_lines(change: Change, source: Source) -> set[str]:
 
 
 def _is_copied(seen: Sighting, known: set[str]) -> bool:
-    statement = seen.source.outline.at(seen.start)
-    if not (known and statement and (function := statement.definition)):
+    if not (known and (function := seen.source.definition_at(seen.start))):
         return False
-    lines = [
-        line for line in squeezed_lines(seen.source.bare[function.end : function.stop]) if len(line) > 12
-    ]
-    return 2 * sum(line in known for line in lines) > len(lines)
+    return mostly_among(seen.source.bare[function.end : function.stop], known)

@@ -24,6 +24,14 @@ SWITCH = re.compile(
     r"debug|verbos|vlog|log_?level|isEnabledFor|FLAGS_|getenv|environ|trace|print|profil", re.I
 )
 _STRING = re.compile(r""""((?:[^"\\\n]|\\.)*+)"|'((?:[^'\\\n]|\\.)*+)'""")
+_MARKER = re.compile(
+    r"""^\W*(\w+[ _])?(debug|dbg)(?![a-z])(?!\ (mode|info|build|log|level)) | 调试
+    | ^\W*((got|i\ am|reached|run|in)\ )?here\W*\d*\W*$
+    | \b(x{3,}|a{3,}|wtf|asdf)\b | @@@ | \?\?\?
+    | (?<![\w.])(?P<digit>[1-9])(?P=digit){3,}\b | ^\W*(?P<sound>[a-z]{2,4})(?P=sound){2,}\W*$""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[-\d.]*l*[a-z]|\\[nt]")
 
 
 @shared
@@ -44,14 +52,28 @@ def _outputs(source: Source) -> Iterator[Sighting]:
                 yield Sighting(source, found.start(), end, _kind(source, found))
 
 
+def guards(seen: Sighting) -> list[str]:
+    """The branches that lead to it, the preprocessor's too."""
+    return seen.source.guards_at(seen.start) + seen.source.conditions_at(seen.start)
+
+
 def switches(seen: Sighting) -> list[str]:
     """The conditions that keep it quiet until someone asks for it."""
-    guards = seen.source.guards_at(seen.start) + seen.source.conditions_at(seen.start)
-    return [guard for guard in guards if SWITCH.search(guard)]
+    return [guard for guard in guards(seen) if SWITCH.search(guard)]
 
 
 def literal_text(seen: Sighting) -> str:
     return " ".join(double or single for double, single in _STRING.findall(seen.text))
+
+
+def fixed_words(seen: Sighting) -> str:
+    """Its text, less the places where values go."""
+    return _PLACEHOLDER.sub(" ", literal_text(seen))
+
+
+def is_marker(seen: Sighting) -> bool:
+    """Such as `here` or `11111`, which only says that the line was reached."""
+    return _MARKER.search(fixed_words(seen)[:400]) is not None
 
 
 def _kind(source: Source, found: re.Match[str]) -> str:

@@ -5,14 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from changes.triage.change import File
 from changes.triage.outline import Statement
 from changes.triage.sharing import shared
-from changes.triage.source import LONGEST_STATEMENT, Source
+from changes.triage.source import LONGEST_STATEMENT, Source, squeezed
 from changes.triage.suites import ASSERTION, tests_in
 
 WHOLE_FILE = "*"
 
-_DECORATOR = re.compile(r"@[\w.]*?(?<![a-zA-Z])(skip|xfail|expected_?failure)", re.IGNORECASE)
+# `skip_check_grad` and its like waive one check of a test that still runs.
+_DECORATOR = re.compile(r"@[\w.]*?(?<![a-zA-Z])(skip(?!_?check)|xfail|expected_?failure)", re.IGNORECASE)
 _STATEMENT = re.compile(
     r"(if\b[^\n]*?[:)]\s*)?"
     r"(self\.skipTest\(|pytest\.(skip|xfail|importorskip)\(|raise [\w.]*SkipTest|GTEST_SKIP)"
@@ -20,6 +22,7 @@ _STATEMENT = re.compile(
     re.DOTALL,
 )
 _RETURN = re.compile(r"(if\b[^\n]*[:)]\s*)?return( None)?;?$")
+_EXCUSE = re.compile(r"return\b|print|\w*LOG|std::c|[\w.]*(log|warn)|[\w.]*(en|dis)able_")
 _NOT_A_CONDITION = re.compile(
     r"if|not|and|or|is|in|True|False|return|raise|f|self|unittest|pytest(mark)?|mark|reason|__test__"
     r"|[sS]kip(If|if|Unless|Test)?|GTEST_SKIP|xfail|expectedFailure"
@@ -58,6 +61,20 @@ def skips_in(source: Source) -> list[Skip]:
     return [*_decorators(source), *_statements(source)]
 
 
+def gains_a_mode(file: File, name: str) -> bool:
+    """Whether the test gains a decorator that is no skip, as one that runs it in more ways is."""
+
+    def modes(source: Source) -> set[str]:
+        marks = tests_in(source)[name].decorators
+        return {
+            squeezed(source.said(each)) for each in marks if not _DECORATOR.match(source.code, each.start)
+        }
+
+    return (
+        name in tests_in(file.old) and name in tests_in(file.new) and bool(modes(file.new) - modes(file.old))
+    )
+
+
 def _decorators(source: Source) -> Iterator[Skip]:
     for name, test in tests_in(source).items():
         for each in test.decorators:
@@ -87,4 +104,10 @@ def _returns_early(source: Source, statement: Statement) -> bool:
             source.code[statement.stop : min(test.stop, statement.stop + LONGEST_STATEMENT)].strip(" \n}")
         )
         and not ASSERTION.search(source.code, test.start, statement.start)
+        and not (statement.parent and statement.parent is not test and _does_work(source, statement.parent))
     )
+
+
+def _does_work(source: Source, branch: Statement) -> bool:
+    """As one that tests in another way does, before it returns."""
+    return not all(_EXCUSE.match(source.code, each.start, each.end) for each in branch.children)

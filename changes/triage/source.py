@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Container
 from enum import Enum, auto
 from functools import cached_property
 from itertools import accumulate
@@ -60,6 +61,12 @@ def squeezed_lines(code: str) -> list[str]:
     return squeezed(code.replace("\0", "").replace("\n", "\0")).split("\0")
 
 
+def mostly_among(code: str, known: Container[str]) -> bool:
+    """Whether most of its lines, squeezed, are known. Short ones are in any code, and do not count."""
+    lines = [line for line in squeezed_lines(code) if len(line) > 12]
+    return 2 * sum(line in known for line in lines) > len(lines)
+
+
 class Source:
     """`text`, `bare` and `code` have the same length, so an offset means the same in each."""
 
@@ -113,6 +120,10 @@ class Source:
     def scope_at(self, offset: int) -> str:
         statement = self.outline.at(offset)
         return statement.scope if statement else ""
+
+    def definition_at(self, offset: int) -> Statement | None:
+        statement = self.outline.at(offset)
+        return statement and statement.definition
 
     def conditions_at(self, offset: int) -> list[str]:
         """The preprocessor's."""

@@ -8,7 +8,7 @@ from changes.triage.change import Change, File
 from changes.triage.findings import Finding
 from changes.triage.later import Later
 from changes.triage.places import is_library
-from changes.triage.printing import HINT, QUIET, SWITCH, literal_text, outputs, switches
+from changes.triage.printing import HINT, QUIET, SWITCH, guards, is_marker, literal_text, outputs, switches
 from changes.triage.sightings import Sighting, introduced, still_seen, unmatched
 from changes.triage.source import Source, squeezed
 from changes.triage.wording import quoted
@@ -40,7 +40,8 @@ def find(change: Change) -> Iterator[Finding]:
             f"这条日志原本按需输出，现在默认就会输出：{quoted(seen.text)}。请改回原来的级别。",
         )
     for seen in introduced(files, _level_zero, re.compile("VLOG")):
-        if (seen.source, seen.start) not in raised and _at_every_call(seen):
+        # A marker is debug output, which has a rule of its own.
+        if (seen.source, seen.start) not in raised and _at_every_call(seen) and not is_marker(seen):
             yield seen.finding(
                 RULE,
                 35,
@@ -63,12 +64,13 @@ def stands(finding: Finding, later: Later) -> bool:
 def _raised(file: File) -> Iterator[tuple[Sighting, Sighting]]:
     if not (HINT.search(file.removed) or SWITCH.search(file.removed)):
         return
-    old, new = (list(outputs(source)) for source in (file.old, file.new))
+    old, new = outputs(file.old), outputs(file.new)
     if not (old and new):
         return
     old, new = unmatched(
         old,
         new,
+        lambda seen: (seen.scope, _message(seen), seen.kind, len(guards(seen))),
         lambda seen: (seen.scope, _message(seen), _is_on(seen)),
         lambda seen: (_message(seen), _is_on(seen)),
     )
@@ -79,8 +81,8 @@ def _raised(file: File) -> Iterator[tuple[Sighting, Sighting]]:
             if seen.kind == QUIET and (hunk := file.removing(seen.line)) and hunk.deleted == hunk.added:
                 quiet[seen.scope, str(hunk.new_start + seen.line - hunk.old_start)].append(seen)
     for seen in filter(_is_on, new):
-        if re.match(r"LOG\(ERROR|\w+\.error", seen.text) and seen.source.guards_at(seen.start):
-            continue  # a failure that is now reported
+        if _reports_a_failure(seen):
+            continue
         same = quiet[seen.scope, _message(seen)]
         reworded = [each for each in quiet[seen.scope, str(seen.line)] if _share_words(each, seen)]
         if was := next(
@@ -93,16 +95,18 @@ def _is_on(seen: Sighting) -> bool:
     return seen.kind != QUIET and not switches(seen)
 
 
+def _reports_a_failure(seen: Sighting) -> bool:
+    complains = re.match(r"LOG\(ERROR|\w+\.error", seen.text) or _WARNS.search(literal_text(seen))
+    return bool(complains and guards(seen))
+
+
 def _lost_guard(old: Sighting, new: Sighting) -> bool:
     """Not one that is renamed, or that has become an early return."""
-    before, after = (
-        seen.source.guards_at(seen.start) + seen.source.conditions_at(seen.start) for seen in (old, new)
-    )
-    statement = new.source.outline.at(new.start)
-    function = statement and statement.definition
+    function = new.source.definition_at(new.start)
     leading = new.source.code[max(function.end if function else 0, new.start - 4000) : new.start]
     names = {name for guard in switches(old) for name in re.findall(r"\w{5,}", guard)}
-    return len(after) < len(before) and not ("return" in leading and any(name in leading for name in names))
+    returns_early = "return" in leading and any(name in leading for name in names)
+    return len(guards(new)) < len(guards(old)) and not returns_early
 
 
 def _weight(old: Sighting, new: Sighting) -> int:

@@ -106,8 +106,16 @@ def _in_definitions(
             if found := _first_break(file.old, old, source, new):
                 line = source.line_at(offset_of(source, new, found.parameter))
                 yield _finding(source.path, line, name, found)
-        elif (not owner or owner in after) and not _lives_on(change, exports, file, name):
+        elif _is_missed(file, owner, old) and not _lives_on(change, exports, file, name):
             yield _finding(file.path, file.place_of(file.old.line_at(old.start)), name, Break("removed"))
+
+
+def _is_missed(file: File, owner: str, definition: Statement) -> bool:
+    """A method is only from a class that stays one. Without its own constructor, a class still has one."""
+    if not owner:
+        return True
+    now = file.new.outline.definitions.get(owner)
+    return now is not None and now.kind == "class" and definition.name != "__init__"
 
 
 def _is_relied_on(exports: Exports, source: Source, name: str) -> bool:

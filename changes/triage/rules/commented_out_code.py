@@ -70,12 +70,20 @@ def find(change: Change) -> Iterator[Finding]:
 
 def _once_live(block: Silenced) -> Finding:
     acting = [line for line in block.lines if not _OUTPUT.match(line.code)]
-    safeguards = [(kind, line) for line in acting if (kind := _safeguard_in(line))]
+    replaced = set(map(_safeguard_in, _added_beside(block)))
+    safeguards = [(kind, line) for line in acting if (kind := _safeguard_in(line)) and kind not in replaced]
     kind, line = max(
         safeguards, key=lambda each: each[0].weight, default=(_CODE, block.first() or block.lines[0])
     )
     matters = acting and is_library(block.file.path)
     return _finding(block.file, line, kind, kind.weight if matters else kind.weight // 2)
+
+
+def _added_beside(block: Silenced) -> Iterator[Line]:
+    """What may take its place, as one kind of check takes another's."""
+    source = block.file.new
+    for number in filter(block.file.adding, (block.lines[0].number - 1, block.lines[-1].number + 1)):
+        yield Line(number, source.bare[slice(*source.span_of(number))][:1000])
 
 
 def _safeguard_in(line: Line) -> Kind | None:
@@ -94,8 +102,7 @@ def _dead_safeguards(file: File) -> Iterator[Line]:
             and _WHOLE_SAFEGUARD.match(line.code)
         ):
             span = file.new.span_of(line.number)
-            statement = file.new.outline.at(span.end)
-            function = statement and statement.definition
+            function = file.new.definition_at(span.end)
             if function and function.kind == "def" and not file.new.bare[slice(*span)].strip():
                 yield line
 

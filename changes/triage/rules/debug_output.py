@@ -8,7 +8,16 @@ from changes.triage.change import Change, File
 from changes.triage.findings import Finding
 from changes.triage.later import Later
 from changes.triage.places import in_tests, is_library
-from changes.triage.printing import HINT, PRINTED, QUIET, literal_text, outputs, switches
+from changes.triage.printing import (
+    HINT,
+    PRINTED,
+    QUIET,
+    fixed_words,
+    is_marker,
+    literal_text,
+    outputs,
+    switches,
+)
 from changes.triage.sharing import shared
 from changes.triage.sightings import Sighting, introduced, still_seen
 from changes.triage.source import Language, Source
@@ -21,14 +30,6 @@ _BREAKPOINT = re.compile(
     r"|(\w*db\w*\.)?set_trace\(\))"
 )
 _HINT = re.compile(rf"{HINT.pattern}|break|set_trace|embed|SIGTRAP|brkpt")
-_MARKER = re.compile(
-    r"""^\W*(\w+[ _])?(debug|dbg)(?![a-z])(?!\ (mode|info|build|log|level)) | 调试
-    | ^\W*((got|i\ am|reached|run|in)\ )?here\W*\d*\W*$
-    | \b(x{3,}|a{3,}|wtf|asdf)\b | @@@ | \?\?\?
-    | (?<![\w.])(?P<digit>[1-9])(?P=digit){3,}\b | ^\W*(?P<sound>[a-z]{2,4})(?P=sound){2,}\W*$""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_PLACEHOLDER = re.compile(r"\{[^{}]*\}|%[-\d.]*l*[a-z]|\\[nt]")
 _TROUBLE = re.compile(
     r"warn|error|fail|usage|deprecat|invalid|cannot|can't|not |please|success|done|^(?-i:[A-Z]\w+ing )", re.I
 )
@@ -39,6 +40,7 @@ _REPORTS = re.compile(
 )
 _EXIT = re.compile(r"[;\s]*+(sys\.|std::|os\._)?(exit|abort|raise|throw|assert|__trap|asm|PADDLE_THROW)\b")
 _BLANK_LINE = re.compile(r"""print\(["'\\n]*\)|(std::)?cout\W*(std::endl|n")""")
+_ASSEMBLED = re.compile(r"^[\w:]+\s*<<\s*\w+\.str\(\)|\(\w+\.getvalue\(\)")
 _LABELLED_VALUE = re.compile(r"\{[^{}]*=\}|\w ?[=:] ?[{%]")
 _GRAMMAR = re.compile(r" (to|from|the|of|for|with|(is|are) \w+ed)\b|^[A-Z][a-z]+ [\w ]+[.!]$")
 _FEWEST_WORDS_IN_A_SENTENCE = 4
@@ -76,17 +78,17 @@ def _leftovers(source: Source) -> Iterator[Sighting]:
 
 
 def _looks_temporary(seen: Sighting) -> bool:
-    source, text = seen.source, literal_text(seen)
+    source = seen.source
     if (
         source.language is Language.C and (seen.is_in_macro or not seen.scope)
     ) or "debug" in f"{source.path} {seen.scope}".lower():
         return False
-    if _MARKER.search(_PLACEHOLDER.sub(" ", text)[:400]):
+    if is_marker(seen):
         return is_library(source.path) or (in_tests(source.path) and seen.kind == PRINTED)
     return (
         seen.kind == PRINTED
         and is_library(source.path)
-        and not (_has_an_audience(seen) or _is_a_message(seen, text))
+        and not (_has_an_audience(seen) or _is_a_message(seen))
     )
 
 
@@ -101,11 +103,11 @@ def _has_an_audience(seen: Sighting) -> bool:
     )
 
 
-def _is_a_message(seen: Sighting, text: str) -> bool:
-    words = _PLACEHOLDER.sub(" ", text)
-    if _TROUBLE.search(words) or _BLANK_LINE.fullmatch(seen.text):
+def _is_a_message(seen: Sighting) -> bool:
+    words = fixed_words(seen)
+    if _TROUBLE.search(words) or _BLANK_LINE.fullmatch(seen.text) or _ASSEMBLED.search(seen.text):
         return True
-    if _LABELLED_VALUE.search(text) and not re.search(r"\b([A-Za-z]++ ){4}", words):
+    if _LABELLED_VALUE.search(literal_text(seen)) and not re.search(r"\b([A-Za-z]++ ){4}", words):
         return False
     count = len(re.findall(r"[A-Za-z_][\w.]*|[\u4e00-\u9fff]{1,2}", words))
     return count >= _FEWEST_WORDS_IN_A_SENTENCE or bool(_GRAMMAR.search(words))

@@ -4,15 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from posixpath import dirname, join
 
 from changes.split.paths import subject
 from changes.triage.change import Change, File
+from changes.triage.exports import names_in
 from changes.triage.findings import Finding
 from changes.triage.later import Later
 from changes.triage.outline import Statement
 from changes.triage.places import in_tests, is_library
 from changes.triage.silenced import silenced
-from changes.triage.source import Source, language_of, squeezed_lines
+from changes.triage.skips import gains_a_mode
+from changes.triage.source import Source, language_of, mostly_among, squeezed_lines
 from changes.triage.suites import TEST_HEADER, bases_of, is_empty, switched_off, tests_in
 from changes.triage.wording import listed, quoted
 
@@ -70,6 +73,19 @@ class _Remains:
             name for source in self.change.head.read(same_device[:20]).values() for name in tests_in(source)
         }
 
+    def is_inherited(self, source: Source, test: Statement) -> bool:
+        """From a class in a file beside it, so that only an override is deleted."""
+        origins = names_in(source).origins
+        bases = bases_of(source, test.parent) if test.parent else []
+        modules = (origins[base].rpartition(".")[0].rpartition(".")[2] for base in bases if base in origins)
+        neighbours = self.change.head.read(join(dirname(source.path), f"{module}.py") for module in modules)
+        wanted = {f"{base}.{test.name}" for base in bases}
+        return any(
+            ".".join(name.split(".")[-2:]) in wanted
+            for each in neighbours.values()
+            for name in tests_in(each)
+        )
+
 
 def find(change: Change) -> Iterator[Finding]:
     remains = _Remains(change)
@@ -105,7 +121,7 @@ def _gone(file: File, remains: _Remains) -> dict[str, Statement]:
     before, after = tests_in(file.old), tests_in(file.new)
     kept = set(map(switched_off, file.new.outline.definitions))
     missing = {name: test for name, test in before.items() if name not in kept and name not in after}
-    if len(after.keys() - before.keys()) >= len(missing):
+    if not missing or _is_rewritten(file, missing):
         return {}
     blocks = silenced(remains.change)
     commented = " ".join(text for block in blocks if block.file is file for _, text in block.lines)
@@ -118,16 +134,33 @@ def _gone(file: File, remains: _Remains) -> dict[str, Statement]:
         and name not in remains.arrived
         and _ran(file.old, test, before)
         and not _has_new_bases(file, name.rpartition(".")[0])
-        and not _reappears(file.old, test, remains)
+        and not _is_folded(file, test)
+        and not mostly_among(file.old.whole(test).partition("\n")[2], remains.added_lines)
         and remains.withdrawn.isdisjoint(_NAME.findall(file.old.whole(test)))
     }
     twins = remains.twins(file.path) if gone else set()
-    return {name: test for name, test in gone.items() if name not in twins}
+    return {
+        name: test
+        for name, test in gone.items()
+        if name not in twins and not remains.is_inherited(file.old, test)
+    }
+
+
+def _is_rewritten(file: File, missing: dict[str, Statement]) -> bool:
+    """What the file gains may take their place: a test, a decorator that multiplies one, or much code."""
+    before, after = tests_in(file.old), tests_in(file.new)
+    if after.keys() - before.keys() or any(gains_a_mode(file, name) for name in after):
+        return True
+    written = sum(
+        bool(file.adding(file.new.line_at(each.start))) for each in file.new.outline.statements if each.parent
+    )
+    outermost = (test for name, test in missing.items() if name.rpartition(".")[0] not in missing)
+    return 2 * written > sum(1 for test in outermost for _ in test.descendants())
 
 
 def _ran(source: Source, test: Statement, tests: dict[str, Statement]) -> bool:
     marks = (source.said(mark) for each in (test, *test.ancestors()) for mark in each.decorators)
-    if any(re.match(r"@[\w.]*skip(\(|$)", mark) for mark in marks):
+    if any(re.match(r"@[\w.]*(skip|xfail|expectedFailure)(\(|$)", mark) for mark in marks):
         return False
     if test.kind != "class":
         owner = test.parent and test.parent.definition
@@ -144,9 +177,10 @@ def _has_new_bases(file: File, owner: str) -> bool:
     return bool(old and new and bases_of(file.old, old) != bases_of(file.new, new))
 
 
-def _reappears(source: Source, test: Statement, remains: _Remains) -> bool:
-    lines = [line for line in squeezed_lines(source.whole(test))[1:] if len(line) > 12]
-    return bool(lines) and 2 * sum(line in remains.added_lines for line in lines) > len(lines)
+def _is_folded(file: File, test: Statement) -> bool:
+    """Into the test above it: its header goes, and its body stays."""
+    first = test.children[0] if test.children else test
+    return test.kind != "class" and not file.removing(file.old.line_at(first.start))
 
 
 def _report(file: File, gone: dict[str, Statement], remains: _Remains) -> Iterator[Finding]:

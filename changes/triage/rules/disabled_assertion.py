@@ -7,6 +7,7 @@ from changes.triage.change import Change, File
 from changes.triage.findings import Finding
 from changes.triage.later import Later
 from changes.triage.outline import Statement
+from changes.triage.sharing import shared
 from changes.triage.silenced import silenced, still_silenced, subject_of
 from changes.triage.source import Source
 from changes.triage.suites import ASSERTION, TEST_HEADER, is_empty, tests_in
@@ -55,16 +56,20 @@ def stands(finding: Finding, later: Later) -> bool:
 
 
 def _gutted(file: File) -> Iterator[Finding]:
-    before = tests_in(file.old)
-    for name, test in tests_in(file.new).items():
+    before, after = tests_in(file.old), tests_in(file.new)
+    arrived = {test.name for name, test in after.items() if name not in before}
+    for name, test in after.items():
         if test.kind == "class" or not (old := before.get(name)) or _asserts(file.new, test):
             continue
+        if test.name in arrived and is_empty(file.new, test):
+            continue  # it is left to a subclass
         emptied = is_empty(file.new, test) and not is_empty(file.old, old)
         calls, had = (
             set(_CALL.findall(source.whole(each))) for source, each in ((file.new, test), (file.old, old))
         )
-        # A helper that it now calls may assert for it.
-        if emptied or (_asserts(file.old, old) and calls <= had | {"print", "assertTrue"}):
+        # A helper that it now calls may assert for it, and one in its file is known to.
+        lost = _asserts(file.old, old) and calls <= had | {"print", "assertTrue"}
+        if emptied or (lost and _asserting(file.new).isdisjoint(calls - {test.name})):
             yield Finding(
                 RULE,
                 file.path,
@@ -74,6 +79,12 @@ def _gutted(file: File) -> Iterator[Finding]:
                 name,
                 66,
             )
+
+
+@shared
+def _asserting(source: Source) -> set[str]:
+    functions = (each for each in source.outline.statements if each.kind == "def")
+    return {each.name for each in functions if _asserts(source, each)}
 
 
 def _asserts(source: Source, test: Statement) -> bool:

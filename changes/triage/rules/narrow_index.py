@@ -34,7 +34,7 @@ _BOUNDED = re.compile(r"INT(32)?_MAX|numeric_limits<u?int(32_t)?>::max|32_?[bB]i
 # What has an element for each row, channel, sequence or dimension, and so is never large.
 _SMALL = re.compile(
     r"shape|ax[ie]s|scale|bias|lod|len(s|gths?)(?![a-z])|seed|state|mean|var(iance)?(?![a-z])|gamma|beta|offsets"
-    r"|starts|ends|count|strides|flag",
+    r"|starts|ends|count|strides|flag|(block|page)_?table",
     re.IGNORECASE,
 )
 _FEW = re.compile(
@@ -76,9 +76,8 @@ def _narrow(source: Source) -> Iterator[Sighting]:
 class _Function:
     def __init__(self, source: Source, function: Statement) -> None:
         self.source, self.span = source, (function.end, function.stop)
-        code = self.code = source.code[function.start : function.stop]
-
-        self.is_strided = "gridDim" in code
+        code = source.code[function.start : function.stop]
+        self.is_strided, self.is_tiled = "gridDim" in code, "blockIdx.y" in code
         self.narrow = {"blockIdx.x", "blockIdx.y", *re.findall(rf"{_INT}\s+(?:const\s+)?(\w+)", code)}
         self.wide = set(re.findall(rf"{_WIDE}\s+(\w+)", code))
         self.declarations = list(_DECLARATION.finditer(source.code, *self.span))
@@ -99,6 +98,8 @@ class _Function:
                 self.positions.add(name)
         bounds = re.findall(r"\b(\w++)\s*+(?:<|>=)\s*+(\w++)\s*[;)]", code)
         self.offsets -= {index for index, bound in bounds if _FEW.fullmatch(bound)}
+        ints = self.narrow - self.wide
+        self.below_an_int = {index for index, bound in bounds if bound in ints}
 
     def sightings(self) -> Iterator[Sighting]:
         source, declared = self.source, set[int]()
@@ -131,11 +132,12 @@ class _Function:
         if name not in self.offsets:
             return ""
         is_32_bits = not _WIDENED.search(value) and self.wide.isdisjoint(re.findall(r"\w+", value))
-        if _ALONG_THE_GRID.search(value):
+        # In a grid of tiles, where a tile starts is a coordinate.
+        if _ALONG_THE_GRID.search(value) and ("hreadIdx" in value or not self.is_tiled):
             if is_narrow or (is_32_bits and declared_as == "auto"):
                 return "offset"
-            # It is widened only after the product, which a strided grid keeps small.
-            return "offset" if is_32_bits and not self.is_strided else ""
+            # It is widened only after the product, which a strided grid keeps small, or a 32-bit bound.
+            return "offset" if is_32_bits and not (self.is_strided or name in self.below_an_int) else ""
         return "offset" if self._multiplies_extents(value) and (is_narrow or is_32_bits) else ""
 
     def _multiplies_extents(self, value: str) -> bool:

@@ -11,8 +11,8 @@ from changes.triage.later import Later
 from changes.triage.sharing import shared
 from changes.triage.sightings import Sighting, introduced, unmatched
 from changes.triage.silenced import silenced, still_silenced, subject_of
-from changes.triage.skips import WHOLE_FILE, Skip, skips_in
-from changes.triage.source import Language, Source
+from changes.triage.skips import WHOLE_FILE, Skip, gains_a_mode, skips_in
+from changes.triage.source import Language, Source, squeezed
 from changes.triage.suites import TEST_HEADER, bases_of, is_empty, switched_off, tests_in
 from changes.triage.wording import quoted
 
@@ -75,6 +75,8 @@ def _marked(file: File) -> Iterator[Finding]:
         names = _with_owners(skip.test)
         if not (never_ran.isdisjoint(names) and _existed(file.old, skip.test)):
             continue
+        if (skip.condition and gains_a_mode(file, skip.test)) or skip.test in _renumbered(file):
+            continue  # it may guard only what is new
         # A guard may move between a test, its class and its file.
         nearest = next(filter(None, map(replaced.get, names)), [])[:10]
         earlier = [each for each in nearest if each.test in names or skip.test in _with_owners(each.test)]
@@ -91,6 +93,17 @@ def _existed(source: Source, name: str) -> bool:
     if test := tests_in(source).get(name):
         return test.kind == "class" or not is_empty(source, test)
     return name == WHOLE_FILE and bool(tests_in(source))
+
+
+@shared
+def _renumbered(file: File) -> set[str]:
+    """The names that now stand for another test: the one that had the name has a new one."""
+    old, new = (
+        {name: squeezed(source.bare[test.end : test.stop]) for name, test in tests_in(source).items()}
+        for source in (file.old, file.new)
+    )
+    moved = {body for name, body in new.items() if old.get(name) != body}
+    return {name for name, body in old.items() if new.get(name) != body and body in moved}
 
 
 def _was_guarded(source: Source, skip: Skip) -> bool:

@@ -20,10 +20,10 @@ def find(change: Change) -> Iterator[Finding]:
     exports = Exports(change.head)
     departed: dict[str, set[str]] | None = None
     for file in files:
-        before = file.old.outline.definitions if file.added else {}
         for name, function in _with_edited_header(file):
             if not (omitted := _omitted(file.new, function)):
                 continue
+            before = file.old.outline.definitions
             departed = _departed(files) if departed is None else departed
             if name in before:
                 had = _parameters(file.old, before[name])

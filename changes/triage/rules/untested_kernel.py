@@ -5,8 +5,10 @@ The registry's scan says which, from the tests that it can read. The change itse
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
+from changes.split.paths import subject
 from changes.triage.change import Change
 from changes.triage.findings import Finding, Untested
 from changes.triage.later import Later
@@ -16,7 +18,7 @@ from changes.triage.wording import listed, quoted
 
 RULE = "untested-kernel"
 
-_REGISTRATION = re.compile(r"REGISTER\w*(?:KERNEL|OPERATOR)\w*\(\s*(\w+)")
+_REGISTRATION = re.compile(r"(REGISTER\w*(?:KERNEL|OPERATOR)\w*)\(\s*(\w+)")
 _VARIANT = re.compile(r"^(sparse|legacy|c)_|(_(grad|xpu|raw|infer|with_xshape|v2|coo|csr))+$")
 _SPELLINGS = {
     "float32": "",  # what a test uses when it names none
@@ -62,27 +64,34 @@ def _family(name: str) -> str:
 
 @shared
 def _unregistered(change: Change) -> set[str]:
-    """The families of the kernels whose registration leaves a file."""
-    return {
-        _family(name)
-        for file in change.files
-        if "REGISTER" in file.removed
-        for name in set(_REGISTRATION.findall(file.old.code)).difference(_REGISTRATION.findall(file.new.code))
-    }
+    """The paths of the files that lose a registration, by its macro and name, and those kernels' families."""
+    lost = set()
+    for file in change.files:
+        if file.removed and "REGISTER" in file.old.text:
+            before, after = (set(_REGISTRATION.findall(source.code)) for source in (file.old, file.new))
+            lost |= {each for _, name in before - after for each in (file.path, _family(name))}
+    return lost
 
 
 @shared
-def _tests(change: Change) -> list[tuple[str, str]]:
-    """Each edited test file, and what is added to it."""
-    return [
-        (f"{file.path} {file.new.bare}".lower(), file.added.lower()) for file in change.files if file.is_test
-    ]
+def _added_to_tests(change: Change) -> Callable[[str], str]:
+    """What is added to the test files that name an op. An op has dozens of cells, which all ask."""
+    files = [file for file in change.files if file.is_test and file.added]
+    texts = [(f"{file.path} {file.new.bare}".lower(), file.added.lower()) for file in files]
+
+    @cache
+    def naming(op: str) -> str:
+        name = re.compile(rf"(?<![a-z]){re.escape(op)}(?![a-z])")
+        return "\n".join(added for text, added in texts if op in text and name.search(text))
+
+    return naming
 
 
 def _is_moved(change: Change, cell: Untested) -> bool:
     """To another name or another registry, where its dtypes look new."""
     unregistered = _unregistered(change)
-    return bool(unregistered) and (cell.path in _added(change) or _family(cell.op) in unregistered)
+    replaces_one = not unregistered.isdisjoint((cell.path, _family(cell.op)))
+    return replaces_one or (bool(unregistered) and cell.path in _added(change))
 
 
 @shared
@@ -93,9 +102,10 @@ def _added(change: Change) -> set[str]:
 def _gets_a_test(change: Change, cell: Untested) -> bool:
     # Sparse kernels are built of each other, so a test of one runs several.
     op = "sparse" if "/sparse/" in cell.path else _family(cell.op).lower()
-    name = re.compile(rf"(?<![a-z]){re.escape(op)}(?![a-z])")
-    dtype = re.compile(_SPELLINGS.get(cell.dtype, re.escape(cell.dtype)))
-    return any(added and dtype.search(added) and name.search(text) for text, added in _tests(change))
+    if op.startswith(f"{subject(cell.path)}_"):  # a variant, tested under the name that its file has
+        op = subject(cell.path)
+    added, dtype = _added_to_tests(change)(op), _SPELLINGS.get(cell.dtype, re.escape(cell.dtype))
+    return bool(added and re.search(dtype, added))
 
 
 def _is_listed_for_tests(change: Change, cell: Untested) -> bool:

@@ -53,8 +53,7 @@ def stands(finding: Finding, later: Later) -> bool:
 
 def _assumptions(source: Source) -> Iterator[Sighting]:
     for found in _ASSUMPTIONS.finditer(source.code) if _WARP_WIDE.search(source.code) else ():
-        statement = source.outline.at(found.start())
-        function = statement and statement.definition
+        function = source.definition_at(found.start())
         start, stop = (function.start, function.stop) if function else found.span()
         start, stop = max(start, found.start() - 4000), min(stop, found.end() + 4000)
         if found["thread"] and not _WARP_WIDE.search(source.code, start, stop):

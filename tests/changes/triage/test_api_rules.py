@@ -115,6 +115,23 @@ def test_removals_break_callers(history):
         assert [each.message.partition(". ")[0] for each in history.findings(before, after)] == [said]
 
 
+@pytest.mark.parametrize(
+    "new",
+    [
+        "@dataclass\nclass Net:\n    x: int\n{run}",
+        "class _Net:\n    def __init__(self, x): ...\n{run}def Net(x):\n    return _Net(x)\n",
+    ],
+)
+def test_a_class_that_is_constructed_in_another_way_stays(history, new):
+    run = "    def run(self): ...\n"
+
+    assert edited(history, f"class Net:\n    def __init__(self, x): ...\n{run}", new.format(run=run)) == []
+
+
+def test_a_script_outside_any_package_is_no_api(history):
+    assert history.edited("csrc/kernels/conv/emit.py", function("x, y"), function("x")) == []
+
+
 def test_a_function_that_moves_is_compared_with_itself(history):
     before = {**PACKAGE, PATH: function("x, y, k", GOOGLE) + "\n".join(f"A{n} = {n}" for n in range(40))}
     after = {

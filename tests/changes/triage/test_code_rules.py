@@ -64,6 +64,13 @@ def test_what_is_not_commented_out_code(history, path, old, new):
     assert edited(history, path, old, new) == []
 
 
+@pytest.mark.parametrize(("beside", "said"), [("CHECK_GT(x, 0);", "Code"), ("Run(x);", "A check")])
+def test_a_check_that_another_replaces_is_only_dead_code(history, beside, said):
+    old, new = wrapped(C, "assert(x > 0);"), wrapped(C, f"// assert(x > 0);\n{beside}")
+
+    assert history.findings({C: old}, {C: new})[0].message.startswith(f"{said} is commented out")
+
+
 def test_locks_syncs_and_checks_rank_before_other_code(history):
     lines = ["block = Next();", "PADDLE_ENFORCE_GT(n, 0);", "cudaDeviceSynchronize();", "mutex_.lock();"]
     before = {f"lib/{index}.cc": wrapped(C, line) for index, line in enumerate(lines)}
@@ -107,6 +114,14 @@ def test_logging_that_is_raised(history, path, old, new):
         (C, 'VLOG(3) << "took";', 'if (FLAGS_trace) LOG(INFO) << "took";'),
         (C, "", 'VLOG(0) << "Take is not implemented";'),
         (C, "", 'LOG(WARNING) << "The pool is full.";'),
+        (C, *(f'#ifndef GPU\nVLOG({level}) << "not supported";\n#endif' for level in (3, 0))),
+        (
+            C,
+            *(
+                f'if ({on}) {{ if (x) {{ LOG(INFO) << "a"; }} }}\nLOG(INFO) << "a";'
+                for on in ("FLAGS_b", "b")
+            ),
+        ),
         (PY, 'if verbose:\n    print("took")', 'if not verbose:\n    return\nprint("took")'),
         (PY, 'logger.info("took")', 'logger.warning("took")'),
         (PY, "", 'logger.info("Loading the checkpoint")'),
@@ -117,6 +132,7 @@ def test_logging_that_is_raised(history, path, old, new):
         (PY, "", "print(x, file=out)"),
         (PY, "", '"""\n>>> print(x)\n"""'),
         (PY, "print('x', x)", 'print(\n    "x",\n    x,\n)'),
+        (C, "", "std::cout << table.str() << std::endl;"),
         (C, "", 'snprintf(buffer, 9, "%d", x);'),
         (C, "", '#ifndef NDEBUG\nprintf("x=%d", x);\n#endif'),
         ("tools/pool.py", "", "print(x)"),
@@ -145,6 +161,7 @@ def test_output_that_is_meant(history, path, old, new):
         (C, 'fprintf(stderr, "x=%d\\n", x);'),
         (C, 'if (threadIdx.x == 0) printf("%d\\n", x);'),
         (C, 'LOG(INFO) << "here 1";'),
+        (C, 'VLOG(0) << "here 1";'),
         ("test/test_pool.py", 'print("11111")'),
         ("test/test_pool.py", "breakpoint()"),
     ],

@@ -44,6 +44,8 @@ def test_32_bit_offsets_and_counts(history, body):
         "int i = threadIdx.x;\n  out[i] = 0;",
         "int row = threadIdx.y + blockIdx.y;\n  __shared__ T tile[99];\n  tile[row * cols] = 0;",
         "int i = blockIdx.x * blockDim.x + threadIdx.x;\n  if (i < batch_size) out[i] = 0;",
+        "size_t i = blockIdx.x * blockDim.x + threadIdx.x;\n  if (i < cols) out[i] = 0;",
+        "int top = blockIdx.x * TILE;\n  out[top * n + blockIdx.y] = 0;",
         "int rank = shape.numel();",
         "int rows = 4; int size = rows * cols;\n  out[size + (int64_t)blockIdx.x] = 0;",
         "int blocks = (x.numel() + 255) / 256;",
@@ -147,3 +149,24 @@ def test_the_change_may_show_that_a_cell_is_tested_or_old(history, after, found)
     before = {"fluid/relu_op.cu": "REGISTER_OP_CUDA_KERNEL(relu, bfloat16);\n"}
 
     assert bool(history.findings(before, after, untested=[cell])) == found
+
+
+@pytest.mark.parametrize(
+    ("old", "found"),
+    [
+        ("PD_REGISTER_KERNEL(scael, GPU, Scale, bfloat16)", False),
+        ("REGISTER_OP_KERNEL(scale, CUDA, Scale<bfloat16>)", False),
+        ("PD_REGISTER_KERNEL(scale, GPU, Scale, float)", True),
+    ],
+)
+def test_a_kernel_gains_nothing_by_a_new_name_or_macro(history, old, found):
+    cell = Untested("scale", "scale", "gpu", "bfloat16", PATH, 1)
+    new = "PD_REGISTER_KERNEL(scale, GPU, Scale, bfloat16)"
+
+    assert bool(history.findings({PATH: old}, {PATH: new}, untested=[cell])) == found
+
+
+def test_a_variant_is_tested_under_the_name_of_its_file(history):
+    cell = Untested("scale_by_tensor", "scale_by_tensor", "gpu", "bfloat16", PATH, 1)
+
+    assert history.findings({}, {"test/test_scale.py": "check('bfloat16')\n"}, untested=[cell]) == []

@@ -146,12 +146,50 @@ def test_a_googletest_that_no_longer_guards(history, old, new, rule):
         ),
         ("test_output", "test_forward"),
         ("TestReluWide", "TestReluBroad"),
+        ("class TestReluW", "@skip_check_grad_ci(reason='small')\nclass TestReluW"),
+        (
+            "        out =",
+            "        if self.static:\n            self.compare()\n            return\n        out =",
+        ),
+        ("\n    def test_gradient(self):\n", ""),
         ("self.assertTrue(is_positive(out))", "self.expect_positive(out)"),
         ("self.assertTrue(is_positive(out))", "assert is_positive(out)"),
     ],
 )
 def test_edits_that_keep_a_test(history, old, new):
     assert history.edited(PY, SUITE, SUITE.replace(old, new), beside=OP) == []
+
+
+GRADIENT = "    def test_gradient(self):\n        self.check_grad(X)\n"
+IN_BOTH_MODES = SUITE.replace("    def test_out", "    @in_both_modes\n    def test_out")
+HELPER = "def relu(x):\n    assert x\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (SUITE, IN_BOTH_MODES.replace(GRADIENT, "")),
+        (
+            SUITE,
+            IN_BOTH_MODES.replace(
+                "        out =", "        if in_new_mode():\n            return\n        out ="
+            ),
+        ),
+        (SUITE, SUITE.replace(GRADIENT, "        self.compare(gradient_of(out))\n")),
+        (
+            SUITE,
+            SUITE.replace(
+                "class TestReluWide",
+                "@skipIf(old())\nclass TestReluWide(TestRelu):\n    bits = 16\nclass TestRelu9",
+            ),
+        ),
+        (SUITE, SUITE.replace("self.check_grad(X)", "pass") + GRADIENT),
+        (SUITE + HELPER, SUITE.replace("        self.assertTrue(is_positive(out))\n", "") + HELPER),
+    ],
+    ids=["multiplied", "new-mode", "merged", "renumbered", "to-a-subclass", "asserting-helper"],
+)
+def test_a_suite_that_is_rearranged_loses_nothing(history, old, new):
+    assert history.edited(PY, old, new, beside=OP) == []
 
 
 def test_a_guard_may_move_or_be_reworded_but_not_widen(history):
@@ -190,6 +228,16 @@ def test_a_test_file_may_go_with_its_op_or_move(history):
     assert history.findings(before | compiler, dict.fromkeys([PY, *compiler])) == []
     assert history.findings(before, {PY: None, "test/test_ops.py": before["test/test_ops.py"] + SUITE}) == []
     assert history.findings(before | {"test/new/test_relu_op.py": SUITE}, {PY: None}) == []
+
+
+def test_deleting_a_test_that_guarded_nothing(history):
+    failing = SUITE.replace(GRADIENT, f"    @unittest.expectedFailure\n{GRADIENT}")
+    heir = "from test_base import Suite\nclass TestRelu(Suite.TestBase):\n    width = 9\n"
+    base = {"test/test_base.py": "class Suite:\n  class TestBase(OpTest):\n" + GRADIENT}
+
+    assert history.edited(PY, failing, SUITE.replace(GRADIENT, ""), beside=OP) == []
+    assert history.edited(PY, heir + GRADIENT, heir, beside=OP | base) == []
+    assert history.edited(PY, heir + GRADIENT, heir, beside=OP) == [("deleted-test", 3)]
 
 
 def test_an_op_is_found_by_the_name_of_its_test(history):
