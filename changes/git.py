@@ -20,8 +20,7 @@ _ENVIRONMENT = {
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_ALLOW_PROTOCOL": "none",
 }
-# Git repeats the URL that it was given, and its words reach pages.
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
+_CREDENTIALS = re.compile(r"(?<=://)[^/\n]*@")
 # By default git maps whole packs, and a walk over a long history makes all of them resident.
 _LIMITS = ("-c", "core.packedGitWindowSize=4m", "-c", "core.packedGitLimit=64m",
            "-c", "core.deltaBaseCacheLimit=32m")  # fmt: skip
@@ -62,8 +61,13 @@ def lines(items: Iterable[str]) -> bytes:
     return "".join(f"{item}\n" for item in items).encode()
 
 
+def without_credentials(words: str) -> str:
+    return _CREDENTIALS.sub("", words)
+
+
 def _cause(stderr: str) -> str:
-    said = _CREDENTIALS.sub("", stderr).strip().splitlines() or [""]
+    """Git repeats the URL that it was given, and its words reach pages."""
+    said = without_credentials(stderr).strip().splitlines() or [""]
     return next((line.removeprefix("fatal: ") for line in said if line.startswith("fatal: ")), said[-1])
 
 

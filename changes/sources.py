@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from changes.git import Git, GitError, run_git, text
+from changes.git import Git, GitError, run_git, text, without_credentials
 
 _URL = re.compile(r"(https?|ssh|git)://[^-]|[\w.][\w.-]*@[\w.-]+:", re.IGNORECASE)
 _OWNER_AND_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9-]*/[\w.-]+", re.ASCII)
-_CREDENTIALS = re.compile(r"(?<=://)[^/@]*@")
 _USUAL_TRUNKS = ("main", "master", "develop")
 _LISTING_TIMEOUT_SECONDS = 60
 
@@ -38,7 +37,7 @@ class Source:
         return cls(str(path.resolve()))
 
     def __str__(self) -> str:
-        return _CREDENTIALS.sub("", self.location)
+        return without_credentials(self.location)
 
     @property
     def is_remote(self) -> bool:
@@ -88,26 +87,22 @@ class Source:
         git = self.open(mirrors)
         if self.is_remote and not git.resolve(sha):
             with suppress(GitError):  # the caller finds it absent
-                git(
-                    "fetch",
-                    "--quiet",
-                    "--no-tags",
-                    "--",
-                    self.location,
-                    f"{sha}:refs/kept/{sha}",
-                    online=True,
-                )
+                self._fetch_ref(git, f"{sha}:refs/kept/{sha}")
 
     def fetch_pull(self, number: int, mirrors: Path) -> str:
         """The head of a pull request. GitHub keeps this ref after a squash, and after the fork is gone."""
-        git, ref = self.open(mirrors), f"refs/pull/{number}/head"
+        git = self.open(mirrors)
+        ref = f"refs/pull/{number}/head"
         if self.is_remote:
-            git("fetch", "--quiet", "--no-tags", "--", self.location, f"+{ref}:{ref}", online=True)
+            self._fetch_ref(git, f"+{ref}:{ref}")
         if (head := git.resolve(ref)) is None:
             raise GitError(f"{self} has no {ref}")
         if self.is_remote:
             git("update-ref", f"refs/kept/{head}", head)  # a force-push must not take it away
         return head
+
+    def _fetch_ref(self, git: Git, refspec: str) -> None:
+        git("fetch", "--quiet", "--no-tags", "--", self.location, refspec, online=True)
 
     def _local_branches(self) -> tuple[str, dict[str, str]]:
         git = Git.open(Path(self.location))
@@ -127,7 +122,7 @@ class Source:
             listing = run_git("ls-remote", "--symref", "--", self.location, "HEAD", "refs/heads/*",
                               online=True, timeout=_LISTING_TIMEOUT_SECONDS)  # fmt: skip
         except GitError as error:
-            raise GitError(f"cannot read {self}: {_CREDENTIALS.sub('', str(error))}") from None
+            raise GitError(f"cannot read {self}: {error}") from None
         default, tips = "", {}
         for line in listing.splitlines():
             value, ref = text(line).split("\t")

@@ -1,5 +1,6 @@
 """Splitting a stored change, and storing the parts."""
 
+import logging
 import zlib
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -10,6 +11,8 @@ from django.db import transaction
 from changes.git import GitError
 from changes.split import splitting
 from dashboard.splits.models import Part, Split
+
+logger = logging.getLogger(__name__)
 
 
 def make(change_id: int) -> None:
@@ -26,7 +29,9 @@ def make(change_id: int) -> None:
         ) as made:
             parts = list(_parts(split, made))
     except GitError as error:
-        wanted.update(state=Split.State.FAILED, error=str(error))
+        # Git's words name paths and hosts, which are not for every reader.
+        logger.warning("%s could not be split: %s", change, error)
+        wanted.update(state=Split.State.FAILED, error="its source cannot be read; the server's log says why")
         return
     except Exception:
         wanted.update(state=Split.State.FAILED, error="an error in Opwatch, which the server's log shows")

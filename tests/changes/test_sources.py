@@ -40,6 +40,11 @@ def test_a_password_is_never_shown():
     assert "secret" not in str(refusal.value)
 
 
+@pytest.mark.parametrize("credentials", ["token", "user:p@ss", "me@example.com:two words"])
+def test_a_source_is_shown_without_any_of_its_credentials(credentials):
+    assert str(Source(f"https://{credentials}@example.com/a@b.git")) == "https://example.com/a@b.git"
+
+
 def test_a_folder_inside_a_clone_is_not_a_repository(repo):
     repo.commit("Start", {"docs/a": ""})
     with pytest.raises(GitError, match="not a git repository"):

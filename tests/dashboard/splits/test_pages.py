@@ -102,7 +102,8 @@ def test_a_failure_is_shown_and_tried_again_later(client, repository, repo, tmp_
     client.get(change(1).get_absolute_url())
     url = Split.objects.get().get_absolute_url()
     shutil.move(tmp_path / "away", repo.path)
-    assert "It could not be split: no such path" in client.get(url).text
+    page = client.get(url).text
+    assert ("It could not be split" in page, "no such path" in page) == (True, False)
     Split.objects.update(asked_at=F("asked_at") - timedelta(hours=1))
     client.get(url)
     assert Split.objects.get().state == "done"
