@@ -87,8 +87,8 @@ class File(Schema):
     path: str
     old_path: str | None = None
     status: str
-    added: int
-    deleted: int
+    added: int | None = Field(description="Null for a binary file, and where the clone lacks its content.")
+    deleted: int | None
     binary: bool = False
 
 

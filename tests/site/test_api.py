@@ -11,7 +11,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from dashboard.api import api
-from dashboard.models import Attempt, Repository
+from dashboard.models import Attempt, Diff, Repository
 from tests.dashboard.world import MISMATCH, SUM
 from tests.site.routes import all_routes
 from tests.site.stage import ODD_CASE, PRIVATE
@@ -126,6 +126,13 @@ def test_a_bad_address_is_no_error_of_the_servers(stage):
         for given in ({"pk": 10**30, "number": 10**30}, {"op": "\0", "sha": "\0", "revision": "配"}):
             if (url := route.url(stage, **given)) != route.url(stage):
                 assert client.get(url).status_code in (400, 404, 405), url
+
+
+def test_a_file_whose_lines_cannot_be_counted_is_listed(stage):
+    file = {"path": "logo.png", "status": "A", "added": None, "deleted": None, "binary": True}
+    Diff.objects.filter(change=stage.merged).update(files=[file])
+    reply = stage.script("reader").get(f"/api/v1/changes/{stage.merged.pk}/files")
+    assert reply.json()["items"] == [file | {"old_path": None}]
 
 
 def test_a_result_that_is_not_a_number_is_still_json(stage):
