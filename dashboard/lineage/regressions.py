@@ -17,7 +17,8 @@ _IMPORT = ""
 def regressions_of(archive: StoredArchive, entries: Iterable[Entry]) -> Mapping[Entry, Broken]:
     landed = {entry.id: entry for entry in entries if entry.landed_on}
     found: dict[Entry, dict[str, Entry | None]] = {}
-    for check in Check.objects.filter(change__in=landed, verdict=Verdict.REGRESSION):
+    # One that shares the blame with changes that did not run is not known to regress.
+    for check in Check.objects.filter(change__in=landed, verdict=Verdict.REGRESSION, passed_over=None):
         entry = landed[check.change_id]
         broken = found.setdefault(entry, {})
         for case, fix in _fixes(archive, entry, check).items():

@@ -202,6 +202,17 @@ def test_a_backport_of_a_regression_is_flagged_until_its_fix_comes_too(
     assert lineage_of(alone).hazards == ()
 
 
+def test_an_original_that_only_shares_the_blame_is_no_hazard(history):
+    read(history)
+    runner = ScriptedRunner()
+    unrun, blamed = history.add("Add a (#1)", "a"), history.add("Add b (#2)", "b")
+    runner.script |= {unrun: "ImportError", blamed: {SUM: "wrong"}}
+    read(history, "main")
+    runner.work()
+    assert change_at(blamed).verdict == "regression"
+    assert lineage_of(propose(history, 20, blamed)).hazards == ()
+
+
 def test_a_backport_of_what_the_trunk_reverted_is_flagged(history):
     original = history.add("Add a (#1)", "a")
     backport = history.pick("Add a (#1) (#11)", original)
