@@ -8,6 +8,7 @@ from bot.models import Conversation, Silence
 from bot.pulls import store_pulls
 from bot.summary import summarise
 from changes.git import GitError
+from dashboard.models import PullRequest
 
 
 def attend(conversation_id: int) -> None:
@@ -36,6 +37,8 @@ def _refresh(conversation: Conversation, github: GitHub) -> None:
             raise
         github.identify()  # raises if it is the whole repository that cannot be seen
         conversation.update(obstacle=Silence.GONE)
+        gone = PullRequest.objects.filter(pk=conversation.pull_id, state=PullRequest.State.OPEN)
+        gone.update(state=PullRequest.State.CLOSED)  # or it would stay in the inbox for good
         return
     github.note_name(reply.base.repo)
     [pull] = store_pulls(conversation.link.repository, [reply])

@@ -6,10 +6,7 @@ from opcheck.verdict import Move, Verdict
 
 def link_landing(pull: PullRequest) -> None:
     """History names the pull request of a squash or a merge. After a rebase, only GitHub knows."""
-    last = Placement.objects.filter(
-        branch__repository=pull.repository_id, change__head__sha=pull.merge_sha
-    ).first()
-    if last is None:
+    if (last := _merge_of(pull)) is None:
         return
     landed = [last.change_id]
     # A rebase merge names its last commit. The others are the steps before it that repeat the PR's own.
@@ -24,7 +21,7 @@ def link_landing(pull: PullRequest) -> None:
 
 def lasting_regression(pull: PullRequest) -> Change | None:
     """The first of its steps that broke something which its later steps did not mend."""
-    steps = list(pull.changes.filter(placements__isnull=False).distinct().order_by("id"))
+    steps = _own_steps(pull)
     if any(step.verdict == Verdict.PENDING for step in steps):
         return None
     for index, step in enumerate(steps):
@@ -38,9 +35,23 @@ def lasting_regression(pull: PullRequest) -> Change | None:
     return None
 
 
+def _own_steps(pull: PullRequest) -> list[Change]:
+    """Not all that bear its number: so does a cherry-pick of it, and a later commit that refers to it."""
+    if pull.state == PullRequest.State.OPEN:
+        return []
+    if not pull.merge_sha:  # a merge bot landed it, and closed it
+        return list(pull.changes.filter(placements__isnull=False).distinct().order_by("id"))
+    if (last := _merge_of(pull)) is None:
+        return []
+    own = pull.changes.filter(placements__branch=last.branch_id, placements__position__lte=last.position)
+    return list(own.order_by("id"))
+
+
+def _merge_of(pull: PullRequest) -> Placement | None:
+    placed = Placement.objects.filter(branch__repository=pull.repository_id)
+    return placed.filter(change__head__sha=pull.merge_sha).first()
+
+
 def _moves(steps: list[Change], move: Move) -> set[tuple[str, str]]:
-    return set(
-        CaseMove.objects.filter(found_by__change__in=steps, move=move).values_list(
-            "found_by__variant", "case_id"
-        )
-    )
+    moves = CaseMove.objects.filter(found_by__change__in=steps, move=move)
+    return set(moves.values_list("found_by__variant", "case_id"))

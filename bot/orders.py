@@ -52,7 +52,8 @@ def carry_out(
 
 
 def _perform(call: Call, github: GitHub) -> None:
-    order, command = call.order, COMMANDS.get(call.order.words[0])
+    order = call.order
+    command = COMMANDS.get(order.words[0])
     permitted = command is not None and (command.for_anyone or github.may_run(order.author))
     with transaction.atomic():
         lock_repository(order.conversation.link.repository_id)
@@ -69,7 +70,7 @@ def _acknowledge(order: Order, github: GitHub, comments: Sequence[replies.Commen
     reaction = "+1" if order.outcome in (Outcome.DONE, Outcome.HELP) else "confused"
     # Once for each person and kind of answer, or anyone could make the bot flood a thread.
     earlier = conversation.orders.filter(author=order.author, outcome=order.outcome, acknowledged=True)
-    if order.outcome in (Outcome.HELP, Outcome.TYPO, Outcome.REFUSED) and earlier.exists():
+    if _anyone_can_cause(order) and earlier.exists():
         return
     marker = f"<!-- opwatch answer {order.comment_id} -->"
     try:
@@ -82,3 +83,10 @@ def _acknowledge(order: Order, github: GitHub, comments: Sequence[replies.Commen
     except GitHubError as error:
         if error.status not in (403, 404):  # a locked thread or a deleted comment must not hold up the rest
             raise
+
+
+def _anyone_can_cause(order: Order) -> bool:
+    """An answer that it takes no write access to get."""
+    if order.outcome in (Outcome.TYPO, Outcome.REFUSED):
+        return True
+    return order.outcome != Outcome.DONE and COMMANDS[order.words[0]].for_anyone

@@ -13,6 +13,8 @@ from bot.github import replies
 from bot.github.client import GitHub
 from bot.models import Link, Silence
 from bot.poking import poke
+from changes.reviews.waiting import Reason
+from dashboard.lineage.tracing import lineage_of
 from dashboard.models import PullRequest
 from dashboard.queue.locks import lock_repository
 
@@ -50,8 +52,9 @@ def poll(link: Link) -> None:
 
 
 def poll_checks(link: Link) -> None:
-    """A check that ends does not count as an update of its pull request, so those are asked in rotation."""
-    github, now = GitHub(link), timezone.now()
+    """Looks, in rotation, at what moves without an update of the pull request, such as a check that ends."""
+    github = GitHub(link)
+    now = timezone.now()
     active = (
         link.conversations.filter(
             pull__state=PullRequest.State.OPEN, pull__updated_at__gt=now - CI_ACTIVE_FOR, answered=F("asked")
@@ -65,6 +68,23 @@ def poll_checks(link: Link) -> None:
     for conversation in batch:
         if link.rate_limit_left is not None and link.rate_limit_left < RESERVE:
             return
-        assert conversation.pull
-        if ci.read(conversation, conversation.pull, github) != conversation.pull.standing.other_checks:
-            poke(link, conversation.number, refresh=False, checks=True)
+        pull = conversation.pull
+        assert pull
+        if _is_unblocked(pull, github):
+            poke(link, pull.number, refresh=True)
+        elif ci.read(conversation, pull, github) != pull.standing.other_checks or _hazard_moved(pull):
+            poke(link, pull.number, refresh=False, checks=True)
+
+
+def _is_unblocked(pull: PullRequest, github: GitHub) -> bool:
+    """GitHub also says "blocked" while required checks run, and sends no word when that ends."""
+    if pull.standing.reason != Reason.MORE_REVIEWS:
+        return False
+    return not github.get(f"pulls/{pull.number}", replies.Pull).blocked
+
+
+def _hazard_moved(pull: PullRequest) -> bool:
+    """A backport's original has since gone wrong, or its fix has reached the branch."""
+    if not (pull.current and pull.current.origins.exists()):
+        return False
+    return bool(lineage_of(pull.current).hazards) != pull.standing.lacks_fix

@@ -14,12 +14,15 @@ def list_comments(conversation: Conversation, github: GitHub) -> list[replies.Co
 
 def refresh(conversation: Conversation, github: GitHub) -> list[replies.Comment]:
     """Store them all anew, so that edits and deletions show. Returns the thread's own comments."""
-    comments, pull = list_comments(conversation, github), f"pulls/{conversation.number}"
+    comments = list_comments(conversation, github)
+    on_lines = list(github.all(f"pulls/{conversation.number}/comments", replies.Comment))
+    reviews = list(github.all(f"pulls/{conversation.number}/reviews", replies.Review))
+    # A token sees its own user's draft, which is for nobody else's eyes.
+    drafts = {each.id for each in reviews if each.state == "PENDING"}
+    on_lines = [each for each in on_lines if each.pull_request_review_id not in drafts]
     rows = [_comment(each, Remark.Kind.COMMENT) for each in comments]
-    rows += (
-        _comment(each, Remark.Kind.REVIEW_COMMENT) for each in github.all(f"{pull}/comments", replies.Comment)
-    )
-    rows += map(_review, github.all(f"{pull}/reviews", replies.Review))
+    rows += (_comment(each, Remark.Kind.REVIEW_COMMENT) for each in on_lines)
+    rows += (_review(each) for each in reviews if each.id not in drafts)
     for row in rows:
         row.conversation = conversation
     if list(map(_content, rows)) != list(map(_content, conversation.remarks.order_by("id"))):
@@ -44,7 +47,6 @@ def _comment(comment: replies.Comment, kind: Remark.Kind) -> Remark:
         body=comment.body,
         path=comment.path,
         said_at=comment.created_at,
-        edited=comment.updated_at != comment.created_at,
         sha=comment.original_commit_id,
         reply_to=comment.in_reply_to_id,
         first_line=None if comment.subject_type == "file" else first or last,

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from bot.commands import followup
-from bot.comment import MARKER
 from bot.github import replies
 from bot.github.client import GitHub
 from bot.models import Conversation
@@ -23,7 +22,7 @@ MOST_FOLLOWUPS = 100
 
 
 def listen(conversation: Conversation, pull: PullRequest, github: GitHub, reply: replies.Pull) -> None:
-    said = [each.said for each in conversation.remarks.all() if each.said_at and each.author]
+    said = [each.said for each in conversation.remarks.all() if each.said_at and not each.is_a_bots]
     teams = [f"{conversation.link.full_name.partition('/')[0]}/{team.slug}" for team in reply.requested_teams]
     if pull.state == PullRequest.State.OPEN:
         note_reviews(pull, said, github.has_a_say)
@@ -33,7 +32,7 @@ def listen(conversation: Conversation, pull: PullRequest, github: GitHub, reply:
     else:
         pull.reviews.all().delete()
     # Not GitHub's time of the last update, which every bot's comment moves.
-    times = [each.at for each in said if not (each.author.endswith("[bot]") or each.body.endswith(MARKER))]
+    times = [each.at for each in said]
     times += [pull.current.head.committed_at] if pull.current else []
     note_standing(
         pull,
@@ -41,7 +40,7 @@ def listen(conversation: Conversation, pull: PullRequest, github: GitHub, reply:
         active_at=min(max([reply.created_at or reply.updated_at, *times]), reply.updated_at),
         requested=[each.login for each in reply.requested_reviewers if each.login] + teams,
         conflicts=reply.mergeable is False,
-        blocked=reply.mergeable_state == "blocked",
+        blocked=reply.blocked,
     )
     _note_promises(pull, github, said)
 
@@ -56,9 +55,10 @@ def file(summary: Summary) -> None:
 def _note_promises(pull: PullRequest, github: GitHub, said: Sequence[Said]) -> None:
     known = set(pull.followups.values_list("anchor", flat=True))
     for each in said:
-        if each.anchor in known or each.body.endswith(MARKER) or len(known) >= MOST_FOLLOWUPS:
+        if each.anchor in known or not each.author or len(known) >= MOST_FOLLOWUPS:
             continue
-        text = (not each.edited and followup.text_in(each.body)) or promise_in(each.body)
+        # Even if it seems edited: a comment that was drafted in a review is updated when that is submitted.
+        text = followup.text_in(each.body) or promise_in(each.body)
         if text and (each.author == pull.author or github.has_a_say(each.author)):
             record_followup(pull, each, text, said)
             known.add(each.anchor)

@@ -5,6 +5,9 @@ from enum import StrEnum
 from bot.models import Order
 from dashboard.models import Change
 
+MOST_WORDS = 32
+"""Of a command's line, that are read."""
+
 
 class Outcome(StrEnum):
     """All but DONE are answered, with the text of that name in `templates/bot/LANGUAGE/answer.md`."""

@@ -1,6 +1,6 @@
 """`/opwatch followup TEXT`. It is recorded with the promises, since a review thread can hold one too."""
 
-from bot.commands.command import Call, Command, Outcome
+from bot.commands.command import MOST_WORDS, Call, Command, Outcome
 from dashboard.triage.models import FollowUp
 
 NAME = "followup"
@@ -20,4 +20,4 @@ def perform(call: Call) -> Outcome:
     return Outcome.REFUSED if call.arguments else Outcome.TYPO
 
 
-COMMAND = Command(perform, most_arguments=8, for_anyone=True)
+COMMAND = Command(perform, most_arguments=MOST_WORDS, for_anyone=True)

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from bot.commands.command import MOST_WORDS
+
 PREFIX = "/opwatch"
-_MOST_WORDS = 8
-_LONGEST_WORD = 64
+_LONGEST_WORD = 400
 _BREAKS = ("softbreak", "hardbreak")
 
 
@@ -16,7 +17,7 @@ def parse(body: str) -> list[str] | None:
     if (command := command_in(body)) is None:
         return None
     words = command.partition("\n")[0].replace("`", " ").lower().split()
-    return [word[:_LONGEST_WORD] for word in words[:_MOST_WORDS]] or ["help"]
+    return [word[:_LONGEST_WORD] for word in words[:MOST_WORDS]] or ["help"]
 
 
 def command_in(body: str) -> str | None:
@@ -27,9 +28,8 @@ def command_in(body: str) -> str | None:
     if PREFIX not in body.lower():
         return None
     for token in MarkdownIt().parse(body.removeprefix("\ufeff")):
-        children = token.children if token.type == "inline" and token.level == 1 else None
-        for index, child in enumerate(children or ()):
-            assert children
+        children = (token.children or []) if token.type == "inline" and token.level == 1 else []
+        for index, child in enumerate(children):
             at_line_start = index == 0 or children[index - 1].type in _BREAKS
             words = child.content.lower().split()
             if at_line_start and child.type == "text" and child.level == 0 and words[:1] == [PREFIX]:

@@ -1,5 +1,5 @@
 """`/opwatch help`."""
 
-from bot.commands.command import Command, Outcome
+from bot.commands.command import MOST_WORDS, Command, Outcome
 
-COMMAND = Command(lambda _: Outcome.HELP, most_arguments=8, for_anyone=True)
+COMMAND = Command(lambda _: Outcome.HELP, most_arguments=MOST_WORDS, for_anyone=True)

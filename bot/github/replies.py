@@ -88,6 +88,11 @@ class Pull(Reply, frozen=True):
     """None in a list, and while GitHub is working it out."""
     mergeable_state: Text = ""
 
+    @property
+    def blocked(self) -> bool:
+        """The branch's rules forbid merging it as it is."""
+        return self.mergeable_state == "blocked"
+
 
 class Comment(Identified, frozen=True):
     user: User
@@ -95,6 +100,7 @@ class Comment(Identified, frozen=True):
     created_at: datetime
     updated_at: datetime
     path: Text = ""
+    pull_request_review_id: Id | None = None
     in_reply_to_id: Id | None = None
     original_commit_id: ShaOrNone = ""
     original_start_line: Number | None = None

@@ -1,3 +1,5 @@
+import re
+
 from django.db import models
 
 from bot.models.links import Link
@@ -6,6 +8,7 @@ from changes.reviews.spans import Span
 from dashboard.models import PullRequest
 
 _ANCHORS = {"comment": "issuecomment-", "review": "pullrequestreview-", "review_comment": "discussion_r"}
+_OUR_MARKER = re.compile(r"<!-- opwatch( answer \d+)? -->\Z")
 
 
 class Silence(models.TextChoices):
@@ -91,7 +94,6 @@ class Remark(models.Model):
     state = models.CharField(max_length=40, blank=True, help_text="A review's, in lower case.")
     path = models.TextField(blank=True)
     said_at = models.DateTimeField(null=True, help_text="Empty for a review that is not submitted.")
-    edited = models.BooleanField(default=False)
     sha = models.CharField(max_length=64, blank=True, help_text="The head that it was made on.")
     reply_to = models.BigIntegerField(null=True, help_text="The comment that began its thread.")
     first_line = models.PositiveIntegerField(null=True)
@@ -105,6 +107,11 @@ class Remark(models.Model):
         return f"{self.kind} {self.github_id}"
 
     @property
+    def is_a_bots(self) -> bool:
+        """With a token, Opwatch writes as a user who has write access, and only its markers tell."""
+        return self.author.endswith("[bot]") or _OUR_MARKER.search(self.body) is not None
+
+    @property
     def said(self) -> Said:
         assert self.said_at
         prefix = _ANCHORS[self.kind]
@@ -113,7 +120,6 @@ class Remark(models.Model):
             self.author,
             self.body,
             self.said_at,
-            edited=self.edited,
             stance=self.state,
             sha=self.sha,
             thread=f"{prefix}{self.reply_to or self.github_id}",

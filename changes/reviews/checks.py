@@ -12,7 +12,8 @@ _GATE_NAME = re.compile(
 )
 _GATE_SUMMARY = re.compile(
     r"\b(needs?|requires?|awaiting|waiting for|missing)( \w+){0,4} approvals?\b"
-    r"|\bapprovals? (is |are )?(needed|required|missing)\b"
+    r"|\b(approvals?|reviews?) (is |are )?(needed|required|missing)\b"
+    r"|\b(agreement|cla)( \w+)? not (yet |been ){0,2}signed\b"
 )
 
 
@@ -51,6 +52,11 @@ class Marked:
     url: str = ""
     ran_on_base: bool = True
 
+    @property
+    def group(self) -> str:
+        """Its mark. But a failure is not known to be new where the base has no result."""
+        return "uncompared" if self.mark == Mark.NEW and not self.ran_on_base else self.mark
+
 
 def mark_checks(
     head: Iterable[Reported], base: Sequence[Reported], gates: Sequence[str] = ()
@@ -67,14 +73,16 @@ def mark_checks(
         return Mark(check.result)
 
     marked = [Marked(each.name, mark(each), each.url, each.name in finished) for each in head]
-    return sorted(marked, key=lambda each: (list(Mark).index(Mark(each.mark)), each.name))
+    return sorted(marked, key=lambda each: (list(Mark).index(Mark(each.mark)), each.group, each.name))
 
 
 def is_gate(check: Reported, patterns: Iterable[str] = ()) -> bool:
+    """A name alone tells only once the check has failed: until then it may just be running."""
     return (
         check.result == Result.HELD
         or any(fnmatchcase(check.name.lower(), pattern.lower()) for pattern in patterns)
-        or bool(_GATE_NAME.search(_words(check.name)) or _GATE_SUMMARY.search(check.summary.lower()))
+        or bool(_GATE_SUMMARY.search(check.summary.lower()))
+        or (check.result == Result.FAILED and bool(_GATE_NAME.search(_words(check.name))))
     )
 
 

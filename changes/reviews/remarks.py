@@ -19,7 +19,6 @@ class Said:
     author: str
     body: str
     at: datetime
-    edited: bool = False
     stance: str = ""
     """A review's."""
     sha: str = ""

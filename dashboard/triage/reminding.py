@@ -29,9 +29,9 @@ def remind(pull: PullRequest, change: Change) -> None:
 
 def _touches(git: Git, change: Change, paths: dict[str, str | None], followup: FollowUp) -> bool:
     path = next((each for each in (followup.later_path, followup.path) if each in paths), None)
-    if not (path and followup.span and (landing := followup.pull.landing)):
+    if not (path and followup.span and (merged := followup.pull.merge_sha)):
         return False
-    if git.merge_base(landing.head.sha, change.base) != landing.head.sha:  # it does not have those lines
+    if git.merge_base(merged, change.base) != merged:  # it does not have those lines
         return False
     with suppress(GitError):
         at_base = f"{change.base}:{path}"

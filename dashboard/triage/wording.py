@@ -24,7 +24,7 @@ REASONS: dict[str, str] = {
     Reason.RUNNING: "checks are running",
     Reason.REGRESSION: "it makes an op worse",
     Reason.LACKS_FIX: "it backports a regression without its fix",
-    Reason.FAILING: "checks are newly failing",
+    Reason.FAILING: "checks are failing",
     Reason.CHANGES_REQUESTED: "changes were requested",
     Reason.CONFLICTS: "it conflicts with its branch",
     Reason.UNANSWERED: "review comments have no answer",

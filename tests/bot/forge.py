@@ -28,6 +28,7 @@ class Pull:
     created_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     requested: list = field(default_factory=list)
     mergeable: bool | None = None
+    mergeable_state: str = "clean"
 
 
 class Forge:

@@ -125,7 +125,8 @@ def list_pulls(forge, query, **_):
 @route("GET", r"/pulls/(\d+)")
 def get_pull(forge, number, **_):
     pull = found(forge.pulls, number)
-    return as_pull(forge, pull) | {"user": user(pull.user or "ghost"), "mergeable": pull.mergeable}
+    merging = {"mergeable": pull.mergeable, "mergeable_state": pull.mergeable_state}
+    return as_pull(forge, pull) | merging | {"user": user(pull.user or "ghost")}
 
 
 @route("GET", r"/pulls/(\d+)/reviews")

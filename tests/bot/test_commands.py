@@ -110,6 +110,14 @@ def test_a_typo_or_a_refusal_is_answered_once(scene):
     assert scene.headline(pull) == "No regression"
 
 
+def test_a_command_for_anyone_cannot_make_the_bot_flood_a_thread(scene):
+    pull = scene.open(state="closed")
+    for _ in range(3):
+        scene.forge.comment(pull, "/opwatch split", STRANGER)
+    scene.deliver()
+    assert len(scene.answers(pull)) == 1
+
+
 def test_rerun_takes_an_op_and_a_backend(scene):
     pull = scene.open()
     scene.settle()

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from bot import tasks
 from bot.models import Conversation
 from bot.templatetags.github import code
 from dashboard.ingest.updating import ingest
@@ -106,6 +107,23 @@ def test_a_merged_pull_request_that_broke_an_op_is_told(scene):
     assert pull.merge_sha[:12] in scene.comment(pull)
 
 
+@pytest.mark.parametrize("where", ["later", "release", "while open"])
+def test_a_commit_that_only_bears_its_number_is_not_its_fault(scene, repo, where):
+    repo.git("branch", "release")
+    ingest(scene.link.repository, "release")
+    pull = scene.open()
+    if where != "while open":
+        scene.forge.merge(pull)
+    scene.settle()
+    branch = "release" if where == "release" else "main"
+    repo.git("checkout", branch)
+    scene.runner.script[repo.commit("Something like it (#1)", {"other.py": ""})] = WRONG
+    ingest(scene.link.repository, branch)
+    scene.settle()
+    assert Check.objects.filter(verdict="regression").exists()
+    assert scene.headline(pull) in (None, "No regression")
+
+
 def test_a_pull_request_that_touches_nothing_checked_can_be_left_unrun(scene, repo):
     repo.commit("Become Paddle", {"python/paddle/__init__.py": "", "paddle/phi/kernels/CMakeLists.txt": ""})
     Repository.objects.update(
@@ -176,3 +194,11 @@ def test_a_backport_of_a_regression_without_its_fix_is_told_and_waits_for_its_au
     scene.settle()
     assert "**It backports `#70`, which regressed, without `#71`.**" in scene.comment(pull)
     assert "waits for the author" in scene.comment(pull)
+
+    for _ in range(2):
+        tasks.poll_all()
+    repo.git("checkout", "release")
+    repo.commit("Mend sum (#71) (#72)", {"sum.py": "fast = 2\n"})
+    ingest(scene.link.repository, "release")
+    tasks.poll_all()
+    assert "without `#71`" not in scene.comment(pull)

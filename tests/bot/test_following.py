@@ -209,7 +209,7 @@ def test_a_pull_request_that_was_hidden_for_a_while_is_taken_up_again(scene):
     scene.github.fail_once("GET", "/pulls/1", 404)
     scene.forge.change(pull, "edited")
     scene.settle()
-    assert scene.silence(pull) == "gone"
+    assert (scene.silence(pull), PullRequest.objects.get().state) == ("gone", "closed")
     scene.forge.change(pull, "edited")
     scene.settle()
     assert scene.headline(pull) == "No regression"

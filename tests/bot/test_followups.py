@@ -5,6 +5,7 @@ import pytest
 from dashboard.models import Repository
 from dashboard.triage.models import FollowUp, Standing
 from tests.bot.forge import STRANGER
+from tests.bot.routes import TOKEN_USER
 
 PATH = "project/unzip.py"
 
@@ -40,7 +41,8 @@ def test_a_finding_is_worth_a_comment_and_its_dismissal_survives_a_push(scene, p
     assert finding.startswith(f"- `{PATH}:4` ")
     assert (run["conclusion"], [each["start_line"] for each in run["annotations"]]) == ("success", [4])
 
-    command = f"/opwatch dismiss {finding.partition('<sub>')[2][:12]}"
+    others = [f"{number:012}" for number in range(9)]
+    command = f"/opwatch dismiss {' '.join(others)} {'，'.join(others)},{finding.partition('<sub>')[2][:12]}"
     scene.forge.comment(pull, command, STRANGER)
     scene.deliver()
     assert Standing.objects.get().findings == 1
@@ -106,3 +108,26 @@ def test_the_command_records_its_text_once_from_anywhere(scene, pull):
     ]
     assert [content for _, content in forge.reactions] == ["+1", "confused"]
     assert "`` Rename `__len__`，并补充文档 for @everyone ``" in scene.comment(pull)
+
+
+def test_a_command_that_was_drafted_in_a_review_is_recorded_with_a_deleted_accounts_thread(scene, pull):
+    thread = scene.forge.comment_on(pull, PATH, 4, "Is it copied?")
+    scene.forge.reply(pull, thread, "/opwatch followup Copy it first")
+    (_, question), (_, answer) = scene.forge.line_comments
+    question["user"] = None
+    answer["updated_at"] = f"{scene.forge.now():%FT%TZ}"
+    scene.github.checks_per_route = 0
+    scene.deliver()
+    followup = FollowUp.objects.get()
+    assert (followup.text, followup.thread[0]["body"]) == ("Copy it first", "Is it copied?")
+
+
+def test_what_a_bot_writes_is_no_promise(scene, settings):
+    settings.OPWATCH_GITHUB_APP_ID, settings.OPWATCH_GITHUB_TOKEN, scene.author = "", "user-token", TOKEN_USER
+    scene.link.update(trusted=TOKEN_USER)
+    pull = scene.open(user="updater[bot]")
+    scene.forge.comment(pull, "I will update the rest in a separate PR.", "updater[bot]")
+    scene.forge.comment(pull, "/opwatch help")
+    scene.deliver()
+    assert "something to do after the merge" in scene.answers(pull)[0]
+    assert not FollowUp.objects.exists()

@@ -55,17 +55,20 @@ def test_other_checks_are_marked_with_or_without_webhooks(scene, repo, client):
     forge.review(pull, "APPROVED")
     forge.run_check(repo.head, "windows", "failure")
     forge.run_check(pull.head, "windows", "failure", details_url="javascript:alert(1)")
+    forge.run_check(repo.head, "linux", "success")
     forge.run_check(pull.head, "linux")
     scene.settle()
     assert waiting(pull) == ("ci", "running")
 
     before = len(scene.github.requests)
     forge.run_check(pull.head, "linux", "failure")
+    forge.run_check(pull.head, "coverage", "failure")
     forge.set_status(pull.head, "PR-CI-APPROVAL", "failure")
     scene.send(*forge.events[-1])
     assert not any("/pulls/" in path for _, path in scene.github.requests[before:])
-    assert scene.comment(pull).removesuffix(" <!-- opwatch -->").splitlines()[-3:] == [
+    assert scene.comment(pull).removesuffix(" <!-- opwatch -->").splitlines()[-4:] == [
         "- New failures: `linux`",
+        "- Failing, with no result on the base to compare with: `coverage`",
         "- Approval gates, which no change to the code can mend: `PR-CI-APPROVAL`",
         "- Also failing on the base: `windows`",
     ]
@@ -75,7 +78,8 @@ def test_other_checks_are_marked_with_or_without_webhooks(scene, repo, client):
     scene.deliver()
     for _ in range(2):
         tasks.poll_all()
-    forge.run_check(pull.head, "linux", "success")
+    for name in ("linux", "coverage"):
+        forge.run_check(pull.head, name, "success")
     tasks.poll_all()
     assert waiting(pull) == ("reviewer", "gate")
 
@@ -84,6 +88,29 @@ def test_other_checks_are_marked_with_or_without_webhooks(scene, repo, client):
     remaining = scene.github.remaining
     tasks.poll_all()
     assert scene.github.remaining == remaining
+
+
+def test_a_block_that_ends_with_the_required_checks_is_noticed(scene):
+    pull = scene.open(mergeable_state="blocked")
+    scene.forge.review(pull, "APPROVED")
+    scene.settle()
+    for _ in range(2):
+        tasks.poll_all()
+    assert waiting(pull) == ("reviewer", "more_reviews")
+
+    pull.mergeable_state = "clean"
+    tasks.poll_all()
+    assert waiting(pull) == ("merge", "ready")
+
+
+def test_a_review_that_is_still_a_draft_is_shown_to_nobody(scene, client):
+    pull = scene.open()
+    draft = scene.forge.review(pull, "PENDING", body="Second thoughts")
+    scene.forge.comment_on(pull, "sum.py", 1, "Second thoughts", pull_request_review_id=draft["id"])
+    scene.forge.comment(pull, "First thoughts")
+    scene.deliver()
+    page = client.get("/r/project/pull/1/", follow=True).text
+    assert ("First thoughts" in page, "Second thoughts" in page) == (True, False)
 
 
 def test_checks_that_cannot_be_read_do_not_hold_up_the_verdict(scene):

@@ -83,3 +83,18 @@ def test_a_failure_is_the_authors_unless_the_base_has_it_too():
         ("approval", "gate", False),
         ("a", "inherited", True),
     ]
+
+
+@pytest.mark.parametrize(
+    ("result", "summary", "mark"),
+    [
+        ("running", "Build started", "running"),
+        ("cancelled", "", "cancelled"),
+        ("running", "Contributor License Agreement is not signed yet.", "gate"),
+        ("running", "Review required by the owners", "gate"),
+        ("failed", "", "gate"),
+    ],
+)
+def test_a_gate_is_not_called_shut_before_it_says_so(result, summary, mark):
+    head = [Reported(name, result, summary) for name in ("PR-CI-APPROVAL", "license/cla")]
+    assert {each.mark for each in mark_checks(head, [])} == {mark}
