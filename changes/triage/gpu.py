@@ -1,6 +1,7 @@
 """The GPU code that a change writes, as opposed to copies."""
 
 import re
+from posixpath import basename
 
 from changes.split.paths import subject
 from changes.triage.change import Change
@@ -33,15 +34,19 @@ def new_gpu_code(change: Change, look: Look, hint: re.Pattern[str]) -> list[Sigh
 
 def _known_lines(change: Change, source: Source) -> set[str]:
     """Of the op's other GPU files. A port often copies a kernel first, and deletes the old one later."""
-    op = subject(source.path)
+    op, name = subject(source.path), basename(source.path)
     namesakes = [
-        path for path in change.base.paths if op in path and _PATH.search(path) and subject(path) == op
+        path
+        for path in change.base.paths
+        if op in path and (basename(path) == name or (_PATH.search(path) and subject(path) == op))
     ]
     sources = change.base.read(namesakes[:_MOST_NAMESAKES]).values()
     return {line for each in sources for line in squeezed_lines(each.bare)}
 
 
 def _is_copied(seen: Sighting, known: set[str]) -> bool:
-    if not (known and (function := seen.source.definition_at(seen.start))):
+    if not known:
         return False
-    return mostly_among(seen.source.bare[function.end : function.stop], known)
+    function = seen.source.definition_at(seen.start)
+    start, stop = (function.end, function.stop) if function else seen.source.span_of(seen.line)
+    return mostly_among(seen.source.bare[start:stop], known)

@@ -8,6 +8,7 @@ from changes.triage.findings import Finding
 from changes.triage.gpu import new_gpu_code
 from changes.triage.hip import hip_builds
 from changes.triage.later import Later
+from changes.triage.sharing import shared
 from changes.triage.sightings import Sighting, still_seen
 from changes.triage.source import Source
 from changes.triage.wording import quoted
@@ -18,7 +19,8 @@ _HINT = re.compile(r"\b(32|31|16|5)[uU]?\b|0x1f|0xf{8}|ballot|activemask", re.IG
 _BY_32 = r"\s*(?:[%/]\s*32|&\s*(?:31|0x1f)|>>\s*5)u?\b"
 _ASSUMPTIONS = re.compile(
     rf"""\b(?:
-    \w{{0,40}}(?:warp_?(?:size|width|threads)|(?:threads|lanes)_?per_?warp|wave_?size)\w*+[ \t={{(]++32u?\b
+    (?P<constant>\w{{0,40}}(?:warp_?(?:size|width|threads)|(?:threads|lanes)_?per_?warp|wave_?size)\w*+)
+      [ \t={{(]++32u?\b
     | \w{{0,40}}(?:lane|warp|wid\b)\w*+\s*=[^;]{{0,60}}?{_BY_32}
     | (?P<thread>(?:threadIdx\.x|tid|thread_?id){_BY_32})
     | for\s*\([\w ]+=\s*(?:16|32\s*/\s*2)\s*;[^;]{{1,40}};[^;)]{{1,40}}\)(?=[^;]{{0,200}}shfl)
@@ -28,6 +30,10 @@ _ASSUMPTIONS = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _WARP_WIDE = re.compile(r"shfl|shuffle|ballot|warp|lane|wave|wid\b", re.IGNORECASE)
+_ACROSS_LANES = re.compile(
+    r"shfl|shuffle|ballot|activemask|\blane|warp_?(reduc|sum|max|min|scan|all)|[%&][\s(]*\w*warp",
+    re.IGNORECASE,
+)
 _LOGICAL_WARP = re.compile(r"__shfl\w*\([^;]{1,200},\s*32\s*\)")
 
 
@@ -58,5 +64,17 @@ def _assumptions(source: Source) -> Iterator[Sighting]:
         start, stop = max(start, found.start() - 4000), min(stop, found.end() + 4000)
         if found["thread"] and not _WARP_WIDE.search(source.code, start, stop):
             continue  # a tile that happens to be 32 wide
+        if found["constant"] and _only_shapes_blocks(source, found["constant"]):
+            continue
         if found["mask"] or not _LOGICAL_WARP.search(source.code, start, stop):
             yield Sighting(source, *found.span())
+
+
+def _only_shapes_blocks(source: Source, constant: str) -> bool:
+    """It is used, in a file where no thread depends on its lane. An unused one may serve other files."""
+    return not _has_lanes(source) and source.code.count(constant) > 1
+
+
+@shared
+def _has_lanes(source: Source) -> bool:
+    return _ACROSS_LANES.search(source.code) is not None

@@ -117,6 +117,22 @@ def test_cmake_may_keep_a_file_from_hip(history, script):
     assert history.edited(PATH, None, "#define WARP_SIZE 32\n", beside=beside) == []
 
 
+@pytest.mark.parametrize(
+    ("use", "found"), [("dim3 block(WARP_SIZE, 4);", False), ("x = i % WARP_SIZE;", True)]
+)
+def test_a_warp_size_that_only_shapes_blocks_is_harmless(history, use, found):
+    assert (
+        bool(history.edited(PATH, None, f"#define WARP_SIZE 32\n{kernel(use)}", beside=BUILDS_HIP)) == found
+    )
+
+
+def test_a_header_that_is_copied_is_not_new(history):
+    header = "#include <hip/hip_runtime.h>\n#define WARP_SIZE 32\n" + kernel("int lane = threadIdx.x % 32;")
+
+    assert len(history.findings({}, {"phi/norm.h": header})) == 2
+    assert history.findings({"fluid/norm.h": header}, {"phi/norm.h": header}) == []
+
+
 def test_untested_cells_make_one_finding_for_each_op(history):
     cells = [
         Untested("relu", name, "gpu", dtype, PATH, 7)
