@@ -101,8 +101,10 @@ def _annotations(summary: Summary) -> list[dict[str, object]]:
     """One for each regressed op, on the changed file that names it, or else on the one changed most."""
     files = Diff.objects.filter(change=summary.change).values_list("files", flat=True).first() or []
     files = [file for file in files if file["status"] != "D"]
+    if not files:
+        return []
     annotations = []
-    for op, found in list(summary.moved.get(Move.REGRESSED, {}).items())[: MOST_ANNOTATIONS * bool(files)]:
+    for op, found in list(summary.moved.get(Move.REGRESSED, {}).items())[:MOST_ANNOTATIONS]:
         file = max(
             files, key=lambda file: (op in file["path"], (file["added"] or 0) + (file["deleted"] or 0))
         )

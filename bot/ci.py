@@ -32,9 +32,11 @@ def refresh(conversation: Conversation, pull: PullRequest, github: GitHub) -> No
 
 def read(conversation: Conversation, pull: PullRequest, github: GitHub) -> list[Marked]:
     """Costs no rate limit where nothing has changed. The base is asked only to explain a failure."""
-    reader, marked = _Reader(github, conversation.ci_pages), []
+    reader = _Reader(github, conversation.ci_pages)
+    marked: list[Marked] = []
     if pull.state == PullRequest.State.OPEN:
-        gates, head = pull.repository.config.triage.gates, reader.reported(pull.head_sha)
+        gates = pull.repository.config.triage.gates
+        head = reader.reported(pull.head_sha)
         base: list[Reported] = []
         marked = mark_checks(head, base, gates)
         for sha in _bases(pull):
@@ -56,7 +58,8 @@ def _bases(pull: PullRequest) -> list[str]:
 
 class _Reader:
     def __init__(self, github: GitHub, known: dict[str, Any]) -> None:
-        self._github, self._known = github, known
+        self._github = github
+        self._known = known
         self.pages: dict[str, Any] = {}
 
     def reported(self, sha: str) -> list[Reported]:

@@ -22,16 +22,13 @@ MOST_BYTES = 60_000
 
 def compose(conversation: Conversation, summary: Summary, *, with_review: bool = True) -> str:
     """Lists are cut shorter until it fits, and each links to the whole."""
-    link, url = (
-        conversation.link,
-        settings.OPWATCH_PUBLIC_URL + (summary.change or summary.pull).get_absolute_url(),
-    )
+    link = conversation.link
     context: dict[str, object] = {
         "summary": summary,
         "verdict": render(link, "verdict.md", {"summary": summary}),
-        "url": url,
+        "url": settings.OPWATCH_PUBLIC_URL + (summary.change or summary.pull).get_absolute_url(),
+        "review": summary.brief if with_review else None,
     }
-    context |= {"review": summary.brief if with_review else None}
     for most in (10, 3, 1):
         text = f"{render(link, 'comment.md', context | {'most': most})} {MARKER}"
         if len(text.encode()) <= MOST_BYTES:

@@ -92,10 +92,10 @@ def _act_on(delivery: Delivery) -> str:
         return "Fetching the branches."
     if (checked := payload.check_run or payload.check_suite) and payload.action == "rerequested":
         return _rerun(delivery, link, checked.head_sha, payload.sender.login)
-    if checked or delivery.event == "status":
-        return _note_check(
-            link, checked.head_sha if checked else payload.sha, checked.name if checked else payload.context
-        )
+    if checked:
+        return _note_check(link, checked.head_sha, checked.name)
+    if delivery.event == "status":
+        return _note_check(link, payload.sha, payload.context)
     issue = payload.issue if payload.issue and payload.issue.pull_request else None
     if about := payload.pull_request or issue:
         poke(link, about.number, refresh=True)

@@ -26,10 +26,8 @@ CLOSED = "the closing of the pull request"
 def follow(conversation: Conversation, pull: PullRequest, github: GitHub, fork: replies.Repo | None) -> None:
     """`fork` is the repository that holds the head's branch."""
     is_open = pull.state == PullRequest.State.OPEN
-    if pull.current and (pull.current.head.sha, conversation.base_branch) != (
-        pull.head_sha,
-        pull.base_branch,
-    ):
+    retargeted = conversation.base_branch != pull.base_branch
+    if pull.current and (retargeted or pull.current.head.sha != pull.head_sha):
         with transaction.atomic():
             lock_repository(pull.repository_id)
             _cancel(pull, pull.current, SUPERSEDED)
@@ -50,7 +48,8 @@ def follow(conversation: Conversation, pull: PullRequest, github: GitHub, fork: 
 
 
 def _read(conversation: Conversation, pull: PullRequest) -> None:
-    repository, seen_at = pull.repository, timezone.now()
+    repository = pull.repository
+    seen_at = timezone.now()
     if pull.current is None:
         Source(repository.source).fetch_pull(pull.number, settings.OPWATCH_HOME / "mirrors")
         if not repository.git.resolve(pull.head_sha):

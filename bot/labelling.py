@@ -16,7 +16,8 @@ def publish(conversation: Conversation, github: GitHub, summary: Summary) -> Non
         return
     wanted = {label.name.lower(): label.name for label in brief.routing.labels}
     # Only what a new head adds or drops: the rest was settled before.
-    settled, present = set(conversation.labelled), {name.lower(): name for name in pull.labels}
+    settled = set(conversation.labelled)
+    present = {name.lower(): name for name in pull.labels}
     missing = wanted.keys() - settled - present.keys()
     outdated = (settled - wanted.keys()) & present.keys()
     if missing or outdated:

@@ -18,8 +18,11 @@ def poke(
     Unless `at_once`, it is left to the sweep.
     """
     conversation, _ = Conversation.objects.get_or_create(link=link, number=number)
-    asks = ["asked", "refresh_asked"] if refresh or conversation.pull_id is None else ["asked"]
-    asks += ["checks_asked"] * checks
+    asks = ["asked"]
+    if refresh or conversation.pull_id is None:
+        asks.append("refresh_asked")
+    if checks:
+        asks.append("checks_asked")
     Conversation.objects.filter(pk=conversation.pk).update(**dict.fromkeys(asks, F("asked") + 1))
     if at_once:
         transaction.on_commit(lambda: poked.send(Conversation, conversation_id=conversation.pk), robust=True)

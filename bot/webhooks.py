@@ -24,10 +24,8 @@ def receive(request: HttpRequest) -> HttpResponse:
         return HttpResponse("Larger than 25 MiB.\n", status=413, content_type="text/plain")
     secret = settings.OPWATCH_GITHUB_WEBHOOK_SECRET.encode()
     expected = f"sha256={hmac.new(secret, body, hashlib.sha256).hexdigest()}"
-    if not (
-        secret
-        and hmac.compare_digest(expected.encode(), request.headers.get("X-Hub-Signature-256", "").encode())
-    ):
+    signature = request.headers.get("X-Hub-Signature-256", "")
+    if not (secret and hmac.compare_digest(expected.encode(), signature.encode())):
         return HttpResponse("The signature does not match.\n", status=403, content_type="text/plain")
 
     delivery, _ = Delivery.objects.get_or_create(

@@ -96,7 +96,8 @@ def group_into_changes(line: Iterable[str], commits: Mapping[str, Commit]) -> It
     unclaimed = dict(commits)
     for sha in line:
         head = unclaimed.pop(sha)
-        brought, reached = [], list(head.parents[1:])
+        brought = []
+        reached = list(head.parents[1:])
         while reached:
             if commit := unclaimed.pop(reached.pop(), None):
                 brought.append(commit)

@@ -14,7 +14,8 @@ _WRITE_LIMITS = ((timedelta(hours=1), 500), (timedelta(minutes=1), 80))
 
 def limited_until(status: int, headers: Mapping[str, str], body: str) -> datetime | None:
     """None unless this reply is a rate limit, which comes as 403 or 429."""
-    now, exhausted = timezone.now(), headers.get("x-ratelimit-remaining") == "0"
+    now = timezone.now()
+    exhausted = headers.get("x-ratelimit-remaining") == "0"
     if status not in (403, 429):
         return None
     if (seconds := headers.get("retry-after", "")).isdigit():

@@ -1,3 +1,5 @@
+import re
+
 from django.core.validators import RegexValidator
 from django.db import models
 from django.utils import timezone
@@ -45,10 +47,7 @@ class Link(models.Model):
         vars(self).update(fields)
 
     def lists_as_trusted(self, login: str) -> bool:
-        return (
-            login.lower()
-            in self.trusted.lower().replace(",", " ").replace("，", " ").replace("@", "").split()
-        )
+        return login.lower() in re.findall(r"[^\s,，@]+", self.trusted.lower())
 
     @property
     def backfilled(self) -> bool:

@@ -42,7 +42,8 @@ class Locator:
 
 def locate(report: Report, paths: Iterable[str]) -> tuple[dict[str, dict[int, bool]], list[str]]:
     """The report's lines by their path in the repository, and the files that it does not hold."""
-    locator, strangers = Locator(paths), []
+    locator = Locator(paths)
+    strangers = []
     located: dict[str, dict[int, bool]] = {}
     for name, lines in report.files.items():
         if path := locator.find(name, report.roots[:MOST_ROOTS]):

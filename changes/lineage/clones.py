@@ -43,7 +43,8 @@ class CloneArchive:
             return
         chosen = [self.entries[sha].step for sha in touching[-_MOST_MEASURED:]]
         for sha, files in read_diffs(self._git, chosen):
-            added, deleted = sum(file.added or 0 for file in files), sum(file.deleted or 0 for file in files)
+            added = sum(file.added or 0 for file in files)
+            deleted = sum(file.deleted or 0 for file in files)
             self.entries[sha] = replace(self.entries[sha], size=Size(len(files), added, deleted))
 
 

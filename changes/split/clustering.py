@@ -86,7 +86,8 @@ def cuts(groups: Labels, by_file: Matrix, by_group: Matrix) -> tuple[list[Labels
     whole += [*np.quantile(pairs, [0.1, 0.25, 0.5]), *np.quantile(by_file.max(axis=1), [0, 0.1, 0.25])]
     rows = []
     for labels, below, above in zip(candidates, levels, [*levels[1:], 1], strict=True):
-        same, sizes = labels[first] == labels[second], np.bincount(labels)
+        same = labels[first] == labels[second]
+        sizes = np.bincount(labels)
         agreements = [agreement(same, each) for each in (pairs, file_pairs, pairs.round())]
         shape = [len(sizes), sizes.max() / len(groups), sizes.min(), (sizes == 1).sum(), same.mean()]
         # What speaks against this cut: pairs that it parts though they are close, and the reverse.

@@ -33,7 +33,8 @@ class Forest:
         return sums
 
     def _leaves(self, rows: NDArray[np.float32]) -> NDArray[np.int32]:
-        values, offsets = rows.ravel(), np.arange(len(rows))[:, None] * rows.shape[1]
+        values = rows.ravel()
+        offsets = np.arange(len(rows))[:, None] * rows.shape[1]
         nodes = np.tile(self.roots, (len(rows), 1))
         while True:
             right = values.take(offsets + self.feature.take(nodes)) > self.threshold.take(nodes)

@@ -26,7 +26,8 @@ class Rewrite(NamedTuple):
         if not all(self):
             return self
         old, new = _NAME.findall(self.old), _NAME.findall(self.new)
-        gone, come = next((n for n in old if n not in new), ""), next((n for n in new if n not in old), "")
+        gone = next((n for n in old if n not in new), "")
+        come = next((n for n in new if n not in old), "")
         return Rewrite(gone, come) if gone or come else self
 
     @property

@@ -54,7 +54,7 @@ def split_change(
     commits = read_commits(git, head, exclude=[base])
     if head not in commits:
         raise GitError(f"{head[:10]} adds nothing to {base[:10]}: the base comes first")
-    base = _merge_base(git, base, head)
+    base = git.merge_base(base, head) or base  # unrelated, or too shallow to tell
     with borrowing(git) as scratch:
         pulls = bundled(head, commits)
         drafts = list(replay(scratch, base, pulls)) if pulls else []
@@ -73,13 +73,6 @@ def split_change(
         kept = {draft: (sha, files) for draft, sha, files in zip(drafts, shas, made, strict=True) if files}
         stack = _stack(base, head, {draft: files for draft, (_, files) in kept.items()}, limits)
         yield Split(stack, git, scratch, list(kept.values()))
-
-
-def _merge_base(git: Git, base: str, head: str) -> str:
-    try:
-        return git.words("merge-base", base, head)[0]
-    except GitError:  # unrelated, or too shallow to tell
-        return base
 
 
 def _files(scratch: Git, steps: Sequence[tuple[str, str]]) -> list[list[FileChange]]:
@@ -102,6 +95,7 @@ def _stack(base: str, head: str, drafts: Mapping[Draft, Sequence[FileChange]], l
         )
         earlier = on_paths[index] | {indices[other] for other in draft.needs if other in indices}
         count = sum(1 + (file.status == "T") for file in files)
+        fits = limits.admit(count, sum(file.added for file in files))
         parts.append(
             Part(
                 title=one_line(draft.title),
@@ -110,9 +104,7 @@ def _stack(base: str, head: str, drafts: Mapping[Draft, Sequence[FileChange]], l
                 reason=one_line(draft.reason),
                 files=files,
                 depends_on=tuple(sorted(earlier)),
-                oversize_reason=None
-                if limits.admit(count, sum(file.added for file in files))
-                else draft.excuse,
+                oversize_reason=None if fits else draft.excuse,
                 pattern=draft.pattern,
                 pull_request=draft.pull_request,
             )
@@ -127,8 +119,7 @@ def _needed_to_apply(parts: Iterable[Sequence[FileChange]]) -> Iterator[set[int]
     for index, files in enumerate(parts):
         paths = [path for file in files for path in (file.path, file.old_path) if path]
         above = {folder for path in paths for folder in folders(path)}
-        yield {at[path] for path in (*paths, *above) if path in at} | {
-            below[path] for path in paths if path in below
-        }
+        same_or_above = {at[path] for path in (*paths, *above) if path in at}
+        yield same_or_above | {below[path] for path in paths if path in below}
         at |= dict.fromkeys(paths, index)
         below |= dict.fromkeys(above, index)

@@ -86,15 +86,10 @@ def _definitions(root: Node, offset: int) -> Iterator[Definition]:
                     pending.append((body, depth + 1))
                 if name := _name(node):
                     first = parent if parent.type in _PREFIXED else node
-                    (line, _), (start, _), (last, column) = (
-                        name.start_point,
-                        first.start_point,
-                        node.end_point,
-                    )
-                    stop = last + bool(column)
-                    yield Definition(
-                        text(name.text or b""), offset + line, offset + start, offset + stop, depth
-                    )
+                    line = offset + name.start_point[0]
+                    start = offset + first.start_point[0]
+                    stop = offset + node.end_point[0] + bool(node.end_point[1])
+                    yield Definition(text(name.text or b""), line, start, stop, depth)
 
 
 def _name(definition: Node) -> Node | None:

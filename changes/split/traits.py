@@ -72,7 +72,8 @@ def _from_text(file: Facts, vocabulary: Vocabulary, telling: frozenset[str]) -> 
 
 
 def _from_past(file: Facts, past: Past) -> dict[str, Weighted]:
-    own, nearby = past.latest(file.old_path, 60), past.latest(f"{dirname(file.old_path)}/", 40)
+    own = past.latest(file.old_path, 60)
+    nearby = past.latest(f"{dirname(file.old_path)}/", 40)
     latest = [past.steps[position] for position in own[:5] or nearby[:3]]
 
     def by_focus(positions: Iterable[int]) -> Weighted:

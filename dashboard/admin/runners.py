@@ -28,7 +28,8 @@ class RunnerAdmin(admin.ModelAdmin[Runner]):
 
     @admin.action(description="Issue a new token", permissions=["change"])
     def issue_token(self, request: HttpRequest, runners: QuerySet[Runner]) -> HttpResponse:
-        url, commands = request.build_absolute_uri("/"), []
+        url = request.build_absolute_uri("/")
+        commands = []
         for runner in runners:
             leases.revoke(runner, "The runner's token was replaced.")
             commands.append(

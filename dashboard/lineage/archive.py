@@ -115,12 +115,8 @@ class StoredArchive:
             own = places.get(pk) or self._proposed_for(meant_for, base)
             title = title if pk in places else pull_title or title
             size = None if files is None else Size(files, added, deleted)
-            yield (
-                pk,
-                Entry(
-                    pk, sha, base, number, title, time, own, self.trunk in own, pieces[pk], body or "", size
-                ),
-            )
+            on_trunk = self.trunk in own
+            yield pk, Entry(pk, sha, base, number, title, time, own, on_trunk, pieces[pk], body or "", size)
 
     def _proposed_for(self, branch: str | None, base: str) -> dict[str, int]:
         if not branch:  # a commit that CI built

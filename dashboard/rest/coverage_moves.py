@@ -64,7 +64,8 @@ def compare_coverage(
 ) -> object:
     """The cells that were added between two commits, and then those removed."""
     repository = repository_named(request, name)
-    ends, scanner = [point_named(repository, each) for each in (base, head)], scanner_for(repository)
+    ends = [point_named(repository, each) for each in (base, head)]
+    scanner = scanner_for(repository)
     before, after = (scanner.inventory(each.sha) for each in ends)
     moved = [(move, True) for move in moves(after, before)] + [(move, False) for move in moves(before, after)]
     return paging.in_order(request, moved).shaped(lambda each: as_row(each[0], added=each[1]))

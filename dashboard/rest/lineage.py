@@ -28,10 +28,8 @@ def list_kinships(
     """The backports, reverts and relands, the last found first."""
     archive = StoredArchive(repository_named(request, name))
     catch_up(archive)
-    rows = standing().filter(
-        change__repository=archive.repository, **{"relation": relation} if relation else {}
-    )
-    page = paging.newest_first(request, rows)
+    rows = standing().filter(change__repository=archive.repository)
+    page = paging.newest_first(request, rows.filter(relation=relation) if relation else rows)
     return Slice(archive.kinships(page.items), page.next)
 
 

@@ -1,5 +1,6 @@
 from datetime import datetime
 
+from django.db.models import Q
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
@@ -34,8 +35,9 @@ class NewMute(Schema):
 @router.get("repositories/{name}/mutes", response=Page[Mute])
 def list_mutes(request: HttpRequest, name: str, paging: Query[Paging], expired: bool = False) -> object:
     """Those in force, or those that have expired."""
-    mutes, over = repository_named(request, name).mutes, {"expires_at__lte": timezone.now()}
-    return paging.newest_first(request, mutes.filter(**over) if expired else mutes.exclude(**over))
+    over = Q(expires_at__lte=timezone.now())
+    mutes = repository_named(request, name).mutes.filter(over if expired else ~over)
+    return paging.newest_first(request, mutes)
 
 
 @router.post("repositories/{name}/mutes", auth=PersonalToken("dashboard.add_mute"), response={201: Mute})

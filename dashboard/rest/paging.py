@@ -47,11 +47,6 @@ class Paging(Schema):
     def _slice(self, request: HttpRequest, found: list[Item], cursor: Callable[[Item], int]) -> Slice[Item]:
         if len(found) <= self.limit:
             return Slice(found, None)
-        return Slice(found[:-1], address_with(request, cursor=cursor(found[-2])))
-
-
-def address_with(request: HttpRequest, **parameters: object) -> str:
-    query = request.GET.copy()
-    for name, value in parameters.items():
-        query[name] = str(value)
-    return request.build_absolute_uri(f"?{query.urlencode()}")
+        query = request.GET.copy()
+        query["cursor"] = str(cursor(found[-2]))
+        return Slice(found[:-1], request.build_absolute_uri(f"?{query.urlencode()}"))

@@ -36,7 +36,9 @@ def list_pull_requests(
     request: HttpRequest, name: str, paging: Query[Paging], state: models.PullRequest.State | None = None
 ) -> object:
     """Highest number first."""
-    pulls = repository_named(request, name).pull_requests.filter(**{"state": state} if state else {})
+    pulls = repository_named(request, name).pull_requests.all()
+    if state:
+        pulls = pulls.filter(state=state)
     related = (f"current__{each}" for each in ("repository", "head", "pull_request"))
     return paging.newest_first(request, pulls.select_related(*related), "number")
 

@@ -1,6 +1,5 @@
 import zlib
 
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
@@ -51,17 +50,11 @@ def get_split(request: HttpRequest, pk: int) -> object:
 @router.get("changes/{int:pk}/split/parts", response=Page[Part])
 def list_parts(request: HttpRequest, pk: int, paging: Query[Paging]) -> object:
     """In the order of the stack. There are none until the split is `done`."""
-    return paging.in_order(request, _parts(request, pk).defer("patch", "diff"))
+    return paging.in_order(request, models.parts_of(change_numbered(request, pk)).defer("patch", "diff"))
 
 
 @router.get("changes/{int:pk}/split/parts/{int:number}/patch")
 def get_patch(request: HttpRequest, pk: int, number: int) -> HttpResponse:
     """Not JSON: the bytes for `git am`."""
-    part = get_object_or_404(_parts(request, pk).only("patch"), number=number)
+    part = get_object_or_404(models.parts_of(change_numbered(request, pk)).only("patch"), number=number)
     return HttpResponse(zlib.decompress(part.patch), "text/x-patch")
-
-
-def _parts(request: HttpRequest, pk: int) -> QuerySet[models.Part]:
-    return models.Part.objects.filter(
-        split=change_numbered(request, pk).pk, split__state=models.Split.State.DONE
-    )

@@ -15,7 +15,7 @@ from dashboard.rest.followups import FollowUp
 from dashboard.rest.lookups import change_numbered, repository_named
 from dashboard.rest.paging import Page, Paging
 from dashboard.triage import actions
-from dashboard.triage.briefs import Brief, brief_of
+from dashboard.triage.briefs import Brief, brief_of, pull_with_finding
 from dashboard.triage.inbox import open_pulls
 
 router = Router(tags=["Triage"])
@@ -93,7 +93,8 @@ class InboxFilter(Paging):
 @router.get("repositories/{name}/inbox", response=Page[InboxEntry])
 def list_inbox(request: HttpRequest, name: str, wanted: Query[InboxFilter]) -> object:
     """Open pull requests, in the order in which they need attention."""
-    repository, state = repository_named(request, name), wanted.state or ""
+    repository = repository_named(request, name)
+    state = wanted.state or ""
     pulls = open_pulls(repository, reviewer=wanted.reviewer, area=wanted.area, state=state, age=wanted.age)
     return wanted.in_order(request, pulls)
 
@@ -141,7 +142,6 @@ def _brief(request: HttpRequest, pk: int) -> Brief:
 
 
 def _pull_with_finding(request: HttpRequest, pk: int, key: str) -> models.PullRequest:
-    brief = brief_of(change_numbered(request, pk))
-    if not (brief.pull and brief.reading and key in {each.key for each in brief.reading.findings}):
+    if (pull := pull_with_finding(change_numbered(request, pk), key)) is None:
         raise HttpError(404, "This is no finding on a pull request.")
-    return brief.pull
+    return pull

@@ -60,3 +60,8 @@ class Part(models.Model):
     @property
     def quick(self) -> bool:
         return Kind(self.kind).quick
+
+
+def parts_of(change: Change) -> models.QuerySet[Part]:
+    """None until its split is done: those that are stored may be for other limits."""
+    return Part.objects.filter(split=change.pk, split__state=Split.State.DONE)

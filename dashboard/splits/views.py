@@ -5,7 +5,6 @@ from tempfile import TemporaryFile
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.core.paginator import Paginator
-from django.db.models import QuerySet
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.http import content_disposition_header
@@ -16,7 +15,7 @@ from changes.split.stack import CAVEAT, Kind
 from dashboard.models import Change, Repository
 from dashboard.splits import drawing, highlighting
 from dashboard.splits.asking import can_split
-from dashboard.splits.models import Part, Split
+from dashboard.splits.models import Split, parts_of
 from dashboard.splits.tasks import split_soon
 
 ROWS_A_PAGE = 250
@@ -29,17 +28,13 @@ def _change(request: HttpRequest, name: str, pk: int) -> Change:
     )
 
 
-def _parts(change: Change) -> QuerySet[Part]:
-    return Part.objects.filter(split=change.pk, split__state=Split.State.DONE)
-
-
 @require_safe
 def split_detail(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     change = _change(request, name, pk)
     if not can_split(change):
         raise Http404
     [split] = split_soon(change.repository, [change])
-    parts = list(_parts(change).defer("patch", "diff")) if split.state == Split.State.DONE else []
+    parts = list(parts_of(change).defer("patch", "diff")) if split.state == Split.State.DONE else []
     merged = [part.pull_request for part in parts if part.kind == Kind.MERGED]
     boxes = drawing.treemap([part.added + part.deleted + len(part.files) for part in parts])
     context = {
@@ -68,7 +63,7 @@ def split_detail(request: HttpRequest, name: str, pk: int) -> HttpResponse:
 @vary_on_headers("HX-Request")
 def part_diff(request: HttpRequest, name: str, pk: int, number: int) -> HttpResponse:
     change = _change(request, name, pk)
-    part = get_object_or_404(_parts(change).defer("patch"), number=number)
+    part = get_object_or_404(parts_of(change).defer("patch"), number=number)
     rows = list(highlighting.rows(zlib.decompress(part.diff), part.files))
     page = Paginator(rows, ROWS_A_PAGE).get_page(request.GET.get("page"))
     context = {
@@ -84,7 +79,7 @@ def part_diff(request: HttpRequest, name: str, pk: int, number: int) -> HttpResp
 
 @require_safe
 def part_patch(request: HttpRequest, name: str, pk: int, number: int) -> HttpResponse:
-    part = get_object_or_404(_parts(_change(request, name, pk)).only("name", "patch"), number=number)
+    part = get_object_or_404(parts_of(_change(request, name, pk)).only("name", "patch"), number=number)
     disposition = content_disposition_header(True, f"{part.name}.patch")
     return HttpResponse(
         zlib.decompress(part.patch), "text/x-patch", headers={"Content-Disposition": disposition}
@@ -94,11 +89,11 @@ def part_patch(request: HttpRequest, name: str, pk: int, number: int) -> HttpRes
 @require_safe
 def all_patches(request: HttpRequest, name: str, pk: int) -> FileResponse:
     change = _change(request, name, pk)
-    if not _parts(change).exists():
+    if not parts_of(change).exists():
         raise Http404
     archive = TemporaryFile()  # noqa: SIM115 (the response closes it)
     with ZipFile(archive, "w", ZIP_DEFLATED) as zipped:
-        for part_name, patch in _parts(change).values_list("name", "patch").iterator(chunk_size=20):
+        for part_name, patch in parts_of(change).values_list("name", "patch").iterator(chunk_size=20):
             zipped.writestr(f"{part_name}.patch", zlib.decompress(patch))
     archive.seek(0)
     return FileResponse(archive, as_attachment=True, filename=f"{change.head}-patches.zip")

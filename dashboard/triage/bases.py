@@ -22,7 +22,8 @@ class Basis:
 
 
 def basis_of(change: Change) -> Basis:
-    config, pull = change.repository.config.triage, change.pull_request
+    config = change.repository.config.triage
+    pull = change.pull_request
     title = pull.title if pull else change.title
     description = pull.body if pull and pull.head_sha and "unfilled-template" in config.rules_on else None
     split = Split.objects.filter(pk=change.pk, state=Split.State.DONE).values_list(

@@ -93,13 +93,19 @@ class Brief:
             return RocmRun.NO_VARIANT
         if self.change.checks.filter(variant__in=variants, head__isnull=False).exists():
             return None
-        served = any(each.upload for each in variants.values()) or Runner.objects.attached().filter(
-            backend=ROCM
-        )
+        uploaded = any(each.upload for each in variants.values())
+        served = uploaded or Runner.objects.attached().filter(backend=ROCM).exists()
         return RocmRun.ASKED if served else RocmRun.NO_RUNNER
 
 
 def brief_of(change: Change, pull: PullRequest | None = None) -> Brief:
     """`pull` is by default the change's own. Two pull requests can propose the same change."""
-    pull, reading = pull or change.pull_request, Reading.objects.filter(pk=change.pk).first()
+    pull = pull or change.pull_request
+    reading = Reading.objects.filter(pk=change.pk).first()
     return Brief(change, pull, reading, *sift(reading, change.repository, pull))
+
+
+def pull_with_finding(change: Change, key: str) -> PullRequest | None:
+    """The one on which that finding of the change can be dismissed."""
+    reading = Reading.objects.filter(pk=change.pk).first()
+    return change.pull_request if reading and key in {each.key for each in reading.findings} else None

@@ -42,7 +42,9 @@ def _review(followup: FollowUp, branch: Branch, landing: Placement) -> None:
 
 def _stands(followup: FollowUp, branch: Branch, sha: str) -> bool:
     assert followup.finding
-    finding, repository, untested = Finding(**followup.finding), branch.repository, None
+    finding = Finding(**followup.finding)
+    repository = branch.repository
+    untested = None
     if finding.rule == "untested-kernel":
         tests = snapshot_at(repository, sha).tests
         untested = [
@@ -60,7 +62,8 @@ def _stands(followup: FollowUp, branch: Branch, sha: str) -> bool:
 
 def _path_now(followup: FollowUp, branch: Branch, landing: Placement) -> str:
     """After any number of renames. A file that was deleted keeps its last name."""
-    git, path = branch.repository.git, followup.later_path or followup.path
+    git = branch.repository.git
+    path = followup.later_path or followup.path
     since = followup.stood_at or landing.change.head.sha
     while not has_path(git, branch.tip, path):
         walk = ["rev-list", "--first-parent", "--max-count=1", f"{since}..{branch.tip}"]

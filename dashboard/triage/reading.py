@@ -12,7 +12,7 @@ from changes.triage.findings import Finding, Untested
 from dashboard.coverage.assessing import assessment_of
 from dashboard.coverage.scanner import fork_point
 from dashboard.models import Change, PullRequest
-from dashboard.splits.models import Part, Split
+from dashboard.splits.models import parts_of
 from dashboard.triage.bases import Basis, basis_of
 from dashboard.triage.models import Reading
 from opcheck.ops import OPS
@@ -77,14 +77,15 @@ def _branch_tip(change: Change, base: str) -> str | None:
 
 def _route(change: Change, base: str, basis: Basis) -> Routing:
     assessment = assessment_of(change)
-    parts = Part.objects.filter(split=change.pk, split__state=Split.State.DONE)
     context = Context(
         title=basis.title,
         author=change.pull_request.author if change.pull_request else "",
         touched_ops=[each.op for each in assessment.ops.all()],
         known_ops=[op.name for op in OPS],
         cells=[MovedCell(move.dtype, move.devices) for move in assessment.moves.all()],
-        parts=[[file["path"] for file in files] for files in parts.values_list("files", flat=True)],
+        parts=[
+            [file["path"] for file in files] for files in parts_of(change).values_list("files", flat=True)
+        ],
         areas=change.repository.config.triage.areas,
     )
     return route(change.repository.git, base, change.head.sha, context, settings.OPWATCH_HOME)

@@ -49,7 +49,9 @@ def report_on(request: Request, scan: Callable[[], Scan]) -> Report:
     """`scan` is called as late as can be, since it may be at work elsewhere."""
     git, base, head, options = request.git, request.base, request.head, request.options
     commits = read_commits(git, head, exclude=[base])
-    title, lineage, parts = options.title or "", Lineage(), tuple[Part, ...]()
+    title = options.title or ""
+    lineage = Lineage()
+    parts: Sequence[Part] = ()
     find = partial(examine, git, base, head, description=request.description, rules=request.settings.rules)
     with ThreadPoolExecutor() as pool:
         surveyed = pool.submit(survey, git, request.fork, head, request.home)  # it mostly waits for git
@@ -61,7 +63,7 @@ def report_on(request: Request, scan: Callable[[], Scan]) -> Report:
             lineage = lineage_in_clone(git, proposal, partial(stored_regressions, request.home))
             parts = _parts(request) if options.parts else ()
     impact, suite = scan()
-    if untested := [Untested(m.op, *m.cell[:3], *m.site[:2]) for m in impact.added if m.untested]:
+    if untested := [_untested(move) for move in impact.added if move.untested]:
         findings = find(untested=untested)
     context = Context(
         title=title,
@@ -78,6 +80,11 @@ def report_on(request: Request, scan: Callable[[], Scan]) -> Report:
     return Report(
         head, findings, impact, surveyed.result().route(context), lineage, parts, _bundled(head, commits)
     )
+
+
+def _untested(move: Move) -> Untested:
+    cell, site = move.cell, move.site
+    return Untested(move.op, cell.kernel, cell.backend, cell.dtype, site.path, site.line)
 
 
 def _change(commits: Mapping[str, Commit], head: str, fork: str) -> Change:

@@ -29,7 +29,9 @@ class Request:
 
     @classmethod
     def of(cls, options: Namespace, home: Path) -> "Request":
-        settings, description, git = settings_of(options), description_of(options), Git.open(options.repo)
+        settings = settings_of(options)
+        description = description_of(options)
+        git = Git.open(options.repo)
         base, head = commit_named(git, options.base), commit_named(git, options.head)
         return cls(options, home, settings, description, git, base, head, fork_point(git, base, head))
 

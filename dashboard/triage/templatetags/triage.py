@@ -6,7 +6,7 @@ from changes.reviews.checks import Mark
 from changes.reviews.drift import Drift
 from changes.reviews.waiting import Party
 from dashboard.models import Change
-from dashboard.splits.models import Part
+from dashboard.splits.models import Part, parts_of
 from dashboard.triage.bases import basis_of
 from dashboard.triage.briefs import Brief, brief_of
 from dashboard.triage.wording import DRIFTS, MARKS
@@ -42,7 +42,7 @@ def is_stale(brief: Brief) -> bool:
 @register.filter
 def parts_with_reviewers(brief: Brief) -> list[tuple[Part, object]]:
     reviewers = brief.routing.part_reviewers if brief.routing else ()
-    parts = Part.objects.filter(split=brief.change.pk).only("split", "number", "title") if reviewers else ()
+    parts = parts_of(brief.change).only("split", "number", "title") if reviewers else ()
     return list(zip(parts, reviewers, strict=False))
 
 

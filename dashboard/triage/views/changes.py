@@ -5,10 +5,11 @@ from django.views.decorators.http import require_POST, require_safe
 
 from changes.git import GitError
 from dashboard.access.audit import record
-from dashboard.models import Change, Repository
+from dashboard.models import Change
 from dashboard.triage import actions
-from dashboard.triage.briefs import brief_of
+from dashboard.triage.briefs import brief_of, pull_with_finding
 from dashboard.triage.standings import restate
+from dashboard.views.base import visible_repository
 
 
 @require_safe
@@ -16,7 +17,8 @@ def change_triage(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     """The cards in full. A change's own page loads them from here while they are missing or out of date."""
     from dashboard.triage.reading import reading_of  # the rules' parsers are slow to import
 
-    change, unreadable = _visible(request, name, pk), False
+    change = _visible(request, name, pk)
+    unreadable = False
     try:
         reading_of(change)
     except GitError:
@@ -37,17 +39,18 @@ def change_triage(request: HttpRequest, name: str, pk: int) -> HttpResponse:
 @permission_required(actions.PERMISSION, raise_exception=True)
 def dismiss_finding(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     change = _visible(request, name, pk)
-    brief, key = brief_of(change), request.POST.get("dismiss") or request.POST.get("restore", "")
-    if not (brief.pull and brief.reading and key in {each.key for each in brief.reading.findings}):
+    key = request.POST.get("dismiss") or request.POST.get("restore", "")
+    if (pull := pull_with_finding(change, key)) is None:
         raise Http404
     if "dismiss" in request.POST:
-        actions.dismiss(brief.pull, [key], request.user.get_username())
+        actions.dismiss(pull, [key], request.user.get_username())
+        record(request, pull, f"Dismissed finding {key}")
     else:
-        actions.restore(brief.pull, key)
-    record(request, brief.pull, f"{'Dismissed' if 'dismiss' in request.POST else 'Restored'} finding {key}")
+        actions.restore(pull, key)
+        record(request, pull, f"Restored finding {key}")
     return redirect(f"{change.get_absolute_url()}#triage")
 
 
 def _visible(request: HttpRequest, name: str, pk: int) -> Change:
-    repository = get_object_or_404(Repository.objects.visible_to(request.user), name=name)
+    repository = visible_repository(request, name)
     return get_object_or_404(repository.changes.select_related("head", "pull_request"), pk=pk)

@@ -7,9 +7,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.access.audit import record
-from dashboard.models import PullRequest, Repository
+from dashboard.models import PullRequest
 from dashboard.triage import actions
 from dashboard.triage.models import FollowUp
+from dashboard.views.base import visible_repository
 
 PAGE_SIZE = 30
 TABS = {
@@ -21,7 +22,7 @@ TABS = {
 
 @require_safe
 def followup_list(request: HttpRequest, name: str) -> HttpResponse:
-    repository = get_object_or_404(Repository.objects.visible_to(request.user), name=name)
+    repository = visible_repository(request, name)
     followups = FollowUp.objects.filter(pull__repository=repository)
     typed = request.GET.get("state", "").lower()
     state = typed if typed in TABS else "owed"
@@ -62,5 +63,5 @@ def close_followup(request: HttpRequest, name: str, pk: int) -> HttpResponse:
 
 
 def _visible(request: HttpRequest, name: str, pk: int) -> FollowUp:
-    repository = get_object_or_404(Repository.objects.visible_to(request.user), name=name)
+    repository = visible_repository(request, name)
     return get_object_or_404(FollowUp.objects.with_kin(), pull__repository=repository, pk=pk)

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from changes.reviews.waiting import Party
@@ -11,6 +11,7 @@ from dashboard.models import PullRequest, Repository
 from dashboard.triage.forms import AGES, InboxFilters
 from dashboard.triage.inbox import open_pulls
 from dashboard.triage.models import Facet
+from dashboard.views.base import visible_repository
 
 PAGE_SIZE = 30
 SUGGEST_FROM = 100
@@ -18,7 +19,7 @@ SUGGEST_FROM = 100
 
 @require_safe
 def inbox(request: HttpRequest, name: str) -> HttpResponse:
-    repository = get_object_or_404(Repository.objects.visible_to(request.user), name=name)
+    repository = visible_repository(request, name)
     form = InboxFilters(request.GET)
     status = 200 if form.is_valid() else 400
     chosen: dict[str, Any] = {"state": "", **form.cleaned_data}
@@ -42,10 +43,7 @@ def inbox(request: HttpRequest, name: str) -> HttpResponse:
 
 def _suggested(repository: Repository) -> dict[str, list[str]]:
     """For the filters' fields, from the latest pull requests: all would double the page's time."""
-    latest = repository.pull_requests.filter(state=PullRequest.State.OPEN).order_by("-updated_at")[
-        :SUGGEST_FROM
-    ]
-    facets = sorted(
-        Facet.objects.filter(standing__in=latest.values("pk")).values_list("kind", "value").distinct()
-    )
+    still_open = repository.pull_requests.filter(state=PullRequest.State.OPEN)
+    latest = still_open.order_by("-updated_at").values("pk")[:SUGGEST_FROM]
+    facets = sorted(Facet.objects.filter(standing__in=latest).values_list("kind", "value").distinct())
     return {kind: [value for each, value in facets if each == kind] for kind in Facet.Kind.values}
