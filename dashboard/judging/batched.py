@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from dashboard.judging.inquiry import Inquiry, NoAnswer, Waiting, ran
 from dashboard.models import Attempt, Change, Check, Commit, Run
+from opcheck.selection import Tier
 from opcheck.verdict import Comparison, Move, Verdict, compare
 
 
@@ -39,6 +40,10 @@ class BatchInquiry(Inquiry):
         if base and head and (quiet := _if_nothing_moved(base, head)):
             self.base, self.head, self.inferred_from = base, head, high - low
             return quiet
+        if check.tier == Tier.FULL and not any(end and ran(end) for end in (base, head)):
+            # As when it outlasts run_timeout: halving would spend that on every change of the day.
+            problem = head.problem if head else ""
+            raise NoAnswer(f"The full tier ran at neither end of {high - low} changes. {problem}".strip())
 
         self.bisecting = True
         self._enlist()

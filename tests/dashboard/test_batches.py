@@ -293,6 +293,23 @@ def test_a_full_run_inside_a_nights_batch_corrects_its_verdicts(world, wait):
     assert world.verdicts(*shas) == ["regression", "unchanged", "unchanged", "fixed"]
 
 
+def test_a_night_that_runs_at_neither_end_is_not_halved(world, wait):
+    first = world.merge()
+    world.runner.work()
+    too_slow = {"ending": "failed", "problem": "The run took more than 3600 s."}
+    world.runner.script[first] = lambda job: too_slow
+    night(world, wait)
+    shas = world.merge_all([{}] * 3)
+    world.runner.work()
+    world.runner.script |= dict.fromkeys(shas, lambda job: too_slow)
+
+    night(world, wait)
+
+    assert world.verdicts(*shas) == ["unchanged", "unchanged", "inconclusive"]
+    assert too_slow["problem"] in check_at(shas[-1], "full").reason
+    assert set(shas).intersection(full_runs(world)) == {shas[-1]}
+
+
 def test_the_nightly_run_can_be_turned_off(world, wait):
     world.configure('target = "sample"\nnightly_hour = -1')
     world.merge()
