@@ -57,7 +57,9 @@ def _source_unreadable(request: HttpRequest, error: object) -> HttpResponse:
 def hello(request: RunnerRequest, profile: Profile) -> HttpResponse:
     runner, offer = request.auth, profile.model_dump(mode="json")
     arrived = runner.state == "away" or runner.offer != offer
-    runner.backend, runner.offer, runner.seen_at = profile.backend, offer, timezone.now()
+    runner.backend = profile.backend
+    runner.offer = offer
+    runner.seen_at = timezone.now()
     runner.fault = profile.fault
     # A token that is revoked meanwhile must not bring the runner back as attached.
     Runner.objects.filter(pk=runner.pk, token_digest=runner.token_digest).update(
@@ -112,7 +114,10 @@ def blobs(request: RunnerRequest, lease: UUID, wanted: WantedFiles) -> HttpRespo
 
 @api.post("leases/{lease}/wheel")
 def wheel(request: RunnerRequest, lease: UUID, found: FoundWheel) -> HttpResponse:
-    known = results.known_result(leases.held(request.auth, lease), found.digest)
+    attempt = leases.held(request.auth, lease)
+    if attempt.run.case_ids and not attempt.run.confirming:
+        return _bytes(b"")  # a bisection's one case: with the digest noted, it would pass for the whole tier
+    known = results.known_result(attempt, found.digest)
     return _bytes(report_json.dumps(known).encode() if known else b"")
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dashboard import tasks
-from dashboard.judging import bisecting
+from dashboard.judging import bisecting, requests
 from dashboard.models import Attempt
 from opcheck.errors import BadInput
 from tests.dashboard.world import CASES, SUM, ScriptedRunner, World, change_at, ingest
@@ -87,6 +87,22 @@ def test_a_known_culprit_costs_no_run(world):
     jobs = len(world.runner.jobs)
     assert run_bisection(world, change_at(shas[3]).checks.get()).culprit == change_at(shas[1])
     assert len(world.runner.jobs) == jobs
+
+
+def test_a_run_of_one_case_does_not_stand_for_its_wheel(history):
+    world, shas, check = history([WRONG] * 3)
+
+    def twin_of(job):
+        return world.runner.post(f"leases/{job.lease}/wheel", {"digest": job.revision.commit}).content
+
+    bisecting.bisect(check, SUM, "admin")
+    probe = world.runner.claim()
+    assert (probe.revision.commit, twin_of(probe)) == (shas[1], b"")
+    world.runner.finish(probe)
+    world.runner.work()
+
+    requests.check_change(change_at(shas[1]), asked_by="admin")
+    assert [twin_of(job) for job in iter(world.runner.claim, None)] == [b"", b""]
 
 
 def test_a_cancelled_bisection_leaves_the_queue_and_can_be_started_again(history):
