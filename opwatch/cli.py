@@ -59,7 +59,8 @@ def _run_django(arguments: list[str]) -> None:
 
     from opwatch.startup import set_up_django
 
-    set_up_django(with_home=not {"help", "-h", "--help"} & set(arguments))
+    only_help = arguments[0] == "help" or "-h" in arguments or "--help" in arguments
+    set_up_django(with_home=not only_help)
     if arguments[0] not in ("help", *get_commands()):
         raise BadInput(f"no command {arguments[0]!r}: see opwatch --help")
     execute_from_command_line(["opwatch", *arguments])
