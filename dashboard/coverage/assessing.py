@@ -6,7 +6,8 @@ from django.db import transaction
 
 from changes.history import Kind
 from dashboard.coverage.models import Assessment, CellMove, TouchedOp
-from dashboard.coverage.scanner import Scanner, fork_point
+from dashboard.coverage.revisions import fork_point
+from dashboard.coverage.scanner import Scanner
 from dashboard.models import Branch, Change, Repository
 from dashboard.queue.locks import lock_repository
 from opcheck.registry.impact import Impact, Move

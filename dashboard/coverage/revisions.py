@@ -5,11 +5,8 @@ from changes.git import Git, GitError
 
 def fork_point(git: Git, base: str, head: str) -> str:
     """What `head` is compared with: all that `base` has gained since they parted is none of its doing."""
-    try:
-        fork = git.words("merge-base", base, head)[0]
-    except GitError:  # unrelated histories
-        return base
-    return base if fork == head else fork
+    fork = git.merge_base(base, head)
+    return fork if fork and fork != head else base
 
 
 def commit_named(git: Git, revision: str) -> str:

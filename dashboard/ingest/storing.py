@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from django.db import connection
-from django.db.models import Model
-
 from changes import commits, history
+from dashboard.bulk import insert_rows
 from dashboard.ingest.survey import Files, Progress, Survey
 from dashboard.models import Branch, Change, Commit, Diff, Placement, PullRequest, Repository
 
@@ -22,11 +20,13 @@ def store_survey(branch: Branch, survey: Survey, progress: Progress) -> list[int
         created = create_changes(branch.repository, new, survey.files)
         batch_ids = [created.get(each.head.sha) or survey.known[each.head.sha, each.base] for each in batch]
         placed = [(branch.pk, pk, position) for position, pk in enumerate(batch_ids, survey.kept + start)]
-        _insert(Placement, ["branch_id", "change_id", "position"], placed)
+        insert_rows(Placement, ["branch_id", "change_id", "position"], placed)
         ids += batch_ids
         progress("Storing", len(ids), len(survey.changes))
 
-    branch.tip, branch.length, branch.shallow = survey.tip, survey.kept + len(ids), survey.shallow
+    branch.tip = survey.tip
+    branch.length = survey.kept + len(ids)
+    branch.shallow = survey.shallow
     if ids or dropped:
         branch.commit_count = Change.commits.through.objects.filter(change__placements__branch=branch).count()
     branch.save(update_fields=["tip", "length", "shallow", "commit_count"])
@@ -53,11 +53,11 @@ def create_changes(
             row.file_count, row.added, row.deleted = files.count, files.added, files.deleted
     Change.objects.bulk_create(rows.values())
     diffs = [(row.pk, touched[sha].as_json) for sha, row in rows.items() if sha in touched]
-    _insert(Diff, ["change_id", "files"], diffs)
+    insert_rows(Diff, ["change_id", "files"], diffs)
     brought = [
         (rows[each.head.sha].pk, commit_ids[commit.sha]) for each in changes for commit in each.commits
     ]
-    _insert(Change.commits.through, ["change_id", "commit_id"], brought)
+    insert_rows(Change.commits.through, ["change_id", "commit_id"], brought)
     return {sha: row.pk for sha, row in rows.items()}
 
 
@@ -99,11 +99,3 @@ def _pull_request_ids(repository: Repository, changes: Sequence[history.Change])
         update_fields=["number"],  # changes nothing, and gives the ids of the rows that exist
     )
     return {row.number: row.pk for row in rows}
-
-
-def _insert(model: type[Model], columns: Sequence[str], rows: Sequence[Sequence[int | str]]) -> None:
-    """For rows whose ids nothing needs. They are half of a history, and building models for them is slow."""
-    quote = connection.ops.quote_name
-    names, places = ", ".join(map(quote, columns)), ", ".join(["%s"] * len(columns))
-    with connection.cursor() as cursor:
-        cursor.executemany(f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({places})", rows)

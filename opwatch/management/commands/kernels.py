@@ -3,7 +3,8 @@ from pathlib import Path
 from typing import Any
 
 from changes.git import Git
-from dashboard.coverage.scanner import Scanner, commit_named
+from dashboard.coverage.revisions import commit_named
+from dashboard.coverage.scanner import Scanner
 from opcheck.registry.cells import PROFILES, Registry
 from opwatch.management.base import OpwatchCommand
 

@@ -9,6 +9,7 @@ from changes.git import Git
 from changes.split.printing import as_text
 from changes.split.splitting import Split, split_change
 from changes.split.stack import CAVEAT, Limits, Stack
+from dashboard.coverage.revisions import commit_named
 from opcheck.errors import BadInput
 from opwatch.management.base import OpwatchCommand
 
@@ -36,7 +37,7 @@ class Command(OpwatchCommand):
         if min(limits.files, limits.added_lines) < 2:
             raise BadInput("--under-files and --under-lines must be 2 or more")
         git = Git.open(options["repo"])
-        base, head = _commit(git, options["base"]), _commit(git, options["head"])
+        base, head = commit_named(git, options["base"]), commit_named(git, options["head"])
         folder: Path | None = options["patches"]
         if folder and any(folder.glob("*.patch")):
             raise BadInput(f"{folder} already holds patches, which would mix with these")
@@ -53,12 +54,6 @@ class Command(OpwatchCommand):
             self.stderr.write(f"Wrote the patches to {folder}. They apply to {split.stack.base[:10]}.", str)
         if branches:
             self.stderr.write(f"Created the branches, up to {branches[-1]}.", str)
-
-
-def _commit(git: Git, revision: str) -> str:
-    if sha := git.resolve(revision):
-        return sha
-    raise BadInput(f"no such commit: {revision!r}")
 
 
 def _write_patches(split: Split, folder: Path) -> None:

@@ -12,6 +12,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.state import ProjectState
 from django.utils.duration import duration_iso_string
 
+from dashboard.bulk import insert_rows
 from opwatch.operation.backups.manifest import Table
 
 _ROWS_AT_ONCE = 100  # a row may hold a report of megabytes
@@ -40,16 +41,11 @@ def read(model: type[models.Model], table: Table, file: IO[bytes]) -> None:
     """Not through the model, which would give `auto_now` fields the time of the restore."""
     fields = {field.column: field for field in model._meta.local_concrete_fields}
     readers = [_reader(fields[column]) for column in table.columns]
-    quote = connection.ops.quote_name
-    names, places = ", ".join(map(quote, table.columns)), ", ".join(["%s"] * len(readers))
     rows: Iterator[list[Any]] = (
         [reader(value) for reader, value in zip(readers, json.loads(line), strict=True)] for line in file
     )
-    with connection.cursor() as cursor:
-        while batch := list(itertools.islice(rows, _ROWS_AT_ONCE)):
-            cursor.executemany(
-                f"INSERT INTO {quote(model._meta.db_table)} ({names}) VALUES ({places})", batch
-            )
+    while batch := list(itertools.islice(rows, _ROWS_AT_ONCE)):
+        insert_rows(model, table.columns, batch)
     if (found := model._base_manager.count()) != table.rows:
         raise ValueError(f"it has {found} rows of {table.rows}")
 
