@@ -205,7 +205,8 @@ def _first_mistake(error: ValidationError, overrides: str) -> str:
     mistake = error.errors()[0]
     parts = [part for part in mistake["loc"] if part != "[key]"]
     line = line_of(overrides, parts)
-    key, where = ".".join(map(str, parts)), f"line {line}: " if line else ""
+    key = ".".join(map(str, parts))
+    where = f"line {line}: " if line else ""
     if mistake["type"] == "extra_forbidden":
         return f"{where}{key!r} is not a known key{_suggestion(str(parts[-1]))}"
     return f"{where}{repr(key) if key else 'the top level'}: {mistake['msg'].removeprefix('Value error, ')}"

@@ -34,9 +34,8 @@ def accept_upload(
     with transaction.atomic():
         lock_repository(repository.pk)
         question = {"variant": variant, "tier": report.selection.tier, "keyword": report.selection.keyword}
-        change.checks.filter(variant=variant, platform="").exclude(
-            **question
-        ).delete()  # awaited another tier
+        awaiting_another_tier = change.checks.filter(variant=variant, platform="").exclude(**question)
+        awaiting_another_tier.delete()
         check = change.checks.filter(**question).first() or Check(change=change, **question)
         # Results of two versions of the suite, or of two seeds, say nothing about each other.
         check.platform = f"{recipe.backend} uploaded suite-{report.suite[:64]} seed-{report.selection.seed}"

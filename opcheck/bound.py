@@ -97,7 +97,8 @@ class Integers:
         if misfit := check_form(name, got, self.value.shape, self.dtypes):
             return misfit
         value, got = widen(self.value), widen(got)
-        error, bound = np.abs(got - value), np.broadcast_to(self.bound, value.shape)
+        error = np.abs(got - value)
+        bound = np.broadcast_to(self.bound, value.shape)
         return _worst(Status.WRONG, name, value, got, error, bound) if (error > bound).any() else PASSED
 
 
@@ -160,7 +161,9 @@ def _worst(
 
 
 def finding_of(status: Status, mismatch: Mismatch, among: str) -> Finding:
-    name, got, expected = mismatch.output, _shown(mismatch.got), _shown(mismatch.expected)
+    name = mismatch.output
+    got = _shown(mismatch.got)
+    expected = _shown(mismatch.expected)
     message = (
         f"{name}{list(mismatch.index) or ''} is {got}, expected {expected}: off by {mismatch.error:.3g} "
         f"with a bound of {mismatch.bound:.3g} ({mismatch.count} of {among})"
@@ -174,7 +177,8 @@ def _shown(value: float) -> str:
 
 
 def _test(mismatch: Mismatch) -> str:
-    element, expected = f"got[{', '.join(map(str, mismatch.index)) or '()'}]", mismatch.expected
+    element = f"got[{', '.join(map(str, mismatch.index)) or '()'}]"
+    expected = mismatch.expected
     if math.isnan(expected):
         return f"np.isnan({element})"
     if math.isinf(expected):

@@ -82,7 +82,8 @@ def _run(arguments: argparse.Namespace) -> int:
 
 
 def _repro(arguments: argparse.Namespace) -> int:
-    launch, case = _launch(arguments), find(arguments.case, arguments.seed)
+    launch = _launch(arguments)
+    case = find(arguments.case, arguments.seed)
     try:
         with open_framework(launch) as framework:
             finding, _ = examine(framework, case)

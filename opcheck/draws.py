@@ -75,10 +75,8 @@ class Draws:
         # Hoeffding's bound, on disjoint pairs.
         if pairs := count // 2:
             above = draws[: 2 * pairs] > mean
-            agree, limit = (
-                np.mean(above[0::2] == above[1::2]),
-                math.sqrt(TAIL / (2 * pairs)) + grid / self.std,
-            )
+            agree = np.mean(above[0::2] == above[1::2])
+            limit = math.sqrt(TAIL / (2 * pairs)) + grid / self.std
             if abs(agree - 0.5) > limit:
                 sides = f"(got.ravel()[:{2 * pairs}] > {mean})"
                 complaint = f"{agree:.2%} of neighbours are on the same side of the mean, not half"

@@ -55,12 +55,17 @@ class Framework:
         window: Window | None = None,
         tool: str = "",
     ) -> None:
-        self.launch, self.folder, self.log, self.stop = launch, folder, Log(log), stop
+        self.launch = launch
+        self.folder = folder
+        self.log = Log(log)
+        self.stop = stop
         self.descriptors = [window.fileno()] if window else []
-        self.env, self.timeout = environment(launch, folder), launch.case_timeout
+        self.env = environment(launch, folder)
+        self.timeout = launch.case_timeout
         self.sanitizer = Sanitizer(tool, self.env) if tool else None
         if self.sanitizer:
-            self.env, self.timeout = NO_POOLING | self.env, self.timeout * SLOWDOWN
+            self.env = NO_POOLING | self.env
+            self.timeout *= SLOWDOWN
             self.log.watcher = self.sanitizer.read
         wrapper = self.sanitizer.command if self.sanitizer else []
         self.command = [*launch.sandbox, *wrapper, *_stage(launch, folder, window)]
@@ -87,7 +92,8 @@ class Framework:
         if "import_error" in hello:
             self.log.write(f"{hello['import_error']}\n".encode(errors="replace"))
             raise ImportFailed(_text(hello["import_error"]))
-        self.version, self.path = _text(hello.get("version", "")), _text(hello.get("path", ""))
+        self.version = _text(hello.get("version", ""))
+        self.path = _text(hello.get("path", ""))
         if self.sanitizer:
             self.sanitizer.forget()
         return child

@@ -36,14 +36,11 @@ class Sanitizer:
         if not (program := shutil.which("compute-sanitizer", path=path)):
             raise BadInput("compute-sanitizer was not found: put it on PATH, or set CUDA_HOME.")
         self.command = [
-            *(program, "--tool", tool, "--target-processes", "all"),
-            # A framework may not touch the GPU for many cases.
-            *("--launch-timeout", "0"),
-            # Frameworks probe with calls that fail.
-            *("--report-api-errors", "no"),
-            # Standard output carries the harness's replies.
-            *("--log-file", "/dev/stderr"),
-        ]
+            program, "--tool", tool, "--target-processes", "all",
+            "--launch-timeout", "0",  # a framework may not touch the GPU for many cases
+            "--report-api-errors", "no",  # frameworks probe with calls that fail
+            "--log-file", "/dev/stderr",  # standard output carries the harness's replies
+        ]  # fmt: skip
         self.forget()
 
     def forget(self) -> None:

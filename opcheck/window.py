@@ -24,7 +24,8 @@ class Window:
         else:
             self.file = tempfile.TemporaryFile()  # noqa: SIM115
             self.file.truncate(size)
-        self.size, self.memory = size, np.frombuffer(mmap.mmap(self.fileno(), size), np.uint8)
+        self.size = size
+        self.memory = np.frombuffer(mmap.mmap(self.fileno(), size), np.uint8)
 
     def fileno(self) -> int:
         return self.file.fileno()

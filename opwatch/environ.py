@@ -68,7 +68,8 @@ class Environ(BaseSettings):
     @classmethod
     def _usable(cls, url: SecretStr, info: ValidationInfo) -> SecretStr:
         """The libraries' own complaints would quote the password."""
-        typed, schemes = url.get_secret_value().strip(), _SCHEMES[str(info.field_name)]
+        typed = url.get_secret_value().strip()
+        schemes = _SCHEMES[str(info.field_name)]
         try:
             parts = urlsplit(typed)
             _ = parts.port

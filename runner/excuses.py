@@ -15,10 +15,11 @@ def excuse(report: Report, checkout: Path, missing_files: Iterable[str]) -> str:
     """Why this report must not be held against the commit, if there is a reason."""
     errors = [report.import_error, *(case.message for case in report.cases if case.status is Status.ERROR)]
     last_lines = "\n".join({error.strip().rpartition("\n")[2] for error in errors})
-    named = set(re.findall(r"\w+", last_lines)), set(re.findall(r"[\w.-]+", last_lines))
+    words = set(re.findall(r"\w+", last_lines))
+    file_names = set(re.findall(r"[\w.-]+", last_lines))
     for path in map(PurePosixPath, missing_files):
         module = path.parent.name if path.stem == "__init__" else path.name.partition(".")[0]
-        if (path.suffix in _SUFFIXES and module in named[0]) or path.name in named[1]:
+        if (path.suffix in _SUFFIXES and module in words) or path.name in file_names:
             return f"The framework needs {path}, which the server's copy of the repository lacks."
     if (lacked := _NO_MODULE.search(report.import_error)) and _is_dependency(lacked[1], checkout):
         return f"The runner's interpreter lacks {lacked[1]}, which this commit declares as a dependency."

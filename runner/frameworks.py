@@ -127,7 +127,8 @@ class Supplier:
         folder = self._held.enter_context(self._shelf.use(ingredients, build, self._lease.stop))
         match list(folder.glob("wheels/*.whl")):
             case []:
-                source, missing = folder / "source", json.loads((folder / "missing.json").read_text())
+                source = folder / "source"
+                missing = json.loads((folder / "missing.json").read_text())
                 return Framework(self._python, source, (source / recipe.import_from,), missing)
             case [wheel] if wheel.is_file() and not wheel.is_symlink() and zipfile.is_zipfile(wheel):
                 return self._installed(Wheel.read(wheel))

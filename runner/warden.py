@@ -59,7 +59,8 @@ def disk_bytes(folders: list[str]) -> int:
 class Warden:
     def __init__(self, limits: Limits, command: list[str]) -> None:
         self.limits, self.printed, self.runner = limits, 0, os.getppid()
-        self.disk_at_start, self.next_walk = disk_bytes(limits["folders"]), 0.0
+        self.disk_at_start = disk_bytes(limits["folders"])
+        self.next_walk = 0.0
         # The large tier's shared memory comes as an inherited descriptor.
         self.process = subprocess.Popen(command, stderr=subprocess.PIPE, close_fds=False)
 

@@ -28,7 +28,9 @@ def card_of(assessment: Assessment) -> Card:
     results = Check.objects.filter(change=change, head__isnull=False).values_list(
         "variant",
         "head__run__ops__op",
-        *(f"head__run__ops__{each}" for each in ("passed", "imprecise", "failing")),
+        "head__run__ops__passed",
+        "head__run__ops__imprecise",
+        "head__run__ops__failing",
     )
     ran = defaultdict(set)
     for variant, op, *counts in results:

@@ -9,9 +9,9 @@ from dashboard.coverage.snapshots import Kernel, Square
 from opcheck.registry.cells import DEVICES
 
 DTYPES = (
-    *("float64", "float32", "float16", "bfloat16", "float8_e4m3fn", "float8_e5m2", "complex128", "complex64"),
-    *("int64", "int32", "int16", "int8", "uint8", "bool"),
-)
+    "float64", "float32", "float16", "bfloat16", "float8_e4m3fn", "float8_e5m2", "complex128", "complex64",
+    "int64", "int32", "int16", "int8", "uint8", "bool",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)

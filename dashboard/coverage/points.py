@@ -62,7 +62,8 @@ def find_point(repository: Repository, typed: str) -> Point | None:
         change = changes.filter(head__in=repository.commits.filter(sha=tagged)).last()
         trunk = repository.branches.first()
         if change is None and trunk and (fork := repository.git.merge_base(tagged, trunk.tip)):
-            change, forked = changes.filter(head__in=repository.commits.filter(sha=fork)).last(), True
+            change = changes.filter(head__in=repository.commits.filter(sha=fork)).last()
+            forked = True
     if change is None:
         return None
     change.repository = repository

@@ -68,7 +68,8 @@ def bench(launch: Launch, cases: Sequence[Case], tell: Callable[[str], None]) ->
             moved = size * (3 if case.setup.backward else 2) / 1e9
             times = {mode: _peer_seconds(station, peer, case, tell) for mode, peer in peers.items()}
             eager, compiled = (moved / seconds if (seconds := times.get(mode)) else None for mode in MODES)
-            ours, copy = station.reference_seconds(case), 2 * size / 1e9 / _copy_seconds(device, size)
+            ours = station.reference_seconds(case)
+            copy = 2 * size / 1e9 / _copy_seconds(device, size)
             assert ours, "every benchmark has a kernel"
             rates.append(Rates(case.id, moved / ours, copy, eager, compiled))
         return {

@@ -45,7 +45,8 @@ def compare(
         stored.largest,
         quant_scale,
     )
-    program, (grid, tiles) = device.program(), grids.along(1, got.count, 1, grids.REDUCE_STEPS)
+    program = device.program()
+    grid, tiles = grids.along(1, got.count, 1, grids.REDUCE_STEPS)
     partials = Buffer.new("uint8", tiles.across * TALLY.itemsize)
     program.launch(kernel("compare", got.dtype), grid, tiles, got, *expected, bound, partials)
     device.run(program)

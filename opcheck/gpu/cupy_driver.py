@@ -100,9 +100,11 @@ class CupyDriver:
     def _probe(self) -> Target:
         found = self.runtime.getDeviceProperties(0)
         if self.runtime.is_hip:
-            architecture, shared = found["gcnArchName"].decode().partition(":")[0], found["sharedMemPerBlock"]
+            architecture = found["gcnArchName"].decode().partition(":")[0]
+            shared = found["sharedMemPerBlock"]
         else:
-            architecture, shared = f"sm_{found['major']}{found['minor']}", found["sharedMemPerBlockOptin"]
+            architecture = f"sm_{found['major']}{found['minor']}"
+            shared = found["sharedMemPerBlockOptin"]
         target = Target(architecture, found["multiProcessorCount"], shared, found["name"].decode())
         if found["warpSize"] != target.wave:
             raise DeviceError(f"{architecture} has waves of {found['warpSize']}, not {target.wave}")

@@ -44,7 +44,8 @@ def expect(program: Program, case: Case, inputs: Buffers) -> dict[str, Expected]
         grid = _block_each(program, x.count // width, width)
         program.launch(kernel("softmax_scales", F32), grid, x, out, width, NEGLIGIBLE, scale)
     else:
-        scale, function = Buffer.new(F32, x.count), elementwise.FUNCTIONS.index(name)
+        scale = Buffer.new(F32, x.count)
+        function = elementwise.FUNCTIONS.index(name)
         program.launch(kernel("unary_scales", F32), *grids.flat(x.count), x, out, scale, function)
     return {"out": Expected(out, scale)}
 
@@ -54,13 +55,16 @@ def _norm(program: Program, case: Case, inputs: Buffers) -> dict[str, Expected]:
         attributes = {**case.setup.attributes, "quant_scale": None}
         case = replace(case, setup=replace(case.setup, attributes=attributes))
     values, statistics = reference.normalize(program, case, inputs, program)
-    norm, x, upstream = reference.norm_of(case, inputs), inputs["x"], inputs.get(UPSTREAM)
+    norm = reference.norm_of(case, inputs)
+    x = inputs["x"]
+    upstream = inputs.get(UPSTREAM)
     if isinstance(norm, GroupNorm):
         groups, size, positions, last = norm.groups, norm.group_size, norm.positions, norm.channels_last
     else:
         groups, size, positions, last = 1, norm.width, 1, True
 
-    rows, alpha = statistics.rstd.count, case.attributes.get("residual_alpha", 1.0)
+    rows = statistics.rstd.count
+    alpha = case.attributes.get("residual_alpha", 1.0)
     main, side, mean, rstd = (Buffer.new(F32, count) for count in (x.count, x.count, rows, rows))
     program.launch(
         kernel("norm_scales", F32),
@@ -68,8 +72,9 @@ def _norm(program: Program, case: Case, inputs: Buffers) -> dict[str, Expected]:
         (groups, size, positions, int(last)),
         (x, inputs.get("residual"), inputs.get("input_bias"), alpha),
         case.op.name in reference.FUSED_NORMS,
-        *(upstream, norm.weight, norm.bias, statistics.mean, statistics.rstd, main, side, mean, rstd),
-    )
+        upstream, norm.weight, norm.bias, statistics.mean, statistics.rstd,
+        main, side, mean, rstd,
+    )  # fmt: skip
 
     def by_channel(terms: Buffer) -> Buffer:
         channels = groups * size

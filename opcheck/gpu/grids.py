@@ -46,7 +46,8 @@ def resident(
     """As many blocks as run at once, with room for `planes` of column sums, and the rows that each takes."""
     if not (lanes := _lanes(target, width, vector, packs)):
         return None
-    room, per_thread = target.shared_bytes - STATIC_SHARED_BYTES, 4 * planes * packs * vector
+    room = target.shared_bytes - STATIC_SHARED_BYTES
+    per_thread = 4 * planes * packs * vector
     threads = min(RESIDENT_THREADS, room // max(per_thread, 1))
     height = _height(target, lanes, threads)
     if (shared := lanes * height * per_thread) > room:

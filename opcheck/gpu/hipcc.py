@@ -21,7 +21,8 @@ class Hipcc:
         rocm = Path(os.environ.get("ROCM_PATH", "/opt/rocm"), "bin")
         if not (program := shutil.which("hipcc") or shutil.which("hipcc", path=rocm)):
             raise BadInput("hipcc was not found: install it with the HIP headers, or set ROCM_PATH.")
-        self.architecture, self.command = architecture, [program, f"--offload-arch={architecture}"]
+        self.architecture = architecture
+        self.command = [program, f"--offload-arch={architecture}"]
         self.version = self._run("--version").stdout.partition("\n")[0].replace(" version:", "")
 
     def compile(self, source: Path, expressions: Sequence[str]) -> Binary:

@@ -61,12 +61,16 @@ class Norm:
 
 
 def forward(program: Program, norm: Norm) -> tuple[dict[str, Buffer], Statistics]:
-    dtype, rows, width, vector = norm.x.dtype, norm.rows, norm.width, norm.vector()
+    dtype = norm.x.dtype
+    rows = norm.rows
+    width = norm.width
+    vector = norm.vector()
     out = Buffer.new("int8" if norm.quant_scale else dtype, norm.x.count)
     result = (None, out, norm.quant_scale) if norm.quant_scale else (out, None, 0.0)
     total = Buffer.new(dtype, norm.x.count) if norm.residual else None
     statistics = Statistics.new(rows, norm.centre)
-    operands, saved = (norm.summand, norm.weight, norm.bias), (statistics.mean, statistics.rstd)
+    operands = (norm.summand, norm.weight, norm.bias)
+    saved = (statistics.mean, statistics.rstd)
 
     packs = held_packs(vector, fused=norm.fused)
     if grid := grids.held(program.target, rows, width, vector, packs):
@@ -89,7 +93,10 @@ def row_moments(program: Program, summand: Argument, x: Buffer, width: int, vect
 
 def backward(program: Program, norm: Norm, upstream: Buffer, statistics: Statistics) -> dict[str, Buffer]:
     """The gradient of each input, by the input's name."""
-    dtype, rows, width, vector = norm.x.dtype, norm.rows, norm.width, norm.vector(upstream)
+    dtype = norm.x.dtype
+    rows = norm.rows
+    width = norm.width
+    vector = norm.vector(upstream)
     names = ("x", "residual") if norm.residual else ("x",)
     gradients = {name: Buffer.new(dtype, norm.x.count) for name in names}
     written = (gradients["x"], gradients.get("residual"))

@@ -20,7 +20,9 @@ BINARY = ("add", "multiply", *elementwise.RELATIONS)
 
 def covers(case: Case) -> bool:
     """Whether there is a kernel for the case. Views are left aside: they change no value."""
-    name, shape, operands = case.op.name, case.setup.shape, case.operands()
+    name = case.op.name
+    shape = case.setup.shape
+    operands = case.operands()
     dtypes = {operand.blank.stored for operand in operands}
     if not math.prod(shape) or not {case.setup.dtype, *dtypes} <= set(DTYPES) or len(dtypes) > 1:
         return False
@@ -85,7 +87,10 @@ def normalize(
 
 def norm_of(case: Case, inputs: Buffers) -> norms.Norm | group_norm.GroupNorm:
     shape, attributes = case.setup.shape, case.attributes
-    x, eps, weight, bias = inputs["x"], attributes["eps"], inputs.get("weight"), inputs.get("bias")
+    x = inputs["x"]
+    eps = attributes["eps"]
+    weight = inputs.get("weight")
+    bias = inputs.get("bias")
     if case.op.name == "group_norm":
         last = attributes["channels_last"]
         channels = shape[-1 if last else 1]

@@ -111,7 +111,8 @@ def open_device(
 
 
 def serve(backend: str, channel: int, memory: int) -> None:
-    connection, window = Connection(channel), np.frombuffer(mmap.mmap(memory, 0), np.uint8)
+    connection = Connection(channel)
+    window = np.frombuffer(mmap.mmap(memory, 0), np.uint8)
     driver = None
     with suppress(EOFError, ConnectionError):
         while True:

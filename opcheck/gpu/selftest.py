@@ -57,7 +57,8 @@ def _generation_fault(device: Device, case: Case, arrays: Arrays) -> str:
 
 
 def answer(device: Device, case: Case, arrays: Arrays) -> dict[str, Array]:
-    program, shapes = device.program(), {name: shape_of(each) for name, each in case.expect(arrays).items()}
+    program = device.program()
+    shapes = {name: shape_of(each) for name, each in case.expect(arrays).items()}
     outputs = reference.compute(program, case, {name: device.put(each) for name, each in arrays.items()})
     device.run(program)
     return {name: device.read(outputs[name]).reshape(shapes[name]) for name in shapes if name in outputs}
@@ -73,7 +74,8 @@ def _judging_fault(device: Device, case: Case, arrays: Arrays, outputs: Arrays) 
         if not _scales_agree(device, expected[name], expectations[name]):
             return f"the scale of {name} is not the oracle's"
         close, quant_scale = real_part(expectations[name])
-        terms, precision = close.terms if close else 1, precision_of(case, arrays, name, "eager")
+        terms = close.terms if close else 1
+        precision = precision_of(case, arrays, name, "eager")
         place = got.size * 2 // 3
         right, wrong = (
             compare(device, device.put(each), expected[name], precision, terms, quant_scale)

@@ -6,7 +6,9 @@ from opcheck.gpu.program import Buffer, Program, widest_vector
 
 
 def softmax(program: Program, x: Buffer, width: int) -> Buffer:
-    rows, vector, out = x.count // width, widest_vector(width, x), Buffer.new(x.dtype, x.count)
+    rows = x.count // width
+    vector = widest_vector(width, x)
+    out = Buffer.new(x.dtype, x.count)
     packs = held_packs(vector)
     if grid := grids.held(program.target, rows, width, vector, packs):
         program.launch(kernel("softmax", x.dtype, vector, packs), grid, x, rows, width, out)
@@ -17,7 +19,8 @@ def softmax(program: Program, x: Buffer, width: int) -> Buffer:
     program.launch(kernel("softmax_masses", x.dtype, vector), grid, tiles, x, masses)
     while tiles.across > 1:
         grid, tiles = grids.along(rows, tiles.across, 1, grids.REDUCE_STEPS)
-        partials, masses = masses, Buffer.new("float32", rows * tiles.across * 2)
+        partials = masses
+        masses = Buffer.new("float32", rows * tiles.across * 2)
         program.launch(kernel("merge_rows", "Mass"), grid, tiles, partials, masses)
     grid, tiles = grids.along(rows, width, vector, grids.MAP_STEPS)
     program.launch(kernel("softmax_apply", x.dtype, vector), grid, tiles, x, masses, out)

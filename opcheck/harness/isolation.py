@@ -24,15 +24,13 @@ class HideOpwatch:
 
 def isolate(paths: Sequence[str]) -> None:
     harness_folder = Path(__file__).resolve().parent.parent
-    sys.path[:] = [
-        *paths,
-        *(
-            entry
-            for entry in sys.path
-            if Path(entry).resolve() != harness_folder
-            and not (_holds_opwatch(entry) and Path(entry, "pyproject.toml").exists())
-        ),
+    others = [
+        entry
+        for entry in sys.path
+        if Path(entry).resolve() != harness_folder
+        and not (_holds_opwatch(entry) and Path(entry, "pyproject.toml").exists())
     ]
+    sys.path[:] = [*paths, *others]
     sys.meta_path.insert(0, HideOpwatch)
 
 

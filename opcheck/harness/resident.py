@@ -31,7 +31,9 @@ class Resident:
         return getattr(self, request["step"])(request) or {}
 
     def load(self, request: Request) -> None:
-        dtype, shape, wanted = request["dtype"], request["shape"], request["requires_grad"]
+        dtype = request["dtype"]
+        shape = request["shape"]
+        wanted = request["requires_grad"]
         stored = "uint16" if dtype == "bfloat16" else dtype
         chunks = self._chunks(stored, math.prod(shape))
         if hasattr(self.adapter, "from_chunks"):
@@ -51,7 +53,8 @@ class Resident:
             name, tensor = outputs.popitem()
             shape, dtype, read = getattr(self.adapter, "reader", self._reader)(tensor)
             stored = "uint16" if dtype == "bfloat16" else dtype
-            forms[name], self.readers[name] = (stored, list(shape)), (stored, read)
+            forms[name] = (stored, list(shape))
+            self.readers[name] = (stored, read)
         return {"forms": forms}
 
     def read(self, request: Request) -> None:
@@ -77,11 +80,13 @@ class Resident:
 
     def _stage(self, request: Request, op: Callable[..., Any]) -> Callable[[], dict[str, Any]]:
         """Runs what comes before the part under test, which is the forward pass of a backward case."""
-        tensors, wanted = {**dict.fromkeys(request["absent"]), **self.inputs}, request["differentiated"]
+        tensors = {**dict.fromkeys(request["absent"]), **self.inputs}
+        wanted = request["differentiated"]
         upstream = tensors.pop("upstream", None)
         if not wanted:
             return lambda: {name: each for name, each in named(op(**tensors)).items() if each is not None}
-        gradients, out = hook(self.adapter, "gradients"), named(op(**tensors))["out"]
+        gradients = hook(self.adapter, "gradients")
+        out = named(op(**tensors))["out"]
 
         def differentiate() -> dict[str, Any]:
             found = zip(wanted, gradients(out, upstream, [tensors[name] for name in wanted]), strict=True)

@@ -29,10 +29,9 @@ NORMS = ("layer_norm", "rms_norm", "fused_layer_norm", "fused_rms_norm")
 # The others of a family share their loops with these, and every 2³² elements cost seconds.
 FLAT_PAST_32 = ("cast", "full", "shape", "exp", "add", "less_than", "sum", "squared_l2_norm")
 FLAT = (
-    *FLAT_PAST_32,
-    *("expm1", "logit", "multiply", "mean"),
-    *("equal", "not_equal", "less_equal", "greater_than", "greater_equal"),
-)
+    *FLAT_PAST_32, "expm1", "logit", "multiply", "mean",
+    "equal", "not_equal", "less_equal", "greater_than", "greater_equal",
+)  # fmt: skip
 FLAT_CHANGES: dict[str, dict[str, Any]] = {
     "sum": {"attributes": {"axis": None}},
     "mean": {"attributes": {"axis": None}},

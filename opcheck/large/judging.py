@@ -130,7 +130,8 @@ class Inspection:
                 self._add(name, slab, device.read(value), device.read(scale))
                 continue
             got = self._rows(name, slab)
-            precision, quant_scale = self.precisions[name], real_part(self.blanks[name])[1]
+            precision = self.precisions[name]
+            quant_scale = real_part(self.blanks[name])[1]
             tally = compare(
                 device, device.put(got), expected[name], precision, self._terms(name), quant_scale
             )

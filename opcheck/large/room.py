@@ -18,8 +18,11 @@ TEMPORARY_BYTES = 12
 def shortage(case: Case, host: int, device: int | None) -> str:
     """What the case needs and cannot have, or "". `device` is a GPU's free memory."""
     sizes = [operand.blank.count * operand.blank.stored.numpy.itemsize for operand in case.operands()]
-    elements, computes = math.prod(case.setup.shape), Trait.READS_VALUES in case.op.traits
-    outputs = sum(sizes) if computes else 0 if sizes else elements * case.setup.dtype.numpy.itemsize
+    elements = math.prod(case.setup.shape)
+    computes = Trait.READS_VALUES in case.op.traits
+    outputs = sum(sizes) if computes else 0
+    if not (sizes or computes):
+        outputs = elements * case.setup.dtype.numpy.itemsize
     # An adapter may need each tensor as a NumPy array too.
     staging = max(*sizes, outputs, 0)
     if device is None:

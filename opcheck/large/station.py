@@ -61,7 +61,9 @@ class Station:
         """The median time of the reference kernels, if there is a device and they cover the case."""
         if not (self.device and reference.covers(case)):
             return None
-        device, before, timed = self.device, self.device.program(), self.device.program()
+        device = self.device
+        before = self.device.program()
+        timed = self.device.program()
         inputs = {operand.name: generate(before, operand) for operand in case.operands()}
         reference.compute(timed, case, inputs, before)
         device.run(before)

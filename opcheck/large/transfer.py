@@ -34,7 +34,8 @@ class Held:
 
     def load(self, device: Device | None) -> None:
         for operand in self.case.operands():
-            blank, wanted = operand.blank, operand.name in self.case.differentiated
+            blank = operand.blank
+            wanted = operand.name in self.case.differentiated
             self.ask("load", name=operand.name, shape=operand.shape, dtype=blank.stored, requires_grad=wanted)
             step = self.window.size // blank.stored.numpy.itemsize
             for start in range(0, blank.count, step):

@@ -36,7 +36,8 @@ class Normalized:
         return np.asarray(terms.sum(self.axes, keepdims=True) / np.float64(self.width))
 
     def output(self, weight: Array | None, bias: Array | None) -> Close:
-        gain, shift = 1.0 if weight is None else weight, 0.0 if bias is None else bias
+        gain = 1.0 if weight is None else weight
+        shift = 0.0 if bias is None else bias
         return Close(self.unit * gain + shift, self.size * np.abs(gain) + np.abs(shift), self.width)
 
     def statistics(self) -> dict[str, Close]:

@@ -49,7 +49,8 @@ def _flat(words: list[str], variables: Mapping[str, str], files: Collection[str]
     for index, word in enumerate([*words, "AND"]):
         if word in ("AND", "OR"):
             result = join(result, _test(words[start:index], variables, files))
-            join, start = operator.and_ if word == "AND" else operator.or_, index + 1
+            join = operator.and_ if word == "AND" else operator.or_
+            start = index + 1
     return result
 
 

@@ -71,7 +71,8 @@ def read_test_functions(source: str) -> dict[Test, int]:
                 dtypes = tested.dtypes_in(code) or frozenset({"float32"})
                 devices = frozenset(() if skip == "always" else DEVICES)
                 delegates = "forward_only" not in code and not differentiating.isdisjoint(_CALL.findall(code))
-                backward, loosened = delegates or tested.checks_gradients(code), tested.loosened(code, dtypes)
+                backward = delegates or tested.checks_gradients(code)
+                loosened = tested.loosened(code, dtypes)
                 test = Test(
                     "", function.first, owner + function.name, devices, dtypes, backward, skip, loosened
                 )

@@ -29,15 +29,17 @@ def array_source(array: Array) -> str:
         values = widen(array.ravel()[:count])
     if np.isnan(values).any():
         # The payload may be the point.
-        items, dtype, finish = (
-            [hex(each) for each in bits[:count].tolist()],
-            bits.dtype,
-            f".view(np.{wire.dtype})",
-        )
+        items = [hex(each) for each in bits[:count].tolist()]
+        dtype = bits.dtype
+        finish = f".view(np.{wire.dtype})"
     elif array.dtype == BF16.numpy:
-        items, dtype, finish = list(map(value_source, values.tolist())), np.dtype(np.float32), ""
+        items = list(map(value_source, values.tolist()))
+        dtype = np.dtype(np.float32)
+        finish = ""
     else:
-        items, dtype, finish = [_shortest(each) for each in wire.ravel()[:count]], wire.dtype, ""
+        items = [_shortest(each) for each in wire.ravel()[:count]]
+        dtype = wire.dtype
+        finish = ""
     if is_constant:
         source = f"np.full({array.shape}, {items[0]}, np.{dtype})"
     else:

@@ -55,7 +55,8 @@ def _call(case: Case, output: str, in_mode: bool) -> Iterator[str]:
         name, view = operand.name, operand.view
         array = array_source(spread(operand.make(), view))
         yield f"{name} = to_tensor({array}, '{operand.blank.stored}', {name in case.differentiated})"
-        arguments[name], views[name] = f"{view}({name})" if view else name, view
+        arguments[name] = f"{view}({name})" if view else name
+        views[name] = view
     upstream = arguments.pop(UPSTREAM, None)
     tensors = [f"{name}={source}" for name, source in arguments.items()]
     attributes = [f"{name}={value_source(value)}" for name, value in case.attributes.items()]

@@ -29,7 +29,8 @@ def create_history(path: Path) -> None:
 def _commit_steps(folder: Path) -> None:
     missing = {module for step in STEPS for module in step.adds}
     edits: list[Edit] = []
-    readme, when = "", int(time.time()) - len(STEPS) * SECONDS_BETWEEN_STEPS
+    readme = ""
+    when = int(time.time()) - len(STEPS) * SECONDS_BETWEEN_STEPS
     _git(folder, when, "init", "--template=", "--initial-branch=main")
     for step in STEPS:
         when += SECONDS_BETWEEN_STEPS

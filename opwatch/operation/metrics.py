@@ -57,25 +57,21 @@ class Installation(Collector):
         return ours.exclude(run__setup__backend="").order_by()
 
     def _queue(self) -> Iterator[Metric]:
-        queued, running = Q(state=Attempt.State.QUEUED), Q(state=Attempt.State.RUNNING)
-        active = self._attempts.filter(queued | running).values_list(*_QUEUE_FIELDS)
-        rows = active.annotate(
-            queued=Count("pk", filter=queued),
-            running=Count("pk", filter=running),
-            oldest=Min("queued_at", filter=queued & Q(not_before=None)),
-        )
-        # An empty queue reads 0: a series that vanishes would leave an alert on it without data.
+        queued = self._attempts.filter(state=Attempt.State.QUEUED).values_list(*_QUEUE_FIELDS)
+        running = self._attempts.filter(state=Attempt.State.RUNNING).values_list(*_QUEUE_FIELDS)
+        oldest = queued.filter(not_before=None).annotate(Min("queued_at"))
+        ages = [(name, backend, self._age(since)) for name, backend, since in oldest]
         known = self.repositories.filter(setups__backend__gt="").values_list("name", "setups__backend")
-        queues = dict.fromkeys(known.distinct(), (0, 0, 0.0))
-        queues |= {(name, backend): (n, m, self._age(oldest)) for name, backend, n, m, oldest in rows}
-        for column, (name, meaning) in enumerate(
-            [
-                ("runs_queued", "Runs that wait for a runner."),
-                ("runs_running", "Runs that a runner holds."),
-                ("queue_age_seconds", "How long the oldest queued run has waited, unless for a wheel."),
-            ]
-        ):
-            yield _gauge(name, meaning, _QUEUE, [(*queue, row[column]) for queue, row in queues.items()])
+        queues = list(known.distinct())
+
+        def by_queue(name: str, meaning: str, rows: Iterable[Sequence[Any]]) -> Metric:
+            """An empty queue reads 0: a series that vanishes would leave an alert on it without data."""
+            found = {(repository, backend): number for repository, backend, number in rows}
+            return _gauge(name, meaning, _QUEUE, [(*queue, found.get(queue, 0)) for queue in queues])
+
+        yield by_queue("runs_queued", "Runs that wait for a runner.", queued.annotate(Count("pk")))
+        yield by_queue("runs_running", "Runs that a runner holds.", running.annotate(Count("pk")))
+        yield by_queue("queue_age_seconds", "Of the oldest queued run that does not wait for a wheel.", ages)
 
     def _ended(self) -> Iterator[Metric]:
         ended = CounterMetricFamily("opwatch_attempts", "Ended attempts.", labels=[*_QUEUE, "state"])

@@ -59,7 +59,9 @@ def export(request: HttpRequest, repository: Repository) -> HttpResponse:
     writer = csv.writer(response)
     writer.writerow([*CSV_COLUMNS, "op_lines_covered", "op_lines_measured"])
     for kernel, fitting in matching(matrix, request.GET):
-        tested, checked, lines = matrix.tested(kernel), matrix.checked(kernel), matrix.lines.get(kernel.op)
+        tested = matrix.tested(kernel)
+        checked = matrix.checked(kernel)
+        lines = matrix.lines.get(kernel.op)
         counts = [lines.covered, lines.measured] if lines else ["", ""]
         for square in in_order(fitting):
             site = kernel.sites.get(square)

@@ -76,7 +76,8 @@ def op_detail(request: HttpRequest, repository: Repository, op: str) -> HttpResp
     rows = [
         Row(kernel, LAYERS[name].states(matrix, kernel), label=name) for kernel in kernels for name in layers
     ]
-    spans, checked_by = snapshot.spans.get(op, ()), snapshot.checked_by.get(op, ())
+    spans = snapshot.spans.get(op, ())
+    checked_by = snapshot.checked_by.get(op, ())
     paths = {span.path for span in spans}
     context |= {
         "op": op,
@@ -97,7 +98,9 @@ def op_detail(request: HttpRequest, repository: Repository, op: str) -> HttpResp
 def origins(kernels: Sequence[Kernel], point: Point) -> list[Origin]:
     moves = CellMove.objects.filter(
         point.so_far("assessment__change"), added=True, kernel__in=[kernel.name for kernel in kernels]
-    ).select_related(*(f"assessment__change__{each}" for each in ("head", "pull_request", "repository")))
+    ).select_related(
+        "assessment__change__head", "assessment__change__pull_request", "assessment__change__repository"
+    )
     added_by = {
         (move.kernel, move.legacy, device, move.dtype): move.assessment.change
         for move in moves.order_by("assessment")

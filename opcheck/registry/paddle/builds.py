@@ -90,7 +90,8 @@ class _Folders:
                     resolve(folder, inner + each) for each in sources for inner in ("", "mkldnn/", "onednn/")
                 }
                 offered.update(named or self.targets[folder].get(words[0], ()))
-        taken, offered = taken.intersection(self.needs), offered.intersection(self.needs)
+        taken = taken.intersection(self.needs)
+        offered = offered.intersection(self.needs)
         if not (taken or offered):
             offered = set(self.needs) - removed
         return taken | {path for path in offered if self.needs[path] in (None, profile.device)}

@@ -69,7 +69,8 @@ def registered(call: Call, profile: Profile, aliases: Mapping[str, str]) -> Iter
     if not (types and call.arguments[0].isidentifier() and len(call.arguments[0]) <= LONGEST_NAME):
         yield f"the arguments of {call.macro} are not understood"
         return
-    kernel, dtypes = call.arguments[0], {name: _dtype(name, aliases) for name in types}
+    kernel = call.arguments[0]
+    dtypes = {name: _dtype(name, aliases) for name in types}
     yield from (f"{kernel}: no dtype is known for `{name[:80]}`" for name in dtypes if not dtypes[name])
     backend = _BACKENDS.get(backend.lower(), backend.lower())
     if backend == "kps" and profile.device == "gpu":

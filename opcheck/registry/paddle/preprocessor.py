@@ -41,7 +41,9 @@ def preprocess(text: str, macros: Iterable[str]) -> str:
     if not hasattr(_local, "preprocessor"):  # it takes longer to make one than to run it on a file
         _local.preprocessor = _Preprocessor()
     preprocessor = _local.preprocessor
-    preprocessor.macros, preprocessor.include_times, preprocessor.budget = {}, [], MOST_CHARACTERS
+    preprocessor.macros = {}
+    preprocessor.include_times = []
+    preprocessor.budget = MOST_CHARACTERS
     try:
         for macro in macros:
             preprocessor.define(macro)

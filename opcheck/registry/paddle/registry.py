@@ -11,9 +11,9 @@ Said = tuple[Sequence[Registration], Sequence[Doubt]]
 
 # For a commit whose `DataType` cannot be found.
 _USUAL_DTYPES = (
-    *("bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64"),
-    *("complex64", "complex128", "pstring"),
-)
+    "bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64",
+    "complex64", "complex128", "pstring",
+)  # fmt: skip
 # `KernelRegistrar` passes over these when it registers a kernel for every dtype.
 _NEVER_REGISTERED = {"undefined", "uint16", "uint32", "uint64"}
 

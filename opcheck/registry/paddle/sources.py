@@ -59,7 +59,8 @@ def read_source(*texts: str) -> Source:
     if not _MAY_REGISTER.search(whole) or _DEFINES_REGISTRY.search(text):
         return Source(includes, *names)
 
-    cut, borrowed_lines = outline(whole), whole.count("\n") - text.count("\n")
+    cut = outline(whole)
+    borrowed_lines = whole.count("\n") - text.count("\n")
     found: dict[tuple[int, Registered | str], set[str]] = defaultdict(set)
     for profile, line, what in _evaluate(cut):
         found[max(1, line - borrowed_lines), what].add(profile)

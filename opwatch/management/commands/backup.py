@@ -20,7 +20,8 @@ class Command(OpwatchCommand):
         parser.add_argument("--json", action="store_true", help="print the counts as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        with_mirrors, piped = not options["no_mirrors"], options["file"] == "-"
+        with_mirrors = not options["no_mirrors"]
+        piped = options["file"] == "-"
         if piped and (options["json"] or sys.stdout.isatty()):
             raise BadInput("with -, standard output carries the backup alone, to a file or a pipe")
         try:

@@ -114,10 +114,8 @@ def _changes_in(repository: Repository, typed: str) -> list[Change]:
 
 def _runners(stack: Embedded, repository: Repository, python: str | None) -> list[Runner]:
     """Those to be used. A backend of this host gets a new one if it has none, or if `python` is given."""
-    needed = {recipe.backend for recipe in repository.recipes.values() if not recipe.upload} & {
-        "cpu",
-        *gpu_backends(),
-    }
+    wanted = {recipe.backend for recipe in repository.recipes.values() if not recipe.upload}
+    needed = wanted & {"cpu", *gpu_backends()}
     own = sorted(
         backend
         for backend in needed - stack.backends
