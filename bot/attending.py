@@ -37,8 +37,9 @@ def _refresh(conversation: Conversation, github: GitHub) -> None:
             raise
         github.identify()  # raises if it is the whole repository that cannot be seen
         conversation.update(obstacle=Silence.GONE)
-        gone = PullRequest.objects.filter(pk=conversation.pull_id, state=PullRequest.State.OPEN)
-        gone.update(state=PullRequest.State.CLOSED)  # or it would stay in the inbox for good
+        gone = conversation.link.repository.pull_requests.filter(number=conversation.number)
+        # Or it would stay in the inbox for good.
+        gone.filter(state=PullRequest.State.OPEN).update(state=PullRequest.State.CLOSED)
         return
     github.note_name(reply.base.repo)
     [pull] = store_pulls(conversation.link.repository, [reply])
