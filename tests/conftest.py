@@ -11,6 +11,7 @@ def pytest_addoption(parser):
         action="store_true",
         help="run only the tests that touch the database, on a PostgreSQL and a Redis that they start",
     )
+    parser.addoption("--pulls", type=int, default=30, help="how many pull requests the bot's fault run has")
 
 
 def pytest_configure(config):

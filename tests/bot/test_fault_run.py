@@ -5,14 +5,13 @@ from django.db import connection
 
 from tests.dashboard.world import SUM
 
-PULLS = 200
-
 
 class Killed(BaseException):
     """No handler of ours runs, and open transactions are lost: as when the process dies."""
 
 
-def test_each_pull_request_ends_with_one_right_comment_whatever_goes_wrong(scene):
+def test_each_pull_request_ends_with_one_right_comment_whatever_goes_wrong(scene, pytestconfig):
+    count = pytestconfig.getoption("pulls")
     chance, faults, kills = random.Random(7), random.Random(8), []
 
     def fault(verb, path):
@@ -48,7 +47,7 @@ def test_each_pull_request_ends_with_one_right_comment_whatever_goes_wrong(scene
         return {SUM: "wrong"} if chance.random() < 0.2 else {}
 
     scene.github.fault, scene.github.checks_per_route, pulls = fault, 2, []
-    for _ in range(PULLS // 10):
+    for _ in range(count // 10):
         pulls += [scene.open(script()) for _ in range(10)]
         scene.push(chance.choice(pulls), script())
         churn()
@@ -62,7 +61,7 @@ def test_each_pull_request_ends_with_one_right_comment_whatever_goes_wrong(scene
     def state(pull):
         return scene.link.conversations.filter(number=pull.number).values().first()
 
-    assert len(kills) > 20
+    assert len(kills) > count / 10
     for pull in pulls:
         broken = bool(scene.runner.script[pull.head])
         assert scene.headline(pull) == ("Regression" if broken else "No regression"), state(pull)
