@@ -11,6 +11,7 @@ install: .venv/.installed
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Opwatch needs Python 3.11 or later: make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable '.[dev]'
+	$(BIN)/python -m compileall -q bot changes dashboard opcheck opwatch runner
 	touch $@
 
 # REPO reaches the command through the environment, so that no character of it is read by the shell.
