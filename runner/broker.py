@@ -1,7 +1,9 @@
 """The runners' broker. A message on it carries nothing but "claim the next run"."""
 
+import sqlite3
 import ssl
 import warnings
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -56,7 +58,9 @@ def broker_options(url: str) -> dict[str, Any]:
         options["broker_use_ssl"] = {"ssl_cert_reqs": ssl.CERT_REQUIRED}  # kombu's default checks nothing
     if is_sqlite(url):
         options["broker_transport"] = "runner.sqlite_transport:Transport"
-        options["broker_transport_options"] = {"connect_args": {"timeout": 30}, "max_overflow": -1}
+        # Not from the URL, in which SQLAlchemy would read a % or a ? of the path as syntax.
+        opener = partial(sqlite3.connect, url.removeprefix(SQLITE), timeout=30, check_same_thread=False)
+        options["broker_transport_options"] = {"creator": opener, "max_overflow": -1}
         # On a polled transport a worker whose prefetch is full stalls for two seconds.
         options["worker_prefetch_multiplier"] = 0
     return options

@@ -8,7 +8,7 @@ from uuid import uuid4
 
 import pytest
 
-from runner import worker
+from runner import broker, worker
 from runner.client import Server
 from runner.protocol import Ending, Outcome, Welcome
 
@@ -56,3 +56,15 @@ def test_the_heartbeat_outlasts_a_fault_of_the_host(failing):
 
     assert stopping.is_set()
     assert not faults
+
+
+@pytest.mark.filterwarnings("ignore:The ``noload`` loader")  # in kombu
+@pytest.mark.parametrize("name", ["维护者 的家", "feature%2Fnorms", "what?#"])
+def test_the_embedded_broker_works_in_a_home_of_any_name(tmp_path, name):
+    (tmp_path / name).mkdir()
+    url = f"{broker.SQLITE}{tmp_path / name / 'broker.sqlite3'}"
+    with broker.connect(url).connection_for_write() as connection, connection.SimpleQueue("runs") as queue:
+        queue.put("wake")
+        assert queue.get(timeout=30).payload == "wake"
+    assert broker.problem_with(url) == ""
+    assert [path.name for path in tmp_path.iterdir()] == [name]
