@@ -65,3 +65,9 @@ def test_a_command_starts_without_the_heavy_libraries(opwatch):
     imported = opwatch.run("ingest", opwatch.folder / "absent", PYTHONPROFILEIMPORTTIME="1").stderr.split()
     assert "django" in imported
     assert not {"numpy", "scipy", "github", "sqlalchemy", "tree_sitter"}.intersection(imported)
+
+
+def test_an_argument_named_help_is_no_call_for_help(opwatch):
+    done = opwatch.run("kernels", "help", "--repo", opwatch.folder)
+    assert done.returncode == 2
+    assert (opwatch.folder / "home" / "secret-key").exists()
