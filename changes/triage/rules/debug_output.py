@@ -30,12 +30,13 @@ _BREAKPOINT = re.compile(
     r"|(\w*db\w*\.)?set_trace\(\))"
 )
 _HINT = re.compile(rf"{HINT.pattern}|break|set_trace|embed|SIGTRAP|brkpt")
+_DEBUGGER = re.compile(r"break_?point|debug|pdb", re.IGNORECASE)
 _TROUBLE = re.compile(
     r"warn|error|fail|usage|deprecat|invalid|cannot|can't|not |please|success|done|^(?-i:[A-Z]\w+ing )", re.I
 )
 _REPORTS = re.compile(
     r"print|dump|debug|show|display|summar|report|log|profil|progress|repr|usage|help|info|warn|error|bench|"
-    r"check|assert|verbose|stats|trace|visuali|flops|(^|\.)main$",
+    r"check|assert|verbose|stats|trace|visuali|flops|analy[sz]|(?<![a-z])tim(e|ing)|(^|\.)main$",
     re.IGNORECASE,
 )
 _EXIT = re.compile(r"[;\s]*+(sys\.|std::|os\._)?(exit|abort|raise|throw|assert|__trap|asm|PADDLE_THROW)\b")
@@ -70,18 +71,23 @@ def stands(finding: Finding, later: Later) -> bool:
 def _leftovers(source: Source) -> Iterator[Sighting]:
     for found in _BREAKPOINT.finditer(source.code):
         seen = Sighting(source, *found.span(), "breakpoint")
-        # A test of a tracer or a debugger stops on purpose.
-        meant = re.search(r"break_?point|debug|pdb", f"{source.path} {seen.scope}", re.IGNORECASE)
-        if not (meant or switches(seen) or source.code.endswith(("def ", "void "), 0, seen.start)):
+        if not (
+            _serves_a_debugger(seen)
+            or switches(seen)
+            or source.code.endswith(("def ", "void "), 0, seen.start)
+        ):
             yield seen
     yield from (seen for seen in outputs(source) if seen.kind != QUIET and not switches(seen))
 
 
+def _serves_a_debugger(seen: Sighting) -> bool:
+    """A debugger, and a test of one, stop and print on purpose."""
+    return any(map(_DEBUGGER.search, (seen.source.path, seen.scope, *seen.source.guards_at(seen.start))))
+
+
 def _looks_temporary(seen: Sighting) -> bool:
     source = seen.source
-    if (
-        source.language is Language.C and (seen.is_in_macro or not seen.scope)
-    ) or "debug" in f"{source.path} {seen.scope}".lower():
+    if (source.language is Language.C and (seen.is_in_macro or not seen.scope)) or _serves_a_debugger(seen):
         return False
     if is_marker(seen):
         return is_library(source.path) or (in_tests(source.path) and seen.kind == PRINTED)
@@ -99,6 +105,7 @@ def _has_an_audience(seen: Sighting) -> bool:
         or _REPORTS.search(f"{basename(source.path)}.{seen.scope}")
         or any(guard.startswith(("except", "catch")) for guard in source.guards_at(seen.start))
         or "file=" in seen.text.replace("file=sys.stderr", "")
+        or source.code.endswith("lambda: ", 0, seen.start)  # whoever is given it decides
         or _EXIT.match(source.code, seen.end)
     )
 

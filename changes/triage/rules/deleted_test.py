@@ -37,7 +37,9 @@ class _Remains:
     def arrived(self) -> set[str]:
         files = (file for file in self.change.files if file.is_test and TEST_HEADER.search(file.added))
         names = (name for file in files for name in tests_in(file.new).keys() - tests_in(file.old).keys())
-        return {part for name in names for part in (name, name.rpartition(".")[2])}
+        arrived = {part for name in names for part in (name, name.rpartition(".")[2])}
+        # test_relu may come back as test_relu_sharded.
+        return arrived | {name[: cut.start()] for name in arrived for cut in re.finditer("_", name)}
 
     @cached_property
     def added_lines(self) -> set[str]:
@@ -132,6 +134,7 @@ def _gone(file: File, remains: _Remains) -> dict[str, Statement]:
         if name.rpartition(".")[0] not in missing
         and test.name.rpartition(".")[2] not in commented_names
         and name not in remains.arrived
+        and not (test.kind == "def" and test.name in remains.arrived and _names_an_op(file.old, test))
         and _ran(file.old, test, before)
         and not _has_new_bases(file, name.rpartition(".")[0])
         and not _is_folded(file, test)
@@ -175,6 +178,13 @@ def _has_new_bases(file: File, owner: str) -> bool:
     """From which it may inherit the test."""
     old, new = (source.outline.definitions.get(owner) for source in (file.old, file.new))
     return bool(old and new and bases_of(file.old, old) != bases_of(file.new, new))
+
+
+def _names_an_op(source: Source, test: Statement) -> bool:
+    """As test_relu does and test_output does not, so that its name alone says what it tests."""
+    return test.name.removeprefix("test_") in re.findall(
+        r"(?<!self\.)\b(\w+)\(", source.code[test.end : test.stop]
+    )
 
 
 def _is_folded(file: File, test: Statement) -> bool:

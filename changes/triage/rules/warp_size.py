@@ -34,7 +34,10 @@ _ACROSS_LANES = re.compile(
     r"shfl|shuffle|ballot|activemask|\blane|warp_?(reduc|sum|max|min|scan|all)|[%&][\s(]*\w*warp",
     re.IGNORECASE,
 )
-_LOGICAL_WARP = re.compile(r"__shfl\w*\([^;]{1,200},\s*32\s*\)")
+# Given a width, a shuffle works in groups of it on any hardware.
+_LOGICAL_WARP = re.compile(
+    r"__shfl\w*\([^;]{1,200},\s*(32|(?!warpSize)\w*(?i:warp_?size))\s*\)|\bWarp\w*<[^;<>]{1,80},\s*32>\("
+)
 
 
 def find(change: Change) -> Iterator[Finding]:

@@ -126,6 +126,15 @@ def test_a_warp_size_that_only_shapes_blocks_is_harmless(history, use, found):
     )
 
 
+@pytest.mark.parametrize(
+    "reduces", ["__shfl_xor(v, 1, 32)", "__shfl_xor(v, 1, kWarpSize)", "WarpSum<T, 32>(v)"]
+)
+def test_groups_of_32_that_are_asked_for_work_in_any_warp(history, reduces):
+    assert (
+        history.edited(PATH, None, kernel(f"int lane = tid % 32;\n  v = {reduces};"), beside=BUILDS_HIP) == []
+    )
+
+
 def test_a_header_that_is_copied_is_not_new(history):
     header = "#include <hip/hip_runtime.h>\n#define WARP_SIZE 32\n" + kernel("int lane = threadIdx.x % 32;")
 
@@ -186,3 +195,11 @@ def test_a_variant_is_tested_under_the_name_of_its_file(history):
     cell = Untested("scale_by_tensor", "scale_by_tensor", "gpu", "bfloat16", PATH, 1)
 
     assert history.findings({}, {"test/test_scale.py": "check('bfloat16')\n"}, untested=[cell]) == []
+
+
+@pytest.mark.parametrize(("dtype", "found"), [("float32", False), ("int8", True)])
+def test_a_new_suite_may_reach_a_new_op_by_another_name(history, dtype, found):
+    cell = Untested("gaussian", "gaussian", "gpu", dtype, PATH, 1)
+    suite = {"test/test_normal.py": "def test_normal():\n    assert normal(x)\n"}
+
+    assert bool(history.findings({}, suite, untested=[cell])) == found

@@ -246,5 +246,7 @@ def test_an_op_is_found_by_the_name_of_its_test(history):
     before = {"test/test_all.py": kept + gone, "lib/tensor.py": f"{library}    def relu(self): ...\n"}
 
     assert "`relu` stays" in history.findings(before, {"test/test_all.py": kept})[0].message
+    moved = {"test/test_all.py": kept, "test/test_new.py": "def test_relu_sharded():\n    run(relu)\n"}
+    assert history.findings(before, moved) == []
     removed = history.findings(before, {"test/test_all.py": kept, "lib/tensor.py": library})
     assert [each.rule for each in removed] == ["breaking-api"]
