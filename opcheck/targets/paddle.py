@@ -156,6 +156,9 @@ def op_group_norm(
 def fused_options(
     x: Tensor, residual: Tensor, input_bias: Tensor, axis: int, quant_scale: float | None
 ) -> Any:
+    # 2.6 has neither the function nor these kernels.
+    if paddle.get_device() == "cpu" and not getattr(paddle.base.core, "supports_avx512f", lambda: True)():
+        raise NotImplementedError("the CPU kernel needs AVX-512, and kills the process without it")
     if residual is None and input_bias is not None:
         raise NotImplementedError("the bias is added only along with a residual")
     options = {"begin_norm_axis": x.ndim + axis, "bias": input_bias, "residual": residual}
