@@ -1,5 +1,6 @@
 """What a reader needs to see a failure for themselves."""
 
+import re
 import shlex
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -7,6 +8,9 @@ from tempfile import TemporaryDirectory
 from dashboard.models import Check
 from opcheck.report import CaseResult
 from opcheck.selection import Tier
+
+_TRACEBACK = re.compile(r"^(?P<case>[\w.-]+/\S+):\n(?: .*\n)*.*\n?", re.MULTILINE)
+"""As the harness logs a case that raised: its id, indented frames, and the exception."""
 
 
 def command_for(check: Check, case_id: str, reported_target: str) -> str:
@@ -45,3 +49,9 @@ def script_for(check: Check, result: CaseResult) -> str:
 
 def log_tail(text: str, count: int) -> str:
     return "\n".join(line[:500] for line in text.splitlines()[-count:])
+
+
+def log_about(case_id: str, text: str, count: int) -> str:
+    """The case's own traceback, or else the end of the log without those of other cases."""
+    own = [found[0] for found in _TRACEBACK.finditer(text) if found["case"] == case_id]
+    return log_tail(own[-1] if own else _TRACEBACK.sub("", text), count)

@@ -12,7 +12,7 @@ from dashboard.insights.queries.culprits import Origin, onsets, origins
 from dashboard.insights.queries.lanes import lanes_by_variant, own_standings, standings
 from dashboard.insights.queries.mutes import Muting, mute_of, mutes_in_force
 from dashboard.insights.queries.refs import ChangeRef, refs_by_id
-from dashboard.insights.repro import command_for, log_tail
+from dashboard.insights.repro import command_for, log_about
 from dashboard.models import Attempt, Bisection, Branch, Check
 from opcheck.report import CaseResult, Status
 from opcheck.selection import Tier
@@ -129,7 +129,7 @@ def case_story(
         errors=errors,
         command=command_for(check, id, report.about.target),
         has_script=check.tier != Tier.LARGE and not check.setup.uploaded,
-        log=log_tail(attempt.log, LOG_LINES),
+        log=log_about(id, attempt.log, LOG_LINES),
     )
 
 
