@@ -68,8 +68,10 @@ class PullRequest(models.Model):
 
     @property
     def landing(self) -> "Change | None":
-        """The step of a branch that merged it."""
-        return self.changes.filter(placements__isnull=False).order_by("id").last()
+        """The step of a branch that merged it. A cherry-pick of it bears its number too, and comes later."""
+        placed = self.changes.filter(placements__isnull=False)
+        is_the_merge = models.Q(head__sha=self.merge_sha)
+        return placed.alias(merge=is_the_merge).order_by("-merge", "head__committed_at", "id").first()
 
 
 class Change(models.Model):

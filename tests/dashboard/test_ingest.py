@@ -211,3 +211,15 @@ def test_a_mirror_has_the_tags_of_its_branch_and_outlives_a_clash_of_them(repo, 
     served()
     call_command("ingest", "owner/name")
     assert Repository.objects.get().branches.get().tip == tip
+
+
+def test_a_pull_request_lands_with_its_merge_and_not_with_a_later_commit_of_its_number(repo):
+    repo.commit("Start")
+    first, later = (
+        repo.commit("Fix (#7)", {"day": day}, GIT_COMMITTER_DATE=f"2024-01-0{day}T00:00:00Z") for day in "12"
+    )
+    pull = ingest(repo).pull_requests.get()
+    assert pull.landing.head.sha == first
+
+    pull.merge_sha = later
+    assert pull.landing.head.sha == later
