@@ -114,10 +114,7 @@ def blobs(request: RunnerRequest, lease: UUID, wanted: WantedFiles) -> HttpRespo
 
 @api.post("leases/{lease}/wheel")
 def wheel(request: RunnerRequest, lease: UUID, found: FoundWheel) -> HttpResponse:
-    attempt = leases.held(request.auth, lease)
-    if attempt.run.case_ids and not attempt.run.confirming:
-        return _bytes(b"")  # a bisection's one case: with the digest noted, it would pass for the whole tier
-    known = results.known_result(attempt, found.digest)
+    known = results.known_result(leases.held(request.auth, lease), found.digest)
     return _bytes(report_json.dumps(known).encode() if known else b"")
 
 

@@ -7,7 +7,7 @@ from django.db import models
 from dashboard.models.repositories import Repository
 
 
-def _digest(token: str) -> str:
+def digest_of(token: str) -> str:
     return hashlib.sha256(token.encode()).hexdigest()
 
 
@@ -19,12 +19,12 @@ class TokenHolder(models.Model):
 
     @classmethod
     def with_token(cls, token: str) -> Self | None:
-        return cls._default_manager.filter(token_digest=_digest(token)).first()
+        return cls._default_manager.filter(token_digest=digest_of(token)).first()
 
     def issue_token(self) -> str:
         """Replaces the last one. Only a digest is kept, so the token can be shown this once."""
         token = f"opw_{secrets.token_urlsafe(32)}"
-        self.token_digest = _digest(token)
+        self.token_digest = digest_of(token)
         self.save(update_fields=["token_digest"])
         return token
 

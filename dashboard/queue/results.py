@@ -67,10 +67,8 @@ def known_result(attempt: Attempt, wheel: str) -> Report | None:
     run.save(update_fields=["wheel"])
     if run.confirming or run.result_id:
         return None
-    alike = {
-        key: getattr(run, key)
-        for key in ("wheel", "setup_id", "platform", "tier", "keyword", "only_ops", "confirming")
-    }
+    same = ("wheel", "setup_id", "platform", "tier", "keyword", "only_ops", "case_ids", "confirming")
+    alike = {key: getattr(run, key) for key in same}
     twin = Run.objects.filter(**alike, result__state=Attempt.State.DONE).last()
     return twin.result.report if twin and twin.result else None
 

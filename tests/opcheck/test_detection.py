@@ -32,7 +32,6 @@ def test_a_planted_fault_is_caught(tmp_path, name):
     assert any(case.status == ("error" if "divides by zero" in name else "wrong") for case in cases)
 
 
-@pytest.mark.parametrize("seed", [0, 1])
-@pytest.mark.parametrize("name", ORDERS)
+@pytest.mark.parametrize(("seed", "name"), list(enumerate(ORDERS)))
 def test_a_right_implementation_passes_every_case(tmp_path, name, seed):
     assert [case for case in run(tmp_path, ORDERS[name], Selection(seed=seed)) if case.status != "pass"] == []

@@ -1,4 +1,3 @@
-import hashlib
 import os
 import re
 from typing import Any
@@ -7,6 +6,7 @@ from django.conf import settings
 from django.db import transaction
 
 from dashboard.models import Runner
+from dashboard.models.tokens import digest_of
 from opcheck.errors import BadInput
 from opwatch import first_admin
 from opwatch.embedded import create_brokers
@@ -29,8 +29,7 @@ class Command(OpwatchCommand):
         with transaction.atomic():
             for name, token in tokens.items():
                 # One that exists is left alone, or each start would undo a revocation.
-                digest = hashlib.sha256(token.encode()).hexdigest()
-                if Runner.objects.get_or_create(name=name, defaults={"token_digest": digest})[1]:
+                if Runner.objects.get_or_create(name=name, defaults={"token_digest": digest_of(token)})[1]:
                     self.stdout.write(f"Added the runner {name}")
 
 
