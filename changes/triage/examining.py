@@ -30,6 +30,7 @@ def examine(
     if unknown := sorted(set(rules) - set(RULES)):
         raise ValueError(f"no such rule: {', '.join(unknown)} (there are: {', '.join(RULES)})")
     chosen = [name for name, rule in RULES.items() if rules.get(name, rule.default)]
+    base, head = (git.resolve(each) or each for each in (base, head))  # a diff is found by whole names
     fork = git.merge_base(base, head) or base
     with borrowing(git) as scratch:
         target = None if base == fork else Snapshot(scratch, base)

@@ -83,8 +83,12 @@ def _gutted(file: File) -> Iterator[Finding]:
 
 @shared
 def _asserting(source: Source) -> set[str]:
-    functions = (each for each in source.outline.statements if each.kind == "def")
-    return {each.name for each in functions if _asserts(source, each)}
+    """The functions that assert, or that call one which does."""
+    functions = [each for each in source.outline.statements if each.kind == "def"]
+    direct = {each.name for each in functions if _asserts(source, each)}
+    return direct | {
+        each.name for each in functions if direct.intersection(_CALL.findall(source.whole(each)))
+    }
 
 
 def _asserts(source: Source, test: Statement) -> bool:

@@ -52,6 +52,12 @@ def test_each_rule_can_be_turned_off(history):
         examine(history.git, base, head, rules={"typo": True})
 
 
+def test_commits_may_be_named_in_any_way(history):
+    head = history.commit(FAULTY, history.commit(SOUND))
+
+    assert len(examine(history.git, f"{head}^", head[:12])) == len(FAULTS)
+
+
 def test_keys_outlast_a_shift_of_lines(history):
     plain, shifted = history.findings(SOUND, FAULTY), history.findings(padded(SOUND), padded(FAULTY))
 

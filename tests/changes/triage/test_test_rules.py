@@ -162,7 +162,7 @@ def test_edits_that_keep_a_test(history, old, new):
 
 GRADIENT = "    def test_gradient(self):\n        self.check_grad(X)\n"
 IN_BOTH_MODES = SUITE.replace("    def test_out", "    @in_both_modes\n    def test_out")
-HELPER = "def relu(x):\n    assert x\n"
+HELPER = "def relu(x):\n    compare(x)\ndef compare(x):\n    assert x\n"
 
 
 @pytest.mark.parametrize(
