@@ -29,7 +29,20 @@ def new_gpu_code(change: Change, look: Look, hint: re.Pattern[str]) -> list[Sigh
         for file in files
         if file.status == "A" and file.new in sighted
     }
-    return [seen for seen in first.values() if not _is_copied(seen, known.get(seen.source, set()))]
+    return [
+        seen
+        for seen in first.values()
+        if not (seen.source in known and (_is_copied(seen, known[seen.source]) or _is_ported(change, seen)))
+    ]
+
+
+def _is_ported(change: Change, seen: Sighting) -> bool:
+    """Its declaration leaves another file of the op, where the operands had other names."""
+    declared, assigns, _ = seen.text.partition("=")
+    op = subject(seen.source.path)
+    return bool(assigns) and any(
+        declared + assigns in file.removed for file in change.files if subject(file.path) == op
+    )
 
 
 def _known_lines(change: Change, source: Source) -> set[str]:
@@ -45,8 +58,6 @@ def _known_lines(change: Change, source: Source) -> set[str]:
 
 
 def _is_copied(seen: Sighting, known: set[str]) -> bool:
-    if not known:
-        return False
     function = seen.source.definition_at(seen.start)
     start, stop = (function.end, function.stop) if function else seen.source.span_of(seen.line)
     return mostly_among(seen.source.bare[start:stop], known)

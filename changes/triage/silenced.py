@@ -1,12 +1,13 @@
 """Code that a change keeps in the file but takes out of the program."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+from changes.split.edits import Hunk
 from changes.triage.change import Change, File
 from changes.triage.findings import Finding
 from changes.triage.later import Later
@@ -79,10 +80,15 @@ def _blocks(file: File) -> Iterator[Silenced]:
     )
     dead = _lines_of(file.new, new_spans)
     fresh = Counter(squeezed(line.code) for line in dead)
-    fresh -= Counter(squeezed(line.code) for line in _lines_of(file.old, old_spans))
+    was_dead = _lines_of(file.old, old_spans)
+    fresh -= Counter(squeezed(line.code) for line in was_dead)
     if not fresh:
         return
     lost = _live(file.old, old_spans) - _live(file.new, new_spans)
+    rewrapped: dict[Hunk | None, str] = defaultdict(str)  # by hunk, the comments that it removes
+    for line in was_dead:
+        if hunk := file.removing(line.number):
+            rewrapped[hunk] += squeezed(line.code)
     lines: list[Line] = []
     for index, line in enumerate(dead):
         if index and line.number > dead[index - 1].number + 2 and lines:
@@ -94,7 +100,8 @@ def _blocks(file: File) -> Iterator[Silenced]:
         if fresh[squeezed(line.code)] and (file.adding(line.number) or not is_comment):
             # A formatter may have wrapped the line, now that it is longer.
             parts = [squeezed(each.code) for each in dead[index : index + _MOST_WRAPPED_LINES]]
-            if any(lost["".join(parts[:count])] for count in range(1, len(parts) + 1)):
+            ran = any(lost["".join(parts[:count])] for count in range(1, len(parts) + 1))
+            if ran and parts[0] not in rewrapped[file.adding(line.number)]:
                 lines.append(line)
     yield Silenced(file, lines)
 

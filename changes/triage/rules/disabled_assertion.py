@@ -61,8 +61,8 @@ def _gutted(file: File) -> Iterator[Finding]:
     for name, test in after.items():
         if test.kind == "class" or not (old := before.get(name)) or _asserts(file.new, test):
             continue
-        if test.name in arrived and is_empty(file.new, test):
-            continue  # it is left to a subclass
+        if test.name in arrived if is_empty(file.new, test) else arrived:
+            continue  # it is left to a subclass, or split
         emptied = is_empty(file.new, test) and not is_empty(file.old, old)
         calls, had = (
             set(_CALL.findall(source.whole(each))) for source, each in ((file.new, test), (file.old, old))

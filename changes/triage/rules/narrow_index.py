@@ -132,8 +132,8 @@ class _Function:
         if name not in self.offsets:
             return ""
         is_32_bits = not _WIDENED.search(value) and self.wide.isdisjoint(re.findall(r"\w+", value))
-        # In a grid of tiles, where a tile starts is a coordinate.
-        if _ALONG_THE_GRID.search(value) and ("hreadIdx" in value or not self.is_tiled):
+        # In a grid of two dimensions, a place along one is only a coordinate.
+        if _ALONG_THE_GRID.search(value) and not self.is_tiled:
             if is_narrow or (is_32_bits and declared_as == "auto"):
                 return "offset"
             # It is widened only after the product, which a strided grid keeps small, or a 32-bit bound.

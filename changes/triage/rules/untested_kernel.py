@@ -14,7 +14,6 @@ from changes.triage.findings import Finding, Untested
 from changes.triage.later import Later
 from changes.triage.places import in_tests
 from changes.triage.sharing import shared
-from changes.triage.suites import TEST_HEADER
 from changes.triage.wording import listed, quoted
 
 RULE = "untested-kernel"
@@ -25,7 +24,9 @@ _SPELLINGS = {
     "float32": "",  # what a test uses when it names none
     "float16": r"(?<!b)f(loat|p)16|half",
     "bfloat16": r"bf(loat|p)?16|uint16",
-    "float64": r"f(loat|p)64|double",
+    "float64": r"""f(loat|p)64|double|["']float["']""",
+    "int32": r"""int32|["']int["']""",
+    "int64": r"""int64|["']int["']""",
 }
 
 
@@ -37,8 +38,8 @@ def find(change: Change) -> Iterator[Finding]:
         if not (_is_moved(change, cell) or _gets_a_test(change, cell) or _is_listed_for_tests(change, cell)):
             by_op[cell.op].append(cell)
     for op, cells in by_op.items():
-        # Where the scan sees no test at all, the new ones may reach the op by a name that it cannot link.
-        if any(cell.dtype == "float32" for cell in cells) and _adds_a_suite(change):
+        # Where the scan sees no test at all, the edited ones may reach the op by a name that it cannot link.
+        if any(cell.dtype == "float32" for cell in cells) and any(map(in_tests, edited)):
             continue
         first = cells[0]
         alike = (cell for cell in cells if (cell.kernel, cell.backend) == (first.kernel, first.backend))
@@ -104,10 +105,8 @@ def _added(change: Change) -> set[str]:
 
 
 @shared
-def _adds_a_suite(change: Change) -> bool:
-    return any(
-        file.is_test and file.status == "A" and TEST_HEADER.search(file.added) for file in change.files
-    )
+def _new_suites(change: Change) -> str:
+    return "\n".join(file.added.lower() for file in change.files if file.is_test and file.status == "A")
 
 
 def _gets_a_test(change: Change, cell: Untested) -> bool:
@@ -116,7 +115,9 @@ def _gets_a_test(change: Change, cell: Untested) -> bool:
     if op.startswith(f"{subject(cell.path)}_"):  # a variant, tested under the name that its file has
         op = subject(cell.path)
     added, dtype = _added_to_tests(change)(op), _SPELLINGS.get(cell.dtype, re.escape(cell.dtype))
-    return bool(added and re.search(dtype, added))
+    # A new kernel's new suite calls it by the name of its API, which may be another.
+    suites = _new_suites(change) if cell.path in _added(change) else ""
+    return any(text and re.search(dtype, text) for text in (added, suites))
 
 
 def _is_listed_for_tests(change: Change, cell: Untested) -> bool:

@@ -51,6 +51,7 @@ def test_code_that_is_commented_out(history, path, old, new, line):
         (C, "  Run(x);", "  // Run(x) takes the lock; see Pool::Run();\n  Run(x);"),
         (C, "  // Run(x);", "      //Run(x);"),
         (C, "  // Run(x);", "  Run(x);"),
+        (C, "  // Run(a, b);\n  Go();\n  Run(a, b);", "  // Run(a,\n  // b);\n  Go();\n  Run(a,\n      b);"),
         (C, "", "  // y = Softmax(x);"),
         (C, "", "  // Callers do:\n  //   stream.Synchronize();"),
         (C, "  Run(x);", '  Say("// Run(x);");'),

@@ -45,7 +45,7 @@ def test_32_bit_offsets_and_counts(history, body):
         "int row = threadIdx.y + blockIdx.y;\n  __shared__ T tile[99];\n  tile[row * cols] = 0;",
         "int i = blockIdx.x * blockDim.x + threadIdx.x;\n  if (i < batch_size) out[i] = 0;",
         "size_t i = blockIdx.x * blockDim.x + threadIdx.x;\n  if (i < cols) out[i] = 0;",
-        "int top = blockIdx.x * TILE;\n  out[top * n + blockIdx.y] = 0;",
+        "int top = blockIdx.x * TILE + threadIdx.x;\n  out[top * n + blockIdx.y] = 0;",
         "int rank = shape.numel();",
         "int rows = 4; int size = rows * cols;\n  out[size + (int64_t)blockIdx.x] = 0;",
         "int blocks = (x.numel() + 255) / 256;",
@@ -62,6 +62,8 @@ def test_old_gpu_code_is_not_new_for_being_ported(history):
 
     assert history.findings({"fluid/a.cu": kernel(old)}, {"fluid/a.cu": None, PATH: kernel(new)}) == []
     assert history.findings({"fluid/scale_op.cu": kernel(old)}, {PATH: kernel(old)}) == []
+    renamed = {"fluid/scale_op.h": "\n", PATH: kernel("int size = input.numel();")}
+    assert history.findings({"fluid/scale_op.h": f"void Run() {{\n  {old}\n}}\n"}, renamed) == []
     assert history.edited(PATH, kernel(old), kernel(old.replace("size", "count"))) == []
     assert history.edited("kernels/cpu/scale.cc", None, "void Scale() {\n  int size = x.numel();\n}\n") == []
 
@@ -189,6 +191,17 @@ def test_a_kernel_gains_nothing_by_a_new_name_or_macro(history, old, found):
     new = "PD_REGISTER_KERNEL(scale, GPU, Scale, bfloat16)"
 
     assert bool(history.findings({PATH: old}, {PATH: new}, untested=[cell])) == found
+
+
+@pytest.mark.parametrize(
+    ("dtype", "after"),
+    [
+        ("int64", {"test/test_scale.py": "x = ones(3).astype('int')\n"}),
+        ("float16", {"test/test_resize.py": "resize('float16')\n", PATH: "\n"}),
+    ],
+)
+def test_a_test_may_spell_the_dtype_or_the_op_in_another_way(history, dtype, after):
+    assert history.findings({}, after, untested=[Untested("scale", "scale", "gpu", dtype, PATH, 1)]) == []
 
 
 def test_a_variant_is_tested_under_the_name_of_its_file(history):

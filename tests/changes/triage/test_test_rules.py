@@ -146,6 +146,7 @@ def test_a_googletest_that_no_longer_guards(history, old, new, rule):
         ),
         ("test_output", "test_forward"),
         ("TestReluWide", "TestReluBroad"),
+        ("        self.assertTrue", "    def test_sign(self):\n        self.assertTrue"),
         ("class TestReluW", "@skip_check_grad_ci(reason='small')\nclass TestReluW"),
         (
             "        out =",
