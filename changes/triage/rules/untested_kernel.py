@@ -35,6 +35,8 @@ def find(change: Change) -> Iterator[Finding]:
     edited = {file.path for file in change.listed}
     by_op: dict[str, list[Untested]] = defaultdict(list)
     for cell in sorted(change.untested, key=lambda cell: (cell.path not in edited, cell)):
+        if cell.dtype == "float64":  # NumPy's default, which a test need not name
+            continue
         if not (_is_moved(change, cell) or _gets_a_test(change, cell) or _is_listed_for_tests(change, cell)):
             by_op[cell.op].append(cell)
     for op, cells in by_op.items():
@@ -49,8 +51,8 @@ def find(change: Change) -> Iterator[Finding]:
             RULE,
             first.path,
             first.line,
-            f"{kernel} gains {dtypes} on {backend}, which no test of {quoted(op)} covers. Add one.",
-            f"{kernel} 在 {backend} 上新增了 {dtypes}，但没有单测覆盖。请补充单测。",
+            f"{kernel} gains {dtypes} on {backend}, and no test of {quoted(op)} was found for it. Add one.",
+            f"{kernel} 在 {backend} 上新增了 {dtypes}，但未找到覆盖它的单测。请补充单测。",
             " ".join([op, *sorted({f"{cell.backend}/{cell.dtype}" for cell in cells})])[:400],
             48,
         )

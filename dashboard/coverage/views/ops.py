@@ -66,10 +66,9 @@ def op_detail(request: HttpRequest, repository: Repository, op: str) -> HttpResp
     matrix, point, context = layers_at(request, repository)
     snapshot = matrix.snapshot
     kernels = [kernel for kernel in snapshot.kernels if kernel.op == op]
-    changes = Change.objects.filter(point.so_far(), assessment__ops__op=op).select_related(
-        "head", "pull_request"
-    )
-    touching = Paginator(changes.order_by("-id"), ITEMS_A_PAGE).get_page(request.GET.get("changes"))
+    changes = Change.objects.filter(point.so_far(), assessment__ops__op=op).order_by("-id")
+    changes = changes.select_related("head", "pull_request", "repository")
+    touching = Paginator(changes, ITEMS_A_PAGE).get_page(request.GET.get("changes"))
     if not (kernels or op in snapshot.spans or op in snapshot.tests or touching.paginator.count):
         raise Http404
     layers = [name for name in LAYERS if snapshot.scanned or name != "registered"]

@@ -216,3 +216,9 @@ def test_a_new_suite_may_reach_a_new_op_by_another_name(history, dtype, found):
     suite = {"test/test_normal.py": "def test_normal():\n    assert normal(x)\n"}
 
     assert bool(history.findings({}, suite, untested=[cell])) == found
+
+
+@pytest.mark.parametrize(("dtype", "found"), [("float64", False), ("float16", True)])
+def test_numpys_default_dtype_needs_no_test_that_names_it(history, dtype, found):
+    cell = Untested("scale", "scale", "gpu", dtype, PATH, 1)
+    assert bool(history.findings({}, {PATH: "// scale\n"}, untested=[cell])) == found

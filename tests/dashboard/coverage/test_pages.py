@@ -130,8 +130,9 @@ def test_a_framework_without_a_scanner_has_the_other_layers(client, world):
         assert "No scanner" in text_of(client.get(MATRIX + page))
 
 
-def test_queries_do_not_grow_with_the_history(client, paddle, django_assert_max_num_queries):
-    for number in range(4):
+@pytest.mark.parametrize("changes", [1, 4])
+def test_queries_do_not_grow_with_the_history(client, paddle, django_assert_max_num_queries, changes):
+    for number in range(changes):
         paddle.merge(files={f"{KERNELS}/cpu/sum{number}.cc": register("sum", "CPU", f"int{8 << number}_t")})
     paddle.runner.work()
     for address, most in ((MATRIX, 10), ("/r/project/ops/sum/", 17), (f"{MATRIX}trends/", 10)):
