@@ -1,3 +1,5 @@
+import gc
+
 import pytest
 
 from tests.repos import Repo
@@ -15,6 +17,7 @@ def pytest_addoption(parser):
 
 
 def pytest_configure(config):
+    gc.set_threshold(50_000)  # each collection walks Django, SciPy and all the collected tests
     if config.pluginmanager.hasplugin("hypothesispytest"):  # a GPU host may have pytest and nothing more
         from hypothesis import settings
 
@@ -35,6 +38,16 @@ def _touches_the_database(item):
 @pytest.fixture
 def repo(tmp_path):
     return Repo.create(tmp_path / "project")
+
+
+@pytest.fixture(scope="session")
+def migrated_home(tmp_path_factory):
+    """For copying: migrating takes seconds."""
+    from tests.opwatch.conftest import Installation
+
+    installation = Installation(tmp_path_factory.mktemp("migrated"))
+    installation.run("migrate", "--skip-checks").check_returncode()
+    return installation.folder / "home"
 
 
 def _started(kind):

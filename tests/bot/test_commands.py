@@ -7,6 +7,8 @@ from dashboard.models import Attempt, Check, Repository
 from tests.bot.forge import MAINTAINER, STRANGER
 from tests.dashboard.world import CASES, SUM, ScriptedRunner
 
+pytestmark = pytest.mark.long
+
 
 @pytest.mark.parametrize(
     ("body", "words"),

@@ -11,6 +11,8 @@ from dashboard.models import Check, Repository
 from tests.bot.routes import TOKEN_USER
 from tests.dashboard.world import CASES, SUM, done, report_of
 
+pytestmark = pytest.mark.long
+
 WRONG = {SUM: "wrong"}
 HOSTILE = "@everyone closes #1 `` ` </details> <!-- [x](y)\n\n# heading | ```"
 

@@ -1,9 +1,12 @@
 import random
 from contextlib import contextmanager, suppress
 
+import pytest
 from django.db import connection
 
 from tests.dashboard.world import SUM
+
+pytestmark = pytest.mark.long
 
 
 class Killed(BaseException):

@@ -13,6 +13,8 @@ from dashboard.models import Attempt, PullRequest
 from tests.bot.forge import Pull
 from tests.dashboard.world import SUM
 
+pytestmark = pytest.mark.long
+
 
 def test_a_newer_head_cancels_the_runs_of_the_older(scene, client):
     pull = scene.open({SUM: "wrong"}, draft=True)

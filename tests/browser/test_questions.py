@@ -6,6 +6,8 @@ from playwright.sync_api import expect
 from tests.dashboard.insights.scene import FLAKY, MEAN, TIMED, results
 from tests.dashboard.world import SUM
 
+pytestmark = pytest.mark.long
+
 
 def is_trunk_healthy(visitor):
     visitor.click("Overview")

@@ -4,11 +4,14 @@ import random
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
+import pytest
 import time_machine
 
 from dashboard import tasks
 from dashboard.models import Attempt, Change, Check
 from tests.dashboard.world import SUM, ScriptedRunner
+
+pytestmark = pytest.mark.long
 
 TICK = timedelta(minutes=30)
 DAY, BUILD = timedelta(days=1) // TICK, timedelta(hours=2) // TICK

@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -67,8 +68,9 @@ class Browser(httpx.Client):
 
 
 @pytest.fixture
-def opwatch(tmp_path):
+def opwatch(tmp_path, migrated_home):
     installation = Installation(tmp_path)
+    shutil.copytree(migrated_home, tmp_path / "home")
     yield installation
     for process in installation.processes:
         process.kill()

@@ -1,6 +1,7 @@
 """`opwatch serve` and `opwatch runner` as separate processes, driven over HTTP as a browser would."""
 
 import re
+import shutil
 import signal
 import socket
 
@@ -24,6 +25,7 @@ def refuses_connections(url):
 
 
 def test_the_first_start_shows_the_samples_regressions(opwatch):
+    shutil.rmtree(opwatch.folder / "home")
     browser = opwatch.serve("--sample")
     toy.wait_for(lambda: 'data-state="pending"' not in browser.get("/r/sample/").text, 600)
 
