@@ -1,5 +1,5 @@
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from django.core.paginator import Paginator
@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from dashboard.coverage.heatmap import HeatMap, Row, in_order
 from dashboard.coverage.matrix import LAYERS
-from dashboard.coverage.models import CellMove
+from dashboard.coverage.models import CellMove, TouchedOp
 from dashboard.coverage.points import Point
 from dashboard.coverage.snapshots import Kernel
 from dashboard.coverage.views.base import layers_at, repository_page
@@ -66,9 +66,10 @@ def op_detail(request: HttpRequest, repository: Repository, op: str) -> HttpResp
     matrix, point, context = layers_at(request, repository)
     snapshot = matrix.snapshot
     kernels = [kernel for kernel in snapshot.kernels if kernel.op == op]
-    changes = Change.objects.filter(point.so_far(), assessment__ops__op=op).order_by("-id")
-    changes = changes.select_related("head", "pull_request", "repository")
-    touching = Paginator(changes, ITEMS_A_PAGE).get_page(request.GET.get("changes"))
+    ids = TouchedOp.objects.filter(point.so_far("assessment__change"), op=op).values_list(
+        "assessment", flat=True
+    )
+    touching = Paginator(sorted(ids, reverse=True), ITEMS_A_PAGE).get_page(request.GET.get("changes"))
     if not (kernels or op in snapshot.spans or op in snapshot.tests or touching.paginator.count):
         raise Http404
     layers = [name for name in LAYERS if snapshot.scanned or name != "registered"]
@@ -87,7 +88,8 @@ def op_detail(request: HttpRequest, repository: Repository, op: str) -> HttpResp
         "checked_by": checked_by,
         "tests": Paginator(snapshot.tests.get(op, ()), ITEMS_A_PAGE).get_page(request.GET.get("tests")),
         "lines": matrix.lines.get(op),
-        "changes": touching,
+        "touching": touching,
+        "changes": _changes(touching).values(),
         "results": _results(checked_by, point),
         "unresolved": [each for each in snapshot.registry.unresolved if each.path in paths],
     }
@@ -97,25 +99,30 @@ def op_detail(request: HttpRequest, repository: Repository, op: str) -> HttpResp
 def origins(kernels: Sequence[Kernel], point: Point) -> list[Origin]:
     moves = CellMove.objects.filter(
         point.so_far("assessment__change"), added=True, kernel__in=[kernel.name for kernel in kernels]
-    ).select_related(
-        "assessment__change__head", "assessment__change__pull_request", "assessment__change__repository"
     )
     added_by = {
-        (move.kernel, move.legacy, device, move.dtype): move.assessment.change
+        (move.kernel, move.legacy, device, move.dtype): move.assessment_id
         for move in moves.order_by("assessment")
         for device in move.devices
     }
+    changes = _changes(added_by.values())
     found: list[Origin] = []
     for kernel in kernels:
         groups = defaultdict(list)
         for device, dtype in in_order(kernel.sites):
-            change = added_by.get((kernel.name, kernel.legacy, device, dtype))
+            change = changes.get(added_by.get((kernel.name, kernel.legacy, device, dtype), 0))
             groups[device, kernel.sites[device, dtype][:2], change].append(dtype)
         found += (
             Origin(kernel, device, dtypes, kernel.sites[device, dtypes[0]], change)
             for (device, _, change), dtypes in groups.items()
         )
     return found
+
+
+def _changes(ids: Iterable[int]) -> dict[int, Change]:
+    """Newest first. Read apart from the search for them, which would sort these wide rows."""
+    changes = Change.objects.select_related("head", "pull_request", "repository").order_by("-id")
+    return {change.pk: change for change in changes.filter(pk__in=set(ids))}
 
 
 def _results(suite_ops: Sequence[str], point: Point) -> dict[str, list[Result]]:
