@@ -18,6 +18,7 @@ from dashboard.insights.models import Breakage
 from dashboard.insights.planning import refresh_statistics
 from dashboard.models import Branch, CaseMove, Check, OpSummary
 from opwatch.management.base import migrate
+from opwatch.operation.processes import loaded_application
 
 JUDGED = 7000
 REQUESTS = 20
@@ -80,6 +81,7 @@ def addresses(branch: Branch) -> dict[str, Callable[[], str]]:
 
 def measure(branch: Branch, only: str = "") -> dict[str, dict[str, list[float]]]:
     """Milliseconds on the clock and on this process's CPU. A page's first request is left out."""
+    loaded_application()
     client = Client(SERVER_NAME="localhost")
     client.force_login(User.objects.get_or_create(username="benchmark", is_superuser=True, is_staff=True)[0])
     times = {}

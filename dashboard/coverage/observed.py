@@ -14,6 +14,8 @@ from dashboard.insights.queries.lanes import lanes_by_variant, own_standings, st
 from dashboard.models import Change, Check
 from opcheck.report import Status
 
+_SEVERITY = {status: status.severity for status in Status}
+
 
 @dataclass(frozen=True)
 class Verified:
@@ -47,7 +49,7 @@ def verified_at(point: Point) -> Verified:
 
 
 def worst(*statuses: Status) -> Status:
-    return max(statuses, key=lambda status: status.severity)
+    return max(statuses, key=_SEVERITY.__getitem__)
 
 
 def line_reports_at(point: Point) -> list[LineReport]:

@@ -1,5 +1,6 @@
 """The server's three kinds of process. On SIGTERM each finishes what it has begun, and exits with 0."""
 
+import gc
 import signal
 import sys
 
@@ -14,9 +15,17 @@ GRACE_SECONDS = 25
 THREADS = 8
 
 
-def serve_web(address: str, processes: int = 1) -> None:
+def loaded_application() -> object:
     from django.core.wsgi import get_wsgi_application
     from django.urls import get_resolver
+
+    _ = get_resolver().url_patterns  # imports every view, so that no request waits for that
+    application = get_wsgi_application()
+    _collect_less()
+    return application
+
+
+def serve_web(address: str, processes: int = 1) -> None:
     from gunicorn.app.base import BaseApplication
 
     options = {
@@ -43,14 +52,14 @@ def serve_web(address: str, processes: int = 1) -> None:
                 self.cfg.set(name, value)
 
         def load(self) -> object:
-            _ = get_resolver().url_patterns  # imports every view, so that no request waits for that
-            return get_wsgi_application()
+            return loaded_application()
 
     Web().run()
 
 
 def work() -> None:
     task_prerun.connect(_show_life)
+    _collect_less()
     broker.worker(app, THREADS).start()
 
 
@@ -64,6 +73,12 @@ def schedule() -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     after_task_publish.connect(_show_life)
     scheduler().start()
+
+
+def _collect_less() -> None:
+    """A report is thousands of objects. Each would bring a walk over all that is imported nearer."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def _show_life(**_: object) -> None:

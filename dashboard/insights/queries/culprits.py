@@ -42,6 +42,8 @@ def onsets(lanes: Sequence[Lane], statuses: Mapping[str, Status], position: int)
         for _, id, blamed, at in named.values_list("lane", "case_id", "blamed").annotate(Max("position"))
         if id in unwell
     }
+    if not latest:
+        return {}
     rows = breakages.filter(
         case_id__in={id for id, _, _ in latest}, position__in={at for _, _, at in latest}
     ).values_list("case_id", "status", "position", "last_good", "reading__of")

@@ -53,10 +53,11 @@ def overview(branch: Branch) -> Overview:
     repository = branch.repository
     active = Attempt.objects.active().filter(run__setup__repository=repository).order_by()
     states = dict(active.values_list("state").annotate(Count("id")))
+    found = health(branch)
     return Overview(
-        health(branch),
+        found,
         recent_changes(branch),
-        _failing(branch),
+        _failing(branch, branch.length - 1 - found.newest.behind) if found.newest else [],
         states.get(Attempt.State.RUNNING, 0),
         states.get(Attempt.State.QUEUED, 0),
         _attention(repository, branch),
@@ -75,10 +76,9 @@ def last_judged(branch: Branch) -> int | None:
     return branch.verdicts.order_by("-position").values_list("position", flat=True).first()
 
 
-def _failing(branch: Branch) -> list[series.Line]:
+def _failing(branch: Branch, last: int) -> list[series.Line]:
     lanes = [lane for own in lanes_by_variant(branch).values() for lane in own if lane.tier == Tier.QUICK]
-    if (span := series.window(lanes, TREND_SPAN)) is None:
-        return []
+    span = series.Window(last + 1 - TREND_SPAN, last, older=None, newer=None)
     samples: dict[int, list[series.Sample]] = {lane.pk: [] for lane in lanes}
     whole = series.within(lanes, span).filter(narrowed=False, imports=True)
     for lane_id, position, failing in whole.values_list("lane", "position", "failing"):
