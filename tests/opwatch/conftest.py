@@ -70,7 +70,7 @@ class Browser(httpx.Client):
 @pytest.fixture
 def opwatch(tmp_path, migrated_home):
     installation = Installation(tmp_path)
-    shutil.copytree(migrated_home, tmp_path / "home")
+    shutil.copytree(migrated_home, tmp_path / "home", dirs_exist_ok=True)
     yield installation
     for process in installation.processes:
         process.kill()

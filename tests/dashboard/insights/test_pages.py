@@ -36,7 +36,7 @@ def pages(scene):
 
 QUERIES = {
     "front": 15,
-    "overview": 27,
+    "overview": 25,
     "grid": 9,
     "changes": 12,
     "pulls": 4,
