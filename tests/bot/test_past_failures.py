@@ -11,6 +11,8 @@ from dashboard.models import Repository
 from tests.bot.forge import STRANGER
 from tests.dashboard.world import SUM, ScriptedRunner, done, report_of
 
+pytestmark = pytest.mark.long
+
 WRONG = {SUM: "wrong"}
 
 

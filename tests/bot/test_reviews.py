@@ -1,10 +1,14 @@
 """The state of a review, the other checks, and labels."""
 
+import pytest
+
 from bot import tasks
 from dashboard.models import Repository
 from dashboard.triage.models import Standing
 from tests.bot.forge import REVIEWER, STRANGER
 from tests.bot.routes import BOT
+
+pytestmark = pytest.mark.long
 
 
 def waiting(pull):

@@ -11,6 +11,8 @@ from dashboard.models import Attempt, Branch, Check, Repository
 from opcheck.errors import BadInput
 from tests.dashboard.world import CASES, SUM, change_at
 
+pytestmark = pytest.mark.long
+
 BROKEN = "SyntaxError: invalid syntax"
 WRONG = {SUM: "wrong"}
 
@@ -71,7 +73,6 @@ def test_a_batch_is_bisected_to_the_change_that_moved_a_case(world, wait):
     assert check_at(shas[10]).moves.get().note == "Failed 6 of 6 times here, and 0 of 6 at the baseline."
 
 
-@pytest.mark.long
 @settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.sampled_from(["", "", "", *CASES]), min_size=2, max_size=6))
 def test_batches_blame_the_same_changes_as_single_runs(world, wait, breaks):
