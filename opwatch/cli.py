@@ -24,6 +24,7 @@ Django's commands work too, such as changepassword and createsuperuser: `opwatch
 
 
 def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         _dispatch(sys.argv[1:])
     except (BadInput, GitError) as error:

@@ -71,3 +71,10 @@ def test_an_argument_named_help_is_no_call_for_help(opwatch):
     done = opwatch.run("kernels", "help", "--repo", opwatch.folder)
     assert done.returncode == 2
     assert (opwatch.folder / "home" / "secret-key").exists()
+
+
+def test_output_is_utf_8_in_any_locale(opwatch):
+    done = opwatch.run(
+        "triage", "--repo", opwatch.folder / "project", "main~1", "main", PYTHONIOENCODING="ascii"
+    )
+    assert (done.returncode, "·" in done.stdout) == (0, True)
