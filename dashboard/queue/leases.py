@@ -1,6 +1,7 @@
 """A runner's hold on an attempt: claimed, renewed, and taken back."""
 
 import logging
+from collections import Counter
 from datetime import datetime, timedelta
 from uuid import UUID, uuid4
 
@@ -57,6 +58,11 @@ def claim(runner: Runner, architecture: str) -> Attempt | None:
         attempt = taken.select_related("run__commit", "run__setup__repository").get()
     logger.info("%s took run %d", runner, attempt.run_id, extra={"runner": runner, "run": attempt.run_id})
     return attempt
+
+
+def held_counts() -> Counter[int | None]:
+    """How many attempts each runner is running, by its id."""
+    return Counter(Attempt.objects.filter(state=Attempt.State.RUNNING).values_list("runner", flat=True))
 
 
 def held(runner: Runner, lease: UUID) -> Attempt:

@@ -3,7 +3,6 @@
 import functools
 import logging
 import sqlite3
-from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -11,7 +10,7 @@ from celery import Celery
 from django.conf import settings
 from kombu.exceptions import OperationalError
 
-from dashboard.models import Attempt, Runner
+from dashboard.models import Runner
 from dashboard.queue import leases
 from runner import broker
 
@@ -33,7 +32,7 @@ def wake(backend: str) -> None:
 
 
 def wake_idle_runners() -> None:
-    busy = Counter(Attempt.objects.filter(state=Attempt.State.RUNNING).values_list("runner", flat=True))
+    busy = leases.held_counts()
     for runner in Runner.objects.attached():
         if (idle := runner.profile.slots - busy[runner.pk]) > 0:
             for _ in range(leases.claimable(runner)[:idle].count()):

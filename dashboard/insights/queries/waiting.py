@@ -12,6 +12,7 @@ from django.db.models import Count
 from django.utils import timezone
 
 from dashboard.models import Attempt, Check, Repository, Run, Runner
+from dashboard.queue import leases
 from opcheck.verdict import Verdict
 
 _RECENT_RUNS = 40
@@ -65,7 +66,7 @@ class Host:
 def hosts() -> list[Host]:
     """Those that have ever said hello."""
     enrolled = Runner.objects.exclude(token_digest="").filter(offer__isnull=False)
-    running = Counter(Attempt.objects.filter(state=Attempt.State.RUNNING).values_list("runner", flat=True))
+    running = leases.held_counts()
     return [_host(runner, running[runner.pk]) for runner in enrolled]
 
 
