@@ -28,7 +28,7 @@ HARNESS = "_opcheck_harness"
 # A short limit on a case must not make a slow import look like a hang.
 MIN_IMPORT_SECONDS = 10
 RAISED = (Status.ERROR, Status.UNSUPPORTED, Status.SKIPPED)
-RUINED = re.compile(r"(CUDA|HIP) ?error|^compute-sanitizer", re.IGNORECASE)
+RUINED = re.compile(r"(CUDA|HIP|HSA) ?error|(MMU|HW) fault|^compute-sanitizer", re.IGNORECASE)
 
 
 class ImportFailed(Exception):
@@ -110,6 +110,30 @@ class Framework:
         self, header: Mapping[str, Any], inputs: Arrays | None = None, limit: int = 0, patience: float = 1
     ) -> tuple[dict[str, Any], dict[str, Array]]:
         """One request and its reply, within `patience` times a case's limit. Raises Failed."""
+        try:
+            return self._exchange(header, inputs, limit, patience)
+        except Failed as failure:
+            if self.child and self._is_ruined_by(failure.finding, header["id"]):
+                self.close()
+            raise
+
+    def _is_ruined_by(self, finding: Finding, id: str) -> bool:
+        """A fault in a kernel ruins a GPU's context, and every later case would fail with it.
+
+        Drivers word that in many ways, so the device is also asked whether it still holds a tensor.
+        """
+        if RUINED.search(finding.message):
+            return True
+        if finding.status is Status.ERROR and self.launch.device != "cpu":
+            try:
+                self._exchange({"step": "probe", "id": f"The device, after {id}"})
+            except Failed:
+                return True
+        return False
+
+    def _exchange(
+        self, header: Mapping[str, Any], inputs: Arrays | None = None, limit: int = 0, patience: float = 1
+    ) -> tuple[dict[str, Any], dict[str, Array]]:
         child, failure = self.child or self.start(), None
         child.allow(self.timeout * patience)
         try:
@@ -124,9 +148,6 @@ class Framework:
         if self.sanitizer and self.sanitizer.finding:
             failure = Finding(Status.ERROR, _text(self.sanitizer.finding))
         if failure:
-            # A fault in a kernel ruins a GPU's context, and every later case would fail with it.
-            if RUINED.search(failure.message):
-                self.close()
             raise Failed(failure)
         return reply, outputs
 

@@ -101,6 +101,8 @@ def _reductions(op: Op) -> Iterator[Kind]:
 
 
 def _variants(op: Op) -> Iterator[Kind]:
+    for name, variant in op.main_variants.items():
+        yield Kind(name, Facet.VARIANT, variant, EVERY, EVERY)
     for name, variant in op.variants.items():
         yield Kind(name, Facet.VARIANT, variant, (F32, BF16))
     for name, variant in op.rare_variants.items():

@@ -51,5 +51,7 @@ def environment(launch: Launch, folder: Path) -> dict[str, str]:
         "MALLOC_PERTURB_": str(MALLOC_PERTURB),
         # Generated code can follow the order of a set, which would defeat a compile cache.
         "PYTHONHASHSEED": "0",
+        # For cuBLAS and cuDNN under an adapter that does not turn TF32 off itself.
+        "NVIDIA_TF32_OVERRIDE": "0",
         **launch.env,
     }

@@ -42,10 +42,17 @@ class Setup:
 Change = Callable[[Setup], Setup]
 
 
-def change(*, attributes: Attributes | None = None, hints: Attributes | None = None, **fields: Any) -> Change:
-    """Replace `fields` of a setup, and add to its attributes and hints."""
+def change(
+    *,
+    attributes: Attributes | None = None,
+    hints: Attributes | None = None,
+    absent: frozenset[str] = frozenset(),
+    **fields: Any,
+) -> Change:
+    """Replace `fields` of a setup, and add to its attributes, its hints and its absent inputs."""
     return lambda setup: replace(
         setup,
+        absent=setup.absent | absent,
         attributes={**setup.attributes, **(attributes or {})},
         hints={**setup.hints, **(hints or {})},
         **fields,
@@ -79,9 +86,10 @@ class Trait(Flag):
 class Op:
     """The oracles take the inputs in float64 and the attributes by name; `backward` also takes `upstream`.
 
-    `variants` are the op's own kinds of case; `rare_variants` run only in the full tier. `derive` adds
-    attributes that follow from the setup. `arrange` lays out a number of rows of some width, `accepts` says
-    whether a setup is a valid call, and `output` gives the shape and type of the upstream gradient.
+    `variants` are the op's own kinds of case. `rare_variants` run only in the full tier, and `main_variants`,
+    the forms that models call, in every type and direction. `derive` adds attributes that follow from the
+    setup. `arrange` lays out a number of rows of some width, `accepts` says whether a setup is a valid call,
+    and `output` gives the shape and type of the upstream gradient.
     """
 
     name: str
@@ -99,3 +107,4 @@ class Op:
     arrange: Callable[[int, int], Shape] = lambda rows, width: (rows, width)
     accepts: Callable[[Setup], bool] = lambda setup: True
     output: Callable[[Setup], tuple[Shape, DType]] = lambda setup: (setup.shape, setup.dtype)
+    main_variants: Mapping[str, Change] = field(default_factory=dict)

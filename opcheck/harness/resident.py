@@ -73,6 +73,10 @@ class Resident:
     def time(self, request: Request) -> Request:
         return {"seconds": self.sample() if self.sample else None}
 
+    def probe(self, request: Request) -> None:
+        """Raises if the device no longer takes a tensor and gives it back."""
+        self.adapter.to_numpy(self.adapter.to_tensor(np.ones(1, np.float32), "float32", False))
+
     def drop(self, request: Request) -> None:
         self.inputs, self.readers, self.sample = {}, {}, None
         if hasattr(self.adapter, "release"):

@@ -112,6 +112,10 @@ FUSED_LAYER_NORM = Op(
     traits=NORM,
     degree=2,
     attributes={"axis": -1, "eps": EPS, "residual_alpha": 1.0, "quant_scale": None},
+    main_variants={
+        "weight-only": change(absent=frozenset({"residual", "input_bias", "bias"})),
+        "residual-and-weight": change(absent=frozenset({"input_bias", "bias"})),
+    },
     variants={
         **LAYER_NORM.variants,
         "unfused": change(absent=frozenset({"residual", "input_bias"})),

@@ -1,6 +1,7 @@
 """PaddlePaddle 2.6 and 3.x."""
 
 # mypy: disable-error-code="import-not-found"
+import math
 import os
 import re
 from collections.abc import Callable
@@ -38,6 +39,9 @@ def setup(device: str, mode: str) -> None:
         if not paddle.device.cuda.device_count() or paddle.is_compiled_with_rocm() != (device == "rocm"):
             raise NotImplementedError(f"this Paddle finds no {device} device")
         device = "gpu"
+        # Both allow TF32 by default, which keeps 10 of a float32's 23 bits.
+        paddle.base.core.set_cublas_switch(False)
+        paddle.base.core.set_cudnn_switch(False)
     try:
         paddle.set_device(device)
     except ValueError as error:
@@ -86,8 +90,12 @@ def to_numpy(tensor: Tensor) -> Any:
     return tensor.numpy()
 
 
+def on_gpu() -> bool:
+    return bool(paddle.get_device().startswith("gpu"))
+
+
 def release() -> None:
-    if paddle.get_device().startswith("gpu"):
+    if on_gpu():
         paddle.device.cuda.empty_cache()
 
 
@@ -150,6 +158,9 @@ def op_group_norm(
         raise NotImplementedError("the layer cannot be made inside a static graph")
     layer = paddle.nn.GroupNorm(groups, channels, eps, False, False, layout)
     vars(layer).update(weight=weight, bias=bias)
+    if channels_last and x.ndim != 4 and on_gpu():
+        # There the 16-bit kernels read exactly four sizes, whatever the rank.
+        return layer(x.reshape([x.shape[0], math.prod(x.shape[1:-1]), 1, channels])).reshape(x.shape)
     return layer(x)
 
 
@@ -192,8 +203,9 @@ def op_fused_layer_norm(
         raise NotImplementedError("with neither weight nor bias, the op by design only adds")
     options = fused_options(x, residual, input_bias, axis, quant_scale)
     result = fused.fused_layer_norm(x, wide(weight), wide(bias), eps, residual_alpha, **options)
-    # The output that Paddle calls the variance holds 1 / sqrt(variance + eps).
-    return fused_outputs(result, ["out", "residual_out", "mean", "rstd"], residual)
+    # In the output named `variance`, the CPU and the quantising kernels leave 1 / sqrt(variance + eps).
+    spread = "variance" if on_gpu() and not quant_scale else "rstd"
+    return fused_outputs(result, ["out", "residual_out", "mean", spread], residual)
 
 
 def op_fused_rms_norm(

@@ -17,8 +17,9 @@ import tinygrad.nn
 FRAMEWORK = "tinygrad"
 
 Tensor = Any
-# Newest name last, but for CPU, which was a NumPy interpreter while CLANG existed.
-BACKENDS = {"cpu": ("CLANG", "CPU"), "cuda": ("CUDA",), "rocm": ("AMD", "HSA", "HIP")}
+# The first that exists is taken: CPU was a NumPy interpreter while CLANG existed. NV and AMD talk to the
+# kernel's driver directly, and so ignore which GPU a runner chose. AMD also refuses gfx90a.
+BACKENDS = {"cpu": ("CLANG", "CPU"), "cuda": ("CUDA",), "rocm": ("HIP", "HSA")}
 
 
 def setup(device: str, mode: str) -> None:
@@ -31,6 +32,8 @@ def setup(device: str, mode: str) -> None:
         tinygrad.helpers.DEV.value = name
     else:
         tinygrad.Device.DEFAULT = name
+    if hasattr(tinygrad.helpers, "ALLOW_TF32"):
+        tinygrad.helpers.ALLOW_TF32.value = 0
     share_compile_cache()
 
 

@@ -26,6 +26,10 @@ def setup(device: str, mode: str) -> None:
         if not torch.cuda.is_available() or bool(torch.version.hip) != (device == "rocm"):
             raise NotImplementedError(f"this PyTorch finds no {device} device")
         device = "cuda"
+        # Each of these trades bits for speed by design, and all but the first are on by default.
+        matmul = torch.backends.cuda.matmul
+        matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = False
+        matmul.allow_fp16_reduced_precision_reduction = matmul.allow_bf16_reduced_precision_reduction = False
     elif device != "cpu" and not (hasattr(torch, device) and getattr(torch, device).is_available()):
         raise NotImplementedError(f"this PyTorch finds no {device} device")
     settings.update(device=device, mode=mode)
