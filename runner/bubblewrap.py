@@ -9,7 +9,8 @@ NAME = "bubblewrap"
 _ISOLATION = ("--unshare-all", "--unshare-user", "--disable-userns", "--cap-drop", "ALL", "--die-with-parent")
 # Of /etc, only what loading and compiling need: the rest may hold secrets.
 _SYSTEM = (
-    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/sys", "/opt/rocm*", "/opt/cuda*", "/opt/nvidia",
+    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/sys",
+    "/opt/amdgpu", "/opt/rocm*", "/opt/cuda*", "/opt/nvidia",
     "/etc/alternatives", "/etc/ld.so.*", "/etc/localtime", "/etc/passwd", "/etc/group", "/etc/os-release",
 )  # fmt: skip
 _GPU_NODES = {"cuda": ("/dev/nvidia*",), "rocm": ("/dev/kfd", "/dev/dri")}

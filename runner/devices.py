@@ -4,7 +4,7 @@ import csv
 import os
 import platform
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from opcheck.errors import BadInput
@@ -15,6 +15,8 @@ _CPU_INFO = Path("/proc/cpuinfo")
 # Frameworks pick their CPU kernels by these, so results differ between hosts that differ in them.
 _VECTOR_UNITS = ("amx_bf16", "avx512_bf16", "avx512f", "avx2", "sve")
 _VISIBLE_DEVICES = {"cuda": "CUDA_VISIBLE_DEVICES", "rocm": "ROCR_VISIBLE_DEVICES"}
+# HIP reads the first of these that is set, as places among the GPUs that ROCr has left.
+_HIP_ORDINALS = ("HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES")
 
 
 def cpu() -> Device:
@@ -46,28 +48,24 @@ def cuda_devices() -> list[Device]:
         )
         for uuid, name, capability, mebibytes in csv.reader(table.splitlines(), skipinitialspace=True)
     ]
-    return _visible("cuda", devices)
+    return _narrowed(devices, [_VISIBLE_DEVICES["cuda"]], {device: device.selector for device in devices})
 
 
 def rocm_devices(nodes: Path = _KFD_NODES) -> list[Device]:
-    devices: list[Device] = []
+    uuids: dict[Device, str] = {}
     for node in sorted(nodes.glob("[0-9]*"), key=lambda path: int(path.name)):
         try:
-            version = _properties(node).get("gfx_target_version", 0)
+            properties = _properties(node)
         except PermissionError:  # a GPU that this container was not given
             continue
-        if version:  # CPUs are nodes too, with version 0
+        if version := properties.get("gfx_target_version"):  # CPUs are nodes too, with version 0
             architecture = f"gfx{version // 10000}{version // 100 % 100:x}{version % 100:x}"
             memory = sum(_properties(bank)["size_in_bytes"] for bank in node.glob("mem_banks/*"))
-            devices.append(
-                Device(
-                    name=f"AMD {architecture}",
-                    architecture=architecture,
-                    memory=memory,
-                    selector=str(len(devices)),
-                )
+            device = Device(
+                name=f"AMD {architecture}", architecture=architecture, memory=memory, selector=str(len(uuids))
             )
-    return _visible("rocm", devices)
+            uuids[device] = f"GPU-{properties.get('unique_id', 0):016x}"
+    return _narrowed(_narrowed(list(uuids), [_VISIBLE_DEVICES["rocm"]], uuids), _HIP_ORDINALS, uuids)
 
 
 GPU_FINDERS: Mapping[str, Callable[[], list[Device]]] = {"cuda": cuda_devices, "rocm": rocm_devices}
@@ -86,16 +84,32 @@ def devices_for(backend: str) -> list[Device]:
 
 
 def isolating_env(backend: str, device: Device) -> dict[str, str]:
-    """The environment in which a process sees `device` and no other GPU."""
-    return {_VISIBLE_DEVICES[backend]: device.selector} if device.selector else {}
+    """The environment in which a process sees `device` and no other GPU, whatever it would inherit."""
+    if not device.selector:
+        return {}
+    ordinals = dict.fromkeys(_HIP_ORDINALS, "0") if backend == "rocm" else {}
+    return ordinals | {_VISIBLE_DEVICES[backend]: device.selector}
 
 
-def _visible(backend: str, devices: list[Device]) -> list[Device]:
-    allowed = os.environ.get(_VISIBLE_DEVICES[backend])
+def _narrowed(devices: list[Device], variables: Sequence[str], uuids: Mapping[Device, str]) -> list[Device]:
+    """By the first of `variables` that is set, read as the drivers read it.
+
+    Its entries are places or the beginnings of UUIDs, in their new order. One that names no GPU ends the list.
+    """
+    allowed = next((os.environ[name] for name in variables if name in os.environ), None)
     if allowed is None:
         return devices
-    names = {name.strip() for name in allowed.split(",")}
-    return [device for index, device in enumerate(devices) if {str(index), device.selector} & names]
+    kept: list[Device] = []
+    for entry in map(str.strip, allowed.split(",")):
+        named = [
+            device
+            for place, device in enumerate(devices)
+            if entry == str(place) or (entry and uuids[device].lower().startswith(entry.lower()))
+        ]
+        if len(named) != 1:
+            break
+        kept += named
+    return list(dict.fromkeys(kept))
 
 
 def _properties(folder: Path) -> dict[str, int]:

@@ -32,7 +32,7 @@ class Host:
         self.stopping = self.server.hurry
         if settings.sandbox:
             probe(settings, self.backend)
-        self.self_test = SelfTest(self.backend, self.devices)
+        self.self_test = SelfTest(self.backend, self.devices, settings)
         self._suite = suite_version()
         self._announced: Profile | None = None
         self._leases: set[Lease] = set()

@@ -7,17 +7,21 @@ import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import opcheck
 from opcheck.errors import BadInput
+from opcheck.gpu.remote import own_import_path
+from opcheck.launch import Launch, environment
 from runner import bubblewrap, warden
 from runner.devices import cpu
 from runner.environment import prefixes
 from runner.settings import RunnerSettings
 
 OUTPUT_LIMIT = 256 << 20
+_PROBE_SECONDS = 120
 _PROBE = """
 import os, socket, sys
 secret, port, runner = sys.argv[1:]
@@ -88,15 +92,37 @@ def probe(settings: RunnerSettings, backend: str) -> None:
         for python in set(settings.interpreters.values()):
             prefix = Sandbox(settings, backend, python, Path(name)).prefix([inside])
             arguments = [str(secret), str(server.getsockname()[1]), str(os.getpid())]
-            tried = subprocess.run(
-                [*prefix, python, "-I", "-c", _PROBE, *arguments],
-                cwd=inside,
-                env={"PATH": os.environ["PATH"]},
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                errors="replace",
-                timeout=120,
-            )
-            if tried.returncode:
-                cause = tried.stderr.strip().rpartition("\n")[2] or f"status {tried.returncode}"
+            command = [*prefix, python, "-I", "-c", _PROBE, *arguments]
+            if cause := _failure_of(command, inside, {"PATH": os.environ["PATH"]}):
                 raise BadInput(f"the sandbox does not work: {cause}")
+
+
+def gpu_obstacle(settings: RunnerSettings, backend: str, chosen: Mapping[str, str]) -> str:
+    """Why a framework in the sandbox could not use the GPU that the variables `chosen` select, or ""."""
+    settings.folder.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=settings.folder) as name:
+        (inside := Path(name, "inside")).mkdir()
+        sandbox = Sandbox(settings, backend, sys.executable, Path(name))
+        prefix = sandbox.prefix([inside], [Path(opcheck.__file__).parent])
+        env = environment(Launch("", sys.executable, env={**chosen, "PYTHONPATH": own_import_path()}), inside)
+        cause = _failure_of([*prefix, sys.executable, "-B", "-m", "opcheck.gpu.reach", backend], inside, env)
+    advice = "If its driver lies outside the system's folders, add that to OPWATCH_RUNNER_READABLE."
+    return cause and f"The GPU cannot be used from inside the sandbox: {cause.rstrip('.')}. {advice}"
+
+
+def _failure_of(command: Sequence[str], folder: Path, env: Mapping[str, str]) -> str:
+    try:
+        tried = subprocess.run(
+            command,
+            cwd=folder,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=_PROBE_SECONDS,
+        )
+    except subprocess.TimeoutExpired:
+        return f"no answer within {_PROBE_SECONDS} s"
+    if not tried.returncode:
+        return ""
+    return tried.stderr.strip().rpartition("\n")[2] or f"status {tried.returncode}"

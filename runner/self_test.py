@@ -1,4 +1,7 @@
-"""Whether a host's GPUs can be trusted to judge: the reference kernels must match the oracle on each."""
+"""Whether a host's GPUs can be trusted to judge.
+
+On each, the reference kernels must match the oracle, and a process in the sandbox must be able to use it.
+"""
 
 import logging
 import time
@@ -7,6 +10,8 @@ from collections.abc import Sequence
 from opcheck.gpu.selftest import self_test
 from runner.devices import isolating_env
 from runner.protocol import Device
+from runner.sandbox import gpu_obstacle
+from runner.settings import RunnerSettings
 
 logger = logging.getLogger(__name__)
 RETRY_SECONDS = 600
@@ -15,9 +20,11 @@ RETRY_SECONDS = 600
 class SelfTest:
     """`fault` is empty while the host is in service."""
 
-    def __init__(self, backend: str, devices: Sequence[Device]) -> None:
+    def __init__(
+        self, backend: str, devices: Sequence[Device], settings: RunnerSettings | None = None
+    ) -> None:
         self.fault = ""
-        self._backend = backend
+        self._backend, self._settings = backend, settings
         self._gpus = [device for device in devices if device.selector]
         self._tested_at = 0.0
         self.passes(*self._gpus)
@@ -25,7 +32,7 @@ class SelfTest:
     def passes(self, *devices: Device) -> bool:
         self._tested_at = time.monotonic()
         for device in (each for each in devices if each in self._gpus):
-            if cause := self_test(self._backend, isolating_env(self._backend, device)):
+            if cause := self._fault_of(device):
                 self.fault = f"{device.name}: {cause}"[:2000]
                 logger.error("Out of service. %s", self.fault)
                 return False
@@ -35,3 +42,9 @@ class SelfTest:
         """The cause may pass, as when another program held the GPU's memory."""
         if self.fault and time.monotonic() - self._tested_at > RETRY_SECONDS and self.passes(*self._gpus):
             self.fault = ""
+
+    def _fault_of(self, device: Device) -> str:
+        env, settings = isolating_env(self._backend, device), self._settings
+        if cause := self_test(self._backend, env):
+            return cause
+        return gpu_obstacle(settings, self._backend, env) if settings and settings.sandbox else ""

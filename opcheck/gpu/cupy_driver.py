@@ -2,13 +2,13 @@
 
 import importlib
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from opcheck.dtypes import Array
 from opcheck.gpu import build
 from opcheck.gpu.catalogue import Kernel
 from opcheck.gpu.device import Bound, Copy, DeviceError
-from opcheck.gpu.hipcc import Hipcc
 from opcheck.gpu.nvrtc import Nvrtc
 from opcheck.gpu.target import Target
 
@@ -29,15 +29,16 @@ class CupyDriver:
         if self.runtime.is_hip != (backend == "rocm"):
             raise DeviceError(f"this CuPy is not built for {backend}: install the extra {EXTRAS[backend]}")
         self.target = self._probe()
-        # CuPy's major version is the one that this host's driver is known to load.
-        self.compiler = (
-            Hipcc(self.target.architecture)
-            if self.runtime.is_hip
-            else Nvrtc(self.target.architecture, [self.cupy.cuda.nvrtc.getVersion()[0]])
-        )
         self.modules: dict[str, tuple[Any, dict[str, str]]] = {}
         self.functions: dict[Kernel, Any] = {}
         self.allocations: list[Any] = []
+
+    @cached_property
+    def compiler(self) -> build.Compiler:
+        if self.runtime.is_hip:
+            return build.compiler_for(self.target.architecture)
+        # CuPy's major version is the one that this host's driver is known to load.
+        return Nvrtc(self.target.architecture, [self.cupy.cuda.nvrtc.getVersion()[0]])
 
     def describe(self) -> Target:
         return self.target

@@ -81,6 +81,11 @@ class RemoteDriver:
         return reply
 
 
+def own_import_path() -> str:
+    """A PYTHONPATH under which another process finds this very opcheck, installed or not."""
+    return os.pathsep.join(filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parents[2]))))
+
+
 @contextmanager
 def open_device(
     backend: str, env: Mapping[str, str], window: Window | None = None, stop: threading.Event | None = None
@@ -90,13 +95,12 @@ def open_device(
         raise DeviceError(f"there are no reference kernels for {backend}")
     window = window or Window(mmap.PAGESIZE)
     chosen = {name: value for name, value in env.items() if name.endswith("_VISIBLE_DEVICES")}
-    path = os.pathsep.join(filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parents[2]))))
     ours, theirs = socket.socketpair()
     with theirs:
         descriptors = (theirs.fileno(), window.fileno())
         process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"import {__name__} as m; m.serve({backend!r}, *{descriptors})"],
-            env={**os.environ, **chosen, "PYTHONPATH": path},
+            env={**os.environ, **chosen, "PYTHONPATH": own_import_path()},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             pass_fds=descriptors,

@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -57,12 +58,13 @@ def test_a_runner_is_given_only_its_token_and_no_way_to_the_stores(tmp_path):
 
 
 def test_a_runner_takes_its_settings_from_the_env_file_or_else_its_defaults(tmp_path, monkeypatch):
-    runner = services(write_env(tmp_path) | {"OPWATCH_RUNNER_JOBS": "7"})["runner"]
+    chosen = {"OPWATCH_RUNNER_JOBS": "7", "OPWATCH_RUNNER_READABLE": '["/opt/driver"]'}
+    runner = services(write_env(tmp_path) | chosen)["runner"]
     for name, value in runner["environment"].items():
         assert name.removeprefix("OPWATCH_RUNNER_").lower() in RunnerSettings.model_fields
         monkeypatch.setenv(name, value)
     settings = RunnerSettings()
-    assert (settings.jobs, settings.keep_days) == (7, 30)
+    assert (settings.jobs, settings.readable, settings.keep_days) == (7, [Path("/opt/driver")], 30)
 
 
 def test_no_service_runs_as_root_or_without_a_health_check(tmp_path):
