@@ -24,6 +24,8 @@ RUN apt-get update \
         bubblewrap clang g++ python3-dev \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=build /opt/opwatch /opt/opwatch
+# On the volume, so that compiled and tuned kernels outlive the container.
+ENV XDG_CACHE_HOME=/data/cache
 USER opwatch
 CMD ["opwatch", "runner"]
 

@@ -79,6 +79,11 @@ class Summary:
         return sum(op.checked for check in self.checks if check.head for op in check.head.run.ops.all())
 
     @property
+    def judged_by_kernels(self) -> list[tuple[Check, str, int]]:
+        """Each check with a GPU on which the reference kernels judged, and how many of its cases."""
+        return [(check, *each) for check in self.checks for each in check.judged_by_kernels.items()]
+
+    @property
     def variants(self) -> list[str]:
         return list(dict.fromkeys(check.variant for check in self.checks))
 

@@ -1,6 +1,7 @@
 """A repository's settings: a preset, with the admin's TOML laid over it."""
 
 import tomllib
+from collections.abc import Collection
 from difflib import get_close_matches
 from importlib.resources import files
 from pathlib import PurePosixPath
@@ -48,17 +49,18 @@ class Variant(Table, frozen=True):
     memory_gb: Annotated[float, Field(gt=0, le=65536)] | None = None
     sanitize: bool = False
     large: bool | list[str] | None = None
+    model: bool | list[str] | None = None
     speed: bool | None = None
 
-    @field_validator("large")
+    @field_validator("large", "model")
     @classmethod
-    def _known_ops(cls, large: bool | list[str]) -> bool | list[str]:
-        if isinstance(large, list):
+    def _known_ops(cls, ops: bool | list[str]) -> bool | list[str]:
+        if isinstance(ops, list):
             from opcheck.ops import OPS  # loads NumPy, which most commands never need
 
-            if unknown := sorted(set(large) - {op.name for op in OPS}):
+            if unknown := sorted(set(ops) - {op.name for op in OPS}):
                 raise ValueError(f"opcheck has no op {unknown[0]!r}")
-        return large
+        return ops
 
     @field_validator("target")
     @classmethod
@@ -92,14 +94,27 @@ class Variant(Table, frozen=True):
             raise ValueError('there are both a build and a wheel; set one of them to ""')
         return wheel
 
-    def routine_tiers(self, name: str) -> list[Tier]:
-        """Those that run on every change."""
-        large = self._on_a_gpu(name) if self.large is None else self.large
-        return [Tier.QUICK, Tier.LARGE] if large and not self.upload else [Tier.QUICK]
+    def routine_tiers(self, name: str, offered: Collection[str] = tuple(Tier)) -> list[Tier]:
+        """Those that run on every change. Where the model tier is not `offered`, the large one stands in."""
+        by_default = self._on_a_gpu(name) and self.model is None
+        wanted = {
+            Tier.MODEL: self.model or (by_default and Tier.MODEL in offered),
+            Tier.LARGE: self.large or (self.large is None and by_default and Tier.MODEL not in offered),
+        }
+        return [Tier.QUICK, *(tier for tier, runs in wanted.items() if runs and not self.upload)]
+
+    def nightly_tiers(self, name: str, offered: Collection[str] = tuple(Tier)) -> list[Tier]:
+        large = (
+            self._on_a_gpu(name)
+            and self.large is None
+            and Tier.LARGE not in self.routine_tiers(name, offered)
+        )
+        return [] if self.upload else [Tier.FULL, *[Tier.LARGE] * large]
 
     def ops_in(self, tier: Tier) -> list[str]:
         """Empty for all."""
-        return sorted(self.large) if tier is Tier.LARGE and isinstance(self.large, list) else []
+        ops = {Tier.LARGE: self.large, Tier.MODEL: self.model}.get(tier)
+        return sorted(ops) if isinstance(ops, list) else []
 
     def is_timed(self, name: str) -> bool:
         return not self.upload and (self._on_a_gpu(name) if self.speed is None else self.speed)

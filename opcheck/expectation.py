@@ -17,6 +17,7 @@ class Finding:
     output: str = ""
     test: str = ""
     error_ratio: float | None = None
+    judged_on: str = ""
 
 
 PASSED = Finding(Status.PASS)

@@ -1,5 +1,6 @@
 """What a run of the suite found."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -61,6 +62,8 @@ class CaseResult:
     outcomes: tuple[Status, ...] = ()
     error_ratio: float | None = None
     """The largest error over its bound, where the outputs are within theirs and need not be exact."""
+    judged_on: str = ""
+    """The GPU on which the reference kernels judged its values. Empty where they did not."""
 
     @property
     def op(self) -> str:
@@ -81,3 +84,8 @@ class Report:
     framework_version: str = ""
     framework_path: str = ""
     seconds: float = 0.0
+
+    @property
+    def judged_by_kernels(self) -> dict[str, int]:
+        """How many cases the reference kernels judged, by GPU."""
+        return dict(Counter(case.judged_on for case in self.cases if case.judged_on))

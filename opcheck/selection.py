@@ -8,6 +8,12 @@ class Tier(StrEnum):
     QUICK = "quick"
     FULL = "full"
     LARGE = "large"
+    MODEL = "model"
+
+    @property
+    def in_slabs(self) -> bool:
+        """Its tensors stay in the framework, and are judged a slab at a time: on a GPU, by our kernels."""
+        return self in (Tier.LARGE, Tier.MODEL)
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from opcheck.large.station import Station, open_station
 from opcheck.launch import Launch
 from opcheck.report import CaseResult, Report, Status
 from opcheck.sanitizer import tools_for
-from opcheck.selection import Selection, Tier
+from opcheck.selection import Selection
 from opcheck.suite import select, suite_version
 
 # An unfused op holds several tensors of its input's size, each perhaps widened.
@@ -46,9 +46,7 @@ def run_suite(
     try:
         with ExitStack() as stack:
             tools = tools_for(launch)
-            station = (
-                stack.enter_context(open_station(launch, stop)) if selection.tier is Tier.LARGE else None
-            )
+            station = stack.enter_context(open_station(launch, stop)) if selection.tier.in_slabs else None
             window = station.window if station else None
             frameworks = [
                 stack.enter_context(open_framework(launch, log, stop, window=window, tool=tool))
@@ -83,6 +81,7 @@ def _run_case(frameworks: Sequence[Framework], case: Case, station: Station | No
         bits,
         seconds,
         error_ratio=finding.error_ratio,
+        judged_on=finding.judged_on,
     )
 
 

@@ -90,7 +90,8 @@ def timed_cases(device: str) -> Iterator[Case]:
         shape = (rows // 64, 64, width) if op.name == "group_norm" else op.arrange(rows, width)
         attributes = {"groups": 32} if op.name == "group_norm" else {}
         hints = {"partner": BF16} if op.name == "cast" and dtype is F32 else {}
-        for backward in (False, True):
+        # The other backward kernels are written to judge, and are no yardstick for speed.
+        for backward in (False, True) if op.name in reference.NORMS else (False,):
             name = "x".join(map(str, shape))
             case = tailored(op, name, dtype, backward, shape=shape, attributes=attributes, hints=hints)
             if reference.covers(case):

@@ -11,6 +11,7 @@ from opcheck.dtypes import BF16, F32, DType
 from opcheck.errors import BadInput
 from opcheck.kinds import Kind, kinds_of
 from opcheck.large.cases import large_cases
+from opcheck.large.model_cases import model_cases
 from opcheck.op import Op, Setup
 from opcheck.ops import OPS
 from opcheck.selection import Selection, Tier
@@ -51,12 +52,13 @@ def select(selection: Selection) -> list[Case]:
 
 def find(id: str, seed: int = 0) -> Case:
     """The case of that id in the quick or the full tier."""
-    if "/large-" in id:
-        raise BadInput(f"{id} is of the large tier, whose tensors no script can hold.")
-    try:
-        return select(Selection(Tier.FULL, ids=(id,), seed=seed))[0]
-    except BadInput:
-        raise BadInput(f"There is no case {id!r}; `opcheck list --tier full` shows them.") from None
+    ops = [op for op in OPS if op.name == id.partition("/")[0]]
+    for op, tier in product(ops, (Tier.FULL, Tier.MODEL, Tier.LARGE)):
+        if case := next((each for each in _cases(op, tier, seed) if each.id == id), None):
+            if tier.in_slabs:
+                raise BadInput(f"{id} is of the {tier} tier, whose tensors no script can hold.")
+            return case
+    raise BadInput(f"There is no case {id!r}; `opcheck list --tier full` shows them.")
 
 
 @cache
@@ -71,8 +73,8 @@ def suite_version() -> str:
 
 
 def _cases(op: Op, tier: Tier, seed: int) -> Iterator[Case]:
-    if tier is Tier.LARGE:
-        yield from large_cases(op, seed)
+    if tier.in_slabs:
+        yield from (large_cases if tier is Tier.LARGE else model_cases)(op, seed)
         return
     kinds = kinds_of(op)
     for backward, dtype in product((False, True) if op.backward else (False,), DType):

@@ -31,6 +31,8 @@ def show_report(report: Report, console: Console) -> None:
     subject = f"{report.target} {report.framework_version}".strip()
     summary = f"{subject}, {report.device}, {report.mode}: {failed} of {len(report.cases)} cases fail"
     console.print(Text(f"{summary} ({report.seconds:.1f} s)"), soft_wrap=True)
+    for gpu, count in report.judged_by_kernels.items():
+        console.print(Text(f"The reference kernels judged {count} of them, on {gpu}"), soft_wrap=True)
 
 
 def show_comparison(comparison: Comparison, console: Console) -> None:

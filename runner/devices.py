@@ -94,7 +94,7 @@ def isolating_env(backend: str, device: Device) -> dict[str, str]:
 def _narrowed(devices: list[Device], variables: Sequence[str], uuids: Mapping[Device, str]) -> list[Device]:
     """By the first of `variables` that is set, read as the drivers read it.
 
-    Its entries are places or the beginnings of UUIDs, in their new order. One that names no GPU ends the list.
+    Its entries are places or the starts of UUIDs, in their new order. One that names no GPU ends the list.
     """
     allowed = next((os.environ[name] for name in variables if name in os.environ), None)
     if allowed is None:

@@ -7,6 +7,7 @@ import threading
 from pathlib import Path
 
 from opcheck.errors import BadInput
+from opcheck.selection import Tier
 from opcheck.suite import suite_version
 from runner.client import LeaseLost, Server, ServerError
 from runner.devices import GPU_FINDERS, devices_for, gpu_backends
@@ -53,6 +54,7 @@ class Host:
             suite=self._suite,
             sandboxed=bool(self.settings.sandbox),
             fault=self.self_test.fault,
+            tiers=list(Tier),
         )
 
     def hello(self) -> Welcome:

@@ -47,6 +47,8 @@ class Profile(Message, frozen=True):
     sandboxed: bool = False
     fault: Annotated[str, Field(max_length=2000, pattern=r"^[^\x00]*$")] = ""
     """Why it is out of service."""
+    tiers: Annotated[list[Word], Field(max_length=32)] = ["quick", "full", "large"]
+    """Those that it can run. A runner that does not say is of a release that had these."""
 
     def platforms(self, repository: str) -> list[str]:
         environment = self.environments.get(repository) or self.environments.get(ANY_REPOSITORY)

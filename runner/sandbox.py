@@ -13,7 +13,7 @@ from pathlib import Path
 
 import opcheck
 from opcheck.errors import BadInput
-from opcheck.gpu.remote import own_import_path
+from opcheck.gpu.own_process import own_import_path
 from opcheck.launch import Launch, environment
 from runner import bubblewrap, warden
 from runner.devices import cpu

@@ -15,8 +15,8 @@ _TRACEBACK = re.compile(r"^(?P<case>[\w.-]+/\S+):\n(?: .*\n)*.*\n?", re.MULTILIN
 
 def command_for(check: Check, case_id: str, reported_target: str) -> str:
     recipe = check.setup.recipe
-    # No script can hold a large case's tensors.
-    command = ["run", "--tier", "large", "-k"] if check.tier == Tier.LARGE else ["repro"]
+    # No script can hold the tensors of those tiers.
+    command = ["run", "--tier", check.tier, "-k"] if Tier(check.tier).in_slabs else ["repro"]
     target = recipe.target or (recipe.upload and reported_target) or "ADAPTER.py"
     words = ["opcheck", *command, case_id, "--target", target]
     if recipe.backend != "cpu":

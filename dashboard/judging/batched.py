@@ -10,9 +10,9 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
+from dashboard.judging import tiers
 from dashboard.judging.inquiry import Inquiry, NoAnswer, Waiting, ran
 from dashboard.models import Attempt, Change, Check, Commit, Run
-from opcheck.selection import Tier
 from opcheck.verdict import Comparison, Move, Verdict, compare
 
 
@@ -40,10 +40,13 @@ class BatchInquiry(Inquiry):
         if base and head and (quiet := _if_nothing_moved(base, head)):
             self.base, self.head, self.inferred_from = base, head, high - low
             return quiet
-        if check.tier == Tier.FULL and not any(end and ran(end) for end in (base, head)):
+        ran_at_an_end = any(end and ran(end) for end in (base, head))
+        if not ran_at_an_end and check.tier in tiers.nightly(check.change.repository, check.variant):
             # As when it outlasts run_timeout: halving would spend that on every change of the day.
             problem = head.problem if head else ""
-            raise NoAnswer(f"The full tier ran at neither end of {high - low} changes. {problem}".strip())
+            raise NoAnswer(
+                f"The {check.tier} tier ran at neither end of {high - low} changes. {problem}".strip()
+            )
 
         self.bisecting = True
         self._enlist()

@@ -9,12 +9,12 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from dashboard.judging import tiers
 from dashboard.judging.backlog import work_through
 from dashboard.judging.batched import commits_of, taken_up
 from dashboard.judging.verdicts import WAITING, advance
 from dashboard.models import Attempt, Check, Repository, Run
 from dashboard.queue.locks import lock_repository
-from opcheck.selection import Tier
 from opcheck.verdict import Verdict
 
 PATIENCE = 1 / 4
@@ -58,7 +58,6 @@ def _stretches(checks: QuerySet[Check]) -> Iterator[list[Check]]:
     unbuilt = Attempt.objects.queue().filter(not_before__isnull=False)  # waiting for a wheel
     waiting = (
         checks.filter(reason=WAITING, keyword="", change__placements__isnull=False)
-        .exclude(tier=Tier.FULL)
         .exclude(change__base="")
         .exclude(runs__attempts__in=unbuilt)
         .annotate(branch=F("change__placements__branch"))
@@ -69,6 +68,8 @@ def _stretches(checks: QuerySet[Check]) -> Iterator[list[Check]]:
     for check in {check.pk: check for check in waiting}.values():  # once, though it be on two branches
         queues[check.branch, check.variant, check.tier, check.setup_id, check.platform].append(check)
     for queue in queues.values():
+        if queue[0].tier in tiers.nightly(queue[0].change.repository, queue[0].variant):
+            continue  # a night's changes are a batch already
         line = commits_of(queue[0], list({sha for check in queue for sha in _ahead(check)}))
         begun = {line[place].sha for place in taken_up(queue[0], line)}
         idle = [check for check in queue if begun.isdisjoint(_ahead(check))]

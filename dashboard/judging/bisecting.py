@@ -152,7 +152,9 @@ class Search:
 
     def _suspect(self) -> Change:
         bisection = self.bisection
-        slots = platforms.offered(bisection.branch.repository.name, bisection.setup.backend)
+        slots = platforms.offered(
+            bisection.branch.repository.name, bisection.setup.backend, tier=bisection.tier
+        )
         if slots and bisection.platform not in slots:
             bisection.platform = min(slots)
         start = bisection.branch.placements.filter(change=bisection.start).first()

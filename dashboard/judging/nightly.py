@@ -1,4 +1,4 @@
-"""The full tier, once a night on each branch that has moved.
+"""The full tier, and on a GPU the large one, once a night on each branch that has moved.
 
 The changes since the last night are one batch. Only the newest has a check, until something has moved.
 """
@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from dashboard.judging import tiers
 from dashboard.judging.backlog import work_through
 from dashboard.judging.requests import open_check
 from dashboard.judging.verdicts import advance
@@ -30,13 +31,13 @@ def _run_variants(branch: Branch) -> None:
     night = now.replace(hour=hour, minute=0, second=0, microsecond=0)
     if night > now:
         night -= timedelta(days=1)
-    for variant, recipe in branch.repository.recipes.items():
-        if not recipe.upload:
-            _run(branch, variant, night)
+    for variant in branch.repository.recipes:
+        for tier in tiers.nightly(branch.repository, variant):
+            _run(branch, variant, tier, night)
 
 
 @transaction.atomic
-def _run(branch: Branch, variant: str, night: datetime) -> None:
+def _run(branch: Branch, variant: str, tier: Tier, night: datetime) -> None:
     lock_repository(branch.repository_id)
     recent = branch.placements.filter(position__gte=branch.length - MOST_CHANGES).order_by("-position")
     changes = [each.change for each in recent.exclude(change__base="").select_related("change__head")]
@@ -47,13 +48,13 @@ def _run(branch: Branch, variant: str, night: datetime) -> None:
     if newest is None:
         return
     tip = changes[newest]
-    full = checks.filter(tier=Tier.FULL)
-    if full.filter(change=tip).exists():
+    alike = checks.filter(tier=tier)
+    if alike.filter(change=tip).exists():
         return
     # One that a person asked for says nothing about the changes before its own.
-    nightly = set(full.filter(asked_by="").values_list("change", flat=True))
+    nightly = set(alike.filter(asked_by="").values_list("change", flat=True))
     last_night = next((at for at in range(newest, len(changes)) if changes[at].pk in nightly), newest)
-    check = Check(change=tip, variant=variant, tier=Tier.FULL)
+    check = Check(change=tip, variant=variant, tier=tier)
     open_check(check, "")
     if last_night - newest > 1:
         check.batch = [change.head.sha for change in reversed(changes[newest : last_night + 1])]

@@ -4,16 +4,25 @@ from collections import Counter
 from collections.abc import Iterable
 
 from dashboard.models import Attempt, Check, Run, Runner
+from opcheck.selection import Tier
 from runner.protocol import SANDBOXED
 
 
-def offered(repository: str, backend: str, runners: Iterable[Runner] | None = None) -> Counter[str]:
-    """The slots of `runners`, by default of all that are attached, by platform."""
+def offered(
+    repository: str, backend: str, runners: Iterable[Runner] | None = None, tier: str = Tier.QUICK
+) -> Counter[str]:
+    """The slots for `tier` of `runners`, by default of all that are attached, by platform."""
     slots: Counter[str] = Counter()
     for runner in Runner.objects.attached().filter(backend=backend) if runners is None else runners:
-        if runner.backend == backend and not runner.fault:
+        if runner.backend == backend and not runner.fault and tier in runner.profile.tiers:
             slots.update(dict.fromkeys(runner.profile.platforms(repository), runner.profile.slots))
     return slots
+
+
+def tiers_offered(backend: str) -> set[str]:
+    """By the attached runners, or else by any that may return. With none, a new one is expected."""
+    known = Runner.objects.filter(backend=backend).exclude(token_digest="")
+    return {tier for runner in known.attached() or known for tier in runner.profile.tiers} or set(Tier)
 
 
 def fit_for(check: Check, slots: Counter[str]) -> Counter[str]:

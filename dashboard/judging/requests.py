@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
-from dashboard.judging import platforms
+from dashboard.judging import platforms, tiers
 from dashboard.judging.verdicts import advance
 from dashboard.models import Attempt, Change, Check, PullRequest, Repository, Run, Runner, Setup
 from dashboard.queue import attempts
@@ -39,7 +39,8 @@ def check_change(
         if check.pk and not ((asked_by and not recipe.upload) or check.cancelled_by):
             continue
         open_check(check, asked_by)
-        slots = platforms.fit_for(check, platforms.offered(change.repository.name, recipe.backend, runners))
+        offered = platforms.offered(change.repository.name, recipe.backend, runners, wanted.tier)
+        slots = platforms.fit_for(check, offered)
         if slots and check.platform not in slots:
             check.platform = platforms.choose(check, slots)
             check.save(update_fields=["platform"])
@@ -55,8 +56,8 @@ def _questions(
     repository: Repository, selection: Selection | None
 ) -> Iterator[tuple[str, Recipe, Selection]]:
     for name, recipe in repository.recipes.items():
-        routine = map(Selection, repository.config.variants[name].routine_tiers(name))
-        yield from ((name, recipe, each) for each in ([selection] if selection else routine))
+        wanted = [selection] if selection else map(Selection, tiers.routine(repository, name))
+        yield from ((name, recipe, each) for each in wanted)
 
 
 def run_full_tier(change: Change, asked_by: str) -> bool:

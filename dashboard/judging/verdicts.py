@@ -44,12 +44,9 @@ def advance(check_id: int) -> None:
             "Waiting for the upload of the baseline's report." if inquiry.head else "Waiting for an upload."
         )
     elif comparison is None:
-        slots = platforms.fit_for(check, platforms.offered(change.repository.name, backend))
+        slots = platforms.fit_for(check, platforms.offered(change.repository.name, backend, tier=check.tier))
         if not slots:
-            needed = (
-                f"{backend} runner with a working sandbox" if change.needs_sandbox else f"{backend} runner"
-            )
-            reason = f"No {needed} is attached."
+            reason = f"No {_runner_needed(check)} is attached."
         elif check.platform not in slots:
             awaited += inquiry.runs
             check.platform = platforms.choose(check, slots)
@@ -64,6 +61,13 @@ def advance(check_id: int) -> None:
     change.verdict = overall(change.checks.values_list("verdict", flat=True))
     change.save(update_fields=["verdict"])
     change_judged.send(Change, change=change)
+
+
+def _runner_needed(check: Check) -> str:
+    backend = check.setup.backend
+    if check.tier not in platforms.tiers_offered(backend):
+        return f"{backend} runner that offers the {check.tier} tier"
+    return f"{backend} runner with a working sandbox" if check.change.needs_sandbox else f"{backend} runner"
 
 
 def overall(verdicts: Iterable[str]) -> Verdict:
@@ -154,7 +158,9 @@ def advance_stalled() -> None:
     now = timezone.now()
     due = []
     for check in pending:
-        slots = platforms.fit_for(check, offered(check.setup.repository.name, check.setup.backend))
+        slots = platforms.fit_for(
+            check, offered(check.setup.repository.name, check.setup.backend, tier=check.tier)
+        )
         says_no_runner = check.reason != WAITING
         if check.setup.uploaded:
             stalled = False

@@ -72,6 +72,12 @@ class Check(models.Model):
         return Selection(Tier(self.tier), self.keyword, ops=tuple(self.only_ops))
 
     @property
+    def judged_by_kernels(self) -> dict[str, int]:
+        """How many of the head's cases the reference kernels judged, by GPU."""
+        report = self.head.report if Tier(self.tier).in_slabs and self.head else None
+        return report.judged_by_kernels if report else {}
+
+    @property
     def slowdowns(self) -> list[Timing]:
         return [timing for timing in self.timed.timings if timing.slowed] if self.timed else []
 

@@ -37,7 +37,11 @@ def claimable(runner: Runner, architecture: str | None = None) -> AttemptQuerySe
             fits |= platform & ~Q(run__setup__repository__name__in=list(profile.environments))
         else:
             fits |= platform & Q(run__setup__repository__name=repository)
-    return Attempt.objects.queue().filter(fits).exclude(not_before__gt=timezone.now())
+    return (
+        Attempt.objects.queue()
+        .filter(fits, run__tier__in=profile.tiers)
+        .exclude(not_before__gt=timezone.now())
+    )
 
 
 def claim(runner: Runner, architecture: str) -> Attempt | None:

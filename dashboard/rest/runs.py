@@ -22,6 +22,7 @@ class Case(Schema):
     mismatch: Mismatch | None
     seconds: float
     outcomes: list[Status] = Field(description="Of each repeat, where it was repeated.")
+    judged_on: str = Field(description="The GPU on which the reference kernels judged it, if they did.")
 
 
 class Timing(Schema):

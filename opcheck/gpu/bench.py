@@ -15,9 +15,12 @@ from opcheck.errors import BadInput
 from opcheck.framework import Failed, Framework, ImportFailed, open_framework
 from opcheck.gpu.device import Copy, Device
 from opcheck.gpu.program import Buffer
-from opcheck.large.station import REFERENCE_REPEATS, Station, open_station
+from opcheck.gpu.stopwatch import REFERENCE_REPEATS
+from opcheck.gpu.tuning import pass_name
+from opcheck.large.station import Station, open_station
 from opcheck.large.transfer import Held
 from opcheck.launch import Launch
+from opcheck.ops.fused_norms import FUSED_LAYER_NORM, FUSED_RMS_NORM
 from opcheck.ops.layer_norm import LAYER_NORM
 from opcheck.ops.rms_norm import RMS_NORM
 from opcheck.ops.softmax import SOFTMAX
@@ -25,13 +28,14 @@ from opcheck.speed import unhindered
 from opcheck.tailored import tailored
 
 WIDTHS = (768, 1024, 2048, 4096, 8192, 16384, 32768, 65536)
-PASSES = ((LAYER_NORM, False), (LAYER_NORM, True), (RMS_NORM, False), (RMS_NORM, True), (SOFTMAX, False))
+PASSES = (*product((LAYER_NORM, RMS_NORM, FUSED_LAYER_NORM, FUSED_RMS_NORM), (False, True)), (SOFTMAX, False))
+FUSED_FORM = "residual-and-weight"
 MODES = ("eager", "compiled")
 
 
 @dataclass(frozen=True)
 class Rates:
-    """In GB/s of the bytes that the op must move: two tensors forward, and three backward."""
+    """In GB/s of the bytes that the op must move."""
 
     id: str
     reference: float
@@ -44,18 +48,27 @@ def bench_cases(tensor_bytes: int, keyword: str = "") -> Iterator[Case]:
     for (op, backward), dtype, width in product(PASSES, (BF16, F32), WIDTHS):
         rows = -(-tensor_bytes // (width * dtype.numpy.itemsize))
         case = tailored(op, f"width-{width}", dtype, backward, shape=(rows, width))
+        if form := op.main_variants.get(FUSED_FORM):
+            case = replace(case, setup=form(case.setup))
         if keyword in case.id:
             yield case
 
 
-def bench(launch: Launch, cases: Sequence[Case], tell: Callable[[str], None]) -> dict[str, Any]:
-    """`launch` is for PyTorch, whose columns stay empty if it cannot run."""
+def tensors_moved(case: Case) -> int:
+    """Each whole input is read, and an output or a gradient is written for it. Backward reads one more."""
+    return 2 * sum(each.shape == case.setup.shape for each in case.operands()) - case.setup.backward
+
+
+def bench(
+    launch: Launch, cases: Sequence[Case], tell: Callable[[str], None], modes: Sequence[str] = MODES
+) -> dict[str, Any]:
+    """`launch` is for PyTorch, whose columns stay empty but for the `modes` in which it runs."""
     with open_station(launch) as station, ExitStack() as stack:
         if not (device := station.device):
             raise BadInput(f"There are no reference kernels for {launch.device}, only for cuda and rocm.")
         peers: dict[str, Framework] = {}
         try:
-            for mode in MODES:
+            for mode in modes:
                 peer = unhindered(replace(launch, mode=mode))
                 peers[mode] = stack.enter_context(open_framework(peer, window=station.window))
         except (BadInput, ImportFailed) as error:
@@ -65,8 +78,9 @@ def bench(launch: Launch, cases: Sequence[Case], tell: Callable[[str], None]) ->
         for case in cases:
             tell(case.id)
             size = case.operands()[0].blank.count * case.setup.dtype.numpy.itemsize
-            moved = size * (3 if case.setup.backward else 2) / 1e9
-            times = {mode: _peer_seconds(station, peer, case, tell) for mode, peer in peers.items()}
+            moved = size * tensors_moved(case) / 1e9
+            able = {} if "eager" in peers and station.refusal(peers["eager"], case) else peers
+            times = {mode: _peer_seconds(station, peer, case, tell) for mode, peer in able.items()}
             eager, compiled = (moved / seconds if (seconds := times.get(mode)) else None for mode in MODES)
             ours = station.reference_seconds(case)
             copy = 2 * size / 1e9 / _copy_seconds(device, size)
@@ -75,7 +89,8 @@ def bench(launch: Launch, cases: Sequence[Case], tell: Callable[[str], None]) ->
         return {
             "device": device.target.name,
             "architecture": device.target.architecture,
-            "torch": peers["eager"].version if peers else None,
+            "torch": next((peer.version for peer in peers.values()), None),
+            "tuned": all(_is_tuned(device, case) for case in cases),
             "cases": [
                 {**asdict(each), "shape": case.setup.shape} for each, case in zip(rates, cases, strict=True)
             ],
@@ -93,6 +108,11 @@ def table_of(results: dict[str, Any]) -> Table:
         )
         table.add_row(row["id"], ours, copy, f"{row['reference'] / row['copy']:.0%}", *peers)
     return table
+
+
+def _is_tuned(device: Device, case: Case) -> bool:
+    name = pass_name(case.op.name, case.setup.backward, case.setup.dtype)
+    return case.setup.shape[-1] in device.tuning.choices.get(name, ())
 
 
 def _copy_seconds(device: Device, size: int) -> float:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from opcheck.dtypes import BF16, F16, F32
+from opcheck.gpu import candidates
 
 SOURCES = Path(__file__).with_name("kernels")
 DTYPES = (F32, F16, BF16)
@@ -40,12 +42,12 @@ def vector_of(*dtypes: str) -> int:
     return VECTOR_BYTES // max(map(itemsize, dtypes))
 
 
-def held_packs(vector: int, *, backward: bool = False, fused: bool = False) -> int:
+def held_packs(vector: int, *, backward: bool = False, fused: bool = False, depth: float = 1) -> int:
     """The packs that a thread holds of a row: what fits the 64 registers that a block of 1,024 leaves it.
 
     A second operand halves that, and so does a third. Scalars each need an address and a predicate too.
     """
-    elements = 32 >> (backward + fused)
+    elements = int(depth * 32) >> (backward + fused)
     return elements // vector if vector > 1 else max(elements // 2, 8)
 
 
@@ -84,15 +86,32 @@ def _variants() -> Iterator[tuple[str, str, tuple[Parameter, ...]]]:
         yield "sums", "round_sums", (dtype,)
         yield "generate", "generate", (dtype, dtype)
         yield "generate", "generate", (dtype, F32)
+    yield from _candidates()
     for vector in (vector_of(F32), 1):
         yield "elementwise", "cast", ("bool", F32, vector)
     for output in (*DTYPES, "int8", "bool"):
         yield "compare", "compare", (output,)
     for name in ("norm_scales", "softmax_scales", "unary_scales"):
         yield "scales", name, (F32,)
+    for name in ("product_gradient", "unary_gradient", "softmax_gradient"):
+        yield "gradients", name, (F32,)
     yield "norm_streamed", "statistics", (F32,)
     yield "softmax", "merge_rows", ("Mass",)
     yield "sums", "partial_sums", ("float64", 1, True)
+
+
+def _candidates() -> Iterator[tuple[str, str, tuple[Parameter, ...]]]:
+    for dtype, backward in product(candidates.TUNED_DTYPES, (False, True)):
+        vector, stem = vector_of(dtype), "norm_backward" if backward else "norm_forward"
+        for each in candidates.candidates(backward):
+            if each is candidates.STREAMED:
+                continue
+            source = "norm_banded" if each in candidates.BANDED else stem
+            for fused in (False, True):
+                packs = held_packs(vector, backward=backward, fused=fused, depth=each.depth)
+                yield source, each.kernel(stem), (dtype, vector, packs, fused)
+            if not backward:
+                yield "softmax", each.kernel("softmax"), (dtype, vector, held_packs(vector, depth=each.depth))
 
 
 KERNELS = {

@@ -3,15 +3,19 @@
 import argparse
 import json
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
 
+from opcheck.case import Case
 from opcheck.errors import BadInput
-from opcheck.gpu import bench, build
+from opcheck.gpu import bench, build, tuning
 from opcheck.gpu.binary import CompileError
 from opcheck.gpu.target import BACKENDS
+from opcheck.gpu.tuner import Contest, tune
+from opcheck.large.station import open_station
 from opcheck.launch import Launch
 
 # Inductor's first compilation starts its workers and builds its launcher.
@@ -31,6 +35,8 @@ def add_to(commands: Any, output: argparse.ArgumentParser) -> None:
     add("--python", default=sys.executable, metavar="PATH", help="an interpreter that has PyTorch")
     add("-k", dest="keyword", default="", metavar="TEXT", help="cases whose id contains TEXT")
     add("--size", type=int, default=512, metavar="MIB", help="the size of each tensor")
+    add("--tune", action="store_true", help="first find the fastest kernels for this GPU, and keep that")
+    add("--no-peers", action="store_true", help="leave PyTorch out")
     add("-o", "--output", type=Path, default=Path("opcheck-bench.json"), metavar="FILE", help="save here")
     parser.set_defaults(command=_bench)
 
@@ -66,7 +72,10 @@ def _bench(arguments: argparse.Namespace) -> int:
     if arguments.output.is_dir() or not arguments.output.parent.is_dir():
         raise BadInput(f"Cannot write {arguments.output}: it is a folder, or is not in one.")
     launch = Launch("torch", arguments.python, arguments.device, case_timeout=COMPILE_SECONDS)
-    results = bench.bench(launch, cases, tell=lambda line: print(line, file=sys.stderr))
+    contests = _tune(launch, cases) if arguments.tune else []
+    results = bench.bench(launch, cases, _tell, () if arguments.no_peers else bench.MODES)
+    if arguments.tune:
+        results["tuning"] = list(map(_described, contests))
     if arguments.json:
         print(json.dumps(results))
     else:
@@ -75,4 +84,36 @@ def _bench(arguments: argparse.Namespace) -> int:
         arguments.output.write_text(json.dumps(results, indent=1) + "\n")
     except OSError as error:
         raise BadInput(f"Cannot write {arguments.output}: {error.strerror}.") from error
-    return 0
+    return any(attempt.fault for contest in contests for attempt in contest.attempts)
+
+
+def _tune(launch: Launch, cases: Sequence[Case]) -> list[Contest]:
+    contests = []
+    with open_station(launch) as station:
+        assert station.device, "--device is a GPU"
+        path = tuning.path_for(station.device.target.architecture)
+        try:
+            for contest in tune(station.device, cases):
+                contests.append(contest)
+                for attempt in (each for each in contest.attempts if each.fault):
+                    _tell(f"{contest.case.id}: {attempt.candidate.name} is wrong: {attempt.fault}")
+                _tell(f"{contest.case.id}: {contest.winner.name if contest.winner else 'none is right'}")
+        except OSError as error:
+            raise BadInput(f"Cannot write {path}: {error.strerror}.") from error
+    _tell(f"The choices are in {path}")
+    return contests
+
+
+def _described(contest: Contest) -> dict[str, Any]:
+    return {
+        "id": contest.case.id,
+        "chosen": contest.winner and contest.winner.name,
+        "candidates": [
+            {"name": each.candidate.name, "seconds": each.seconds, "fault": each.fault}
+            for each in contest.attempts
+        ],
+    }
+
+
+def _tell(line: str) -> None:
+    print(line, file=sys.stderr)

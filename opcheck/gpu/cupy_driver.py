@@ -93,7 +93,7 @@ class CupyDriver:
             module, symbols = self.modules[kernel.source]
             function = self.functions[kernel] = module.get_function(symbols[kernel.expression])
             # CUDA gives a block more than 48 KiB only on request.
-            if not self.runtime.is_hip and kernel.source == "norm_backward.cu":
+            if not self.runtime.is_hip and kernel.expression.startswith("norm_backward"):
                 room = self.target.shared_bytes - function.shared_size_bytes
                 function.max_dynamic_shared_size_bytes = room
         return self.functions[kernel]
@@ -106,7 +106,8 @@ class CupyDriver:
         else:
             architecture = f"sm_{found['major']}{found['minor']}"
             shared = found["sharedMemPerBlockOptin"]
-        target = Target(architecture, found["multiProcessorCount"], shared, found["name"].decode())
+        name, l2_bytes = found["name"].decode(), found.get("l2CacheSize", 0)
+        target = Target(architecture, found["multiProcessorCount"], shared, name, l2_bytes)
         if found["warpSize"] != target.wave:
             raise DeviceError(f"{architecture} has waves of {found['warpSize']}, not {target.wave}")
         return target

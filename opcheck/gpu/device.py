@@ -1,6 +1,8 @@
 """Runs programs. The same code serves a GPU, a GPU in another process, and the tests' emulator."""
 
+import copy
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -9,6 +11,7 @@ from opcheck.dtypes import Array
 from opcheck.gpu.catalogue import Kernel
 from opcheck.gpu.program import Argument, Buffer, Grid, Program, Storage
 from opcheck.gpu.target import Target
+from opcheck.gpu.tuning import Tuning
 
 
 class DeviceError(Exception):
@@ -52,10 +55,18 @@ class Driver(Protocol):
 class Device:
     def __init__(self, driver: Driver) -> None:
         self.driver, self.target = driver, driver.describe()
+        self.tuning = Tuning()
         self._addresses: dict[Storage, int] = {}
 
+    def planning(self, tuning: Tuning, processors: int | None = None) -> "Device":
+        """The same device and buffers, with launches planned by `tuning`, as if for that many processors."""
+        twin = copy.copy(self)
+        twin.tuning = tuning
+        twin.target = replace(self.target, processors=processors or self.target.processors)
+        return twin
+
     def program(self) -> Program:
-        return Program(self.target)
+        return Program(self.target, tuning=self.tuning)
 
     def run(self, program: Program) -> None:
         self.driver.run(self.bind(program))

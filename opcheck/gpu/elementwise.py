@@ -27,9 +27,13 @@ def fill(program: Program, dtype: str, count: int, value: float) -> Buffer:
 
 
 def unary(program: Program, name: str, x: Buffer, eps: float | None = None) -> Buffer:
-    limits = (-math.inf, math.inf) if eps is None else (eps, 1 - eps)
     out = Buffer.new(x.dtype, x.count)
-    return _map(program, ("unary", x.dtype), (x,), out, FUNCTIONS.index(name), *limits)
+    return _map(program, ("unary", x.dtype), (x,), out, FUNCTIONS.index(name), *limits(eps))
+
+
+def limits(eps: float | None) -> tuple[float, float]:
+    """To which a logit's argument is clamped."""
+    return (-math.inf, math.inf) if eps is None else (eps, 1 - eps)
 
 
 def binary(program: Program, name: str, x: Buffer, y: Buffer) -> Buffer:

@@ -8,12 +8,12 @@ from opcheck.case import UPSTREAM, Case
 from opcheck.dtypes import F32
 from opcheck.gpu import elementwise, grids, reference
 from opcheck.gpu.catalogue import kernel
+from opcheck.gpu.gradients import gradient
 from opcheck.gpu.group_norm import GroupNorm
-from opcheck.gpu.program import Buffer, Grid, Program
+from opcheck.gpu.program import Buffer, Program
 from opcheck.gpu.reference import Buffers
+from opcheck.gpu.softmax import softmax_scales
 from opcheck.gpu.sums import Term, fold, rounded, sum_axis
-from opcheck.gpu.target import MAX_THREADS
-from opcheck.ops.softmax import NEGLIGIBLE
 
 
 class Expected(NamedTuple):
@@ -28,6 +28,10 @@ def expect(program: Program, case: Case, inputs: Buffers) -> dict[str, Expected]
     name, x = case.op.name, inputs.get("x")
     if name in reference.NORMS:
         return _norm(program, case, inputs)
+    if case.setup.backward:
+        return {
+            f"{role}.grad": Expected(*gradient(program, case, inputs, role)) for role in case.differentiated
+        }
     if x is None:
         count, value = math.prod(case.setup.shape), case.attributes["value"]
         return {"out": Expected(elementwise.fill(program, F32, count, value))}
@@ -40,9 +44,7 @@ def expect(program: Program, case: Case, inputs: Buffers) -> dict[str, Expected]
     if name in reference.SUMS:
         scale = out if name == "squared_l2_norm" else reference.reduce(program, case, x, Term.MAGNITUDE)
     elif name == "softmax":
-        scale, width = Buffer.new(F32, x.count), case.setup.shape[-1]
-        grid = _block_each(program, x.count // width, width)
-        program.launch(kernel("softmax_scales", F32), grid, x, out, width, NEGLIGIBLE, scale)
+        scale = softmax_scales(program, x, out, case.setup.shape[-1])
     else:
         scale = Buffer.new(F32, x.count)
         function = elementwise.FUNCTIONS.index(name)
@@ -65,15 +67,16 @@ def _norm(program: Program, case: Case, inputs: Buffers) -> dict[str, Expected]:
 
     rows = statistics.rstd.count
     alpha = case.attributes.get("residual_alpha", 1.0)
-    main, side, mean, rstd = (Buffer.new(F32, count) for count in (x.count, x.count, rows, rows))
+    main, side = (Buffer.new(F32, x.count) for _ in range(2))
+    mean, rstd, variance, variance_scale = (Buffer.new(F32, rows) for _ in range(4))
     program.launch(
         kernel("norm_scales", F32),
-        _block_each(program, rows, size * positions),
+        grids.block_each(program.target, rows, size * positions),
         (groups, size, positions, int(last)),
         (x, inputs.get("residual"), inputs.get("input_bias"), alpha),
         case.op.name in reference.FUSED_NORMS,
         upstream, norm.weight, norm.bias, statistics.mean, statistics.rstd,
-        main, side, mean, rstd,
+        main, side, mean, rstd, variance, variance_scale,
     )  # fmt: skip
 
     def by_channel(terms: Buffer) -> Buffer:
@@ -92,8 +95,5 @@ def _norm(program: Program, case: Case, inputs: Buffers) -> dict[str, Expected]:
     if "residual.grad" in values:
         factor = elementwise.fill(program, F32, x.count, abs(alpha))
         scales["residual.grad"] = elementwise.binary(program, "multiply", main, factor)
-    return {name: Expected(value, scales[name]) for name, value in values.items()}
-
-
-def _block_each(program: Program, rows: int, width: int) -> Grid:
-    return Grid(rows, min(MAX_THREADS, max(program.target.wave, grids.power_of_two(width) // 8)))
+    expected = {name: Expected(value, scales[name]) for name, value in values.items()}
+    return expected | ({"variance": Expected(variance, variance_scale)} if "rstd" in values else {})

@@ -1,4 +1,4 @@
-"""AMD's compiler. CuPy's own build would flush subnormals."""
+"""AMD's compiler, for a host without HIPRTC. CuPy's own build would flush subnormals."""
 
 import ctypes
 import os
@@ -13,6 +13,7 @@ from opcheck.errors import BadInput
 from opcheck.gpu.binary import Binary, CompileError, Entry
 from opcheck.gpu.target import wave_of
 
+REPORT_USAGE = "-Rpass-analysis=kernel-resource-usage"
 USAGE = re.compile(r"Function Name: (\w+).*? VGPRs: (\d+).*?ScratchSize \[bytes/lane\]: (\d+)", re.DOTALL)
 
 
@@ -20,7 +21,7 @@ class Hipcc:
     def __init__(self, architecture: str) -> None:
         rocm = Path(os.environ.get("ROCM_PATH", "/opt/rocm"), "bin")
         if not (program := shutil.which("hipcc") or shutil.which("hipcc", path=rocm)):
-            raise BadInput("hipcc was not found: install it with the HIP headers, or set ROCM_PATH.")
+            raise BadInput("Neither HIPRTC nor hipcc was found: install ROCm, or set ROCM_PATH.")
         self.architecture = architecture
         self.command = [program, f"--offload-arch={architecture}"]
         self.version = self._run("--version").stdout.partition("\n")[0].replace(" version:", "")
@@ -32,7 +33,7 @@ class Hipcc:
             unit, image = Path(folder, "unit.cpp"), Path(folder, "unit.hsaco")
             unit.write_text(f'#include "{source}"\nvoid* instances[] = {{{instances}}};\n')
             flags = ("--genco", "-std=c++17", "-O3", f"-DWAVE={wave_of(self.architecture)}")
-            done = self._run(*flags, "-Rpass-analysis=kernel-resource-usage", str(unit), "-o", str(image))
+            done = self._run(*flags, REPORT_USAGE, str(unit), "-o", str(image))
             if re.search(
                 "invalid target ID|unsupported HIP gpu|cannot find ROCm device library", done.stderr
             ):

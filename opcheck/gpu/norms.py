@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from opcheck.dtypes import F32
 from opcheck.gpu import grids
-from opcheck.gpu.catalogue import held_packs, kernel
+from opcheck.gpu.catalogue import kernel
 from opcheck.gpu.program import Argument, Buffer, Program, widest_vector
+from opcheck.gpu.rows import Plan, Rows
 from opcheck.gpu.sums import fold, rounded
 
 # The parameters whose gradients are sums over rows, in the kernels' order.
@@ -59,6 +60,12 @@ class Norm:
         operands = (self.x, self.weight, self.bias, self.residual, self.input_bias, upstream)
         return widest_vector(self.width, *operands)
 
+    def plan(self, program: Program, upstream: Buffer | None = None, planes: int = 0) -> Plan | None:
+        op = f"{'fused_' * self.fused}{'layer' if self.centre else 'rms'}_norm"
+        tensors = 1 + bool(self.residual) + bool(upstream)
+        shape = (self.rows, self.width, self.vector(upstream))
+        return Rows(op, self.x.dtype, *shape, tensors, self.fused, bool(upstream), planes).plan(program)
+
 
 def forward(program: Program, norm: Norm) -> tuple[dict[str, Buffer], Statistics]:
     dtype = norm.x.dtype
@@ -72,10 +79,12 @@ def forward(program: Program, norm: Norm) -> tuple[dict[str, Buffer], Statistics
     operands = (norm.summand, norm.weight, norm.bias)
     saved = (statistics.mean, statistics.rstd)
 
-    packs = held_packs(vector, fused=norm.fused)
-    if grid := grids.held(program.target, rows, width, vector, packs):
-        variant = kernel("norm_forward", dtype, vector, packs, norm.fused)
-        program.launch(variant, grid, *operands, rows, width, 1 / width, norm.eps, result, total, *saved)
+    if plan := norm.plan(program):
+        variant = kernel(plan.candidate.kernel("norm_forward"), dtype, vector, plan.packs, norm.fused)
+        sizes = (rows, width, 1 / width)
+        program.launch(
+            variant, plan.grid, *operands, *sizes, norm.eps, result, total, *saved, *plan.arguments
+        )
     else:
         statistics.derive(program, row_moments(program, norm.summand, norm.x, width, vector), width, norm.eps)
         grid, tiles = grids.along(rows, width, vector, grids.MAP_STEPS)
@@ -104,12 +113,11 @@ def backward(program: Program, norm: Norm, upstream: Buffer, statistics: Statist
     wanted = {name: plane for plane, name in enumerate(PLANES) if getattr(norm, name)}
     planes = max(wanted.values(), default=-1) + 1
 
-    packs = held_packs(vector, backward=True, fused=norm.fused)
-    if plan := grids.resident(program.target, rows, width, vector, packs, planes):
-        grid, span = plan
-        partials = Buffer.new(F32, grid.blocks * planes * width)
-        variant = kernel("norm_backward", dtype, vector, packs, norm.fused)
-        program.launch(variant, grid, *operands, rows, width, 1 / width, span, planes, *written, partials)
+    if plan := norm.plan(program, upstream, planes):
+        partials = Buffer.new(F32, plan.teams * planes * width)
+        variant = kernel(plan.candidate.kernel("norm_backward"), dtype, vector, plan.packs, norm.fused)
+        sizes = (rows, width, 1 / width)
+        program.launch(variant, plan.grid, *operands, *sizes, planes, *written, partials, *plan.arguments)
         if wanted:
             totals = rounded(program, fold(program, partials, 1, planes * width), dtype)
             gradients |= {name: totals.part(plane * width, width) for name, plane in wanted.items()}

@@ -7,6 +7,7 @@ import numpy as np
 
 from opcheck.gpu.catalogue import VECTOR_BYTES, Kernel, itemsize, vector_of
 from opcheck.gpu.target import Target
+from opcheck.gpu.tuning import Tuning
 
 _storage_ids = itertools.count()
 
@@ -66,6 +67,7 @@ class Call:
 class Program:
     target: Target
     calls: list[Call] = field(default_factory=list)
+    tuning: Tuning = field(default_factory=Tuning)
 
     def launch(self, kernel: Kernel, grid: Grid, *arguments: Argument) -> None:
         if grid.blocks > self.target.max_blocks(grid.lanes):

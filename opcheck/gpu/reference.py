@@ -4,8 +4,10 @@ import math
 from collections.abc import Mapping
 
 from opcheck.case import UPSTREAM, Case
+from opcheck.dtypes import F32
 from opcheck.gpu import elementwise, group_norm, norms
 from opcheck.gpu.catalogue import DTYPES
+from opcheck.gpu.gradients import gradient
 from opcheck.gpu.program import Buffer, Program
 from opcheck.gpu.softmax import softmax
 from opcheck.gpu.sums import Term, rounded, sum_axis
@@ -24,17 +26,19 @@ def covers(case: Case) -> bool:
     shape = case.setup.shape
     operands = case.operands()
     dtypes = {operand.blank.stored for operand in operands}
-    if not math.prod(shape) or not {case.setup.dtype, *dtypes} <= set(DTYPES) or len(dtypes) > 1:
+    if not math.prod(shape) or not {case.setup.dtype, *dtypes} <= set(DTYPES):
         return False
-    if name in NORMS or case.setup.backward:
-        return name in NORMS
+    if name == "cast":
+        return case.attributes["dtype"] in DTYPES
+    if len(dtypes) > 1:
+        return False
+    if name in SUMS and case.setup.backward:
+        return case.attributes.get("axis") in (None, -1, len(shape) - 1)
     if name in BINARY:
         return all(operand.shape == shape for operand in operands)
     if name == "softmax":
         return bool(shape) and case.attributes["axis"] in (-1, len(shape) - 1)
-    if name == "cast":
-        return case.attributes["dtype"] in DTYPES
-    return name in ("full", *SUMS, *elementwise.FUNCTIONS)
+    return name in ("full", *NORMS, *SUMS, *elementwise.FUNCTIONS)
 
 
 def compute(
@@ -44,6 +48,12 @@ def compute(
     name, attributes = case.op.name, case.attributes
     if name in NORMS:
         return normalize(program, case, inputs, before or program)[0]
+    if case.setup.backward:
+        wide = {role: _as(program, each, F32) for role, each in inputs.items()}
+        return {
+            f"{role}.grad": _as(program, gradient(program, case, wide, role)[0], inputs[role].dtype)
+            for role in case.differentiated
+        }
     if name in SUMS:
         out = reduce(program, case, inputs["x"], Term.SQUARE if name == "squared_l2_norm" else Term.VALUE)
     elif name in BINARY:
@@ -57,6 +67,10 @@ def compute(
     else:
         out = elementwise.unary(program, name, inputs["x"], attributes.get("eps"))
     return {"out": out}
+
+
+def _as(program: Program, x: Buffer, dtype: str) -> Buffer:
+    return x if x.dtype == dtype else elementwise.cast(program, x, dtype)
 
 
 def reduce(program: Program, case: Case, x: Buffer, term: Term) -> Buffer:

@@ -14,15 +14,16 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
 from opcheck.dtypes import Array
 from opcheck.errors import Stopped
+from opcheck.gpu import tuning
 from opcheck.gpu.cupy_driver import CupyDriver
 from opcheck.gpu.device import Bound, Copy, Device, DeviceError
+from opcheck.gpu.own_process import own_import_path
 from opcheck.gpu.target import BACKENDS, Target
 from opcheck.window import Window
 
@@ -81,11 +82,6 @@ class RemoteDriver:
         return reply
 
 
-def own_import_path() -> str:
-    """A PYTHONPATH under which another process finds this very opcheck, installed or not."""
-    return os.pathsep.join(filter(None, (os.environ.get("PYTHONPATH"), str(Path(__file__).parents[2]))))
-
-
 @contextmanager
 def open_device(
     backend: str, env: Mapping[str, str], window: Window | None = None, stop: threading.Event | None = None
@@ -108,7 +104,8 @@ def open_device(
         )
     try:
         with Connection(ours.detach()) as connection:
-            yield Device(RemoteDriver(connection, window, stop or threading.Event()))
+            device = Device(RemoteDriver(connection, window, stop or threading.Event()))
+            yield device.planning(tuning.load(device.target.architecture))
     finally:
         process.kill()
         process.wait()

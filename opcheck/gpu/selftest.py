@@ -9,12 +9,14 @@ from opcheck.dtypes import F32, Array, widen
 from opcheck.expectation import Expectation
 from opcheck.forms import real_part, shape_of
 from opcheck.gpu import reference
+from opcheck.gpu.candidates import Candidate
 from opcheck.gpu.compare import compare
 from opcheck.gpu.device import Device, DeviceError
 from opcheck.gpu.expected import Expected, expect
 from opcheck.gpu.generation import generate
 from opcheck.gpu.remote import open_device
-from opcheck.gpu.trials import trials
+from opcheck.gpu.trials import candidate_trials, trials
+from opcheck.gpu.tuning import Tuning, pass_name
 from opcheck.judge import Arrays, judge, precision_of
 
 # S is only a size. A norm's is least certain, as it inherits the error of x̂ where the mean is large.
@@ -25,7 +27,7 @@ def self_test(backend: str, env: Mapping[str, str]) -> str:
     """On the GPU that `env` selects. Returns one line with the cause of a failure, or else ""."""
     try:
         with open_device(backend, env) as device:
-            return first_fault(device, trials())
+            return first_fault(device.planning(Tuning()), trials()) or first_wrong_candidate(device)
     except DeviceError as error:
         return " ".join(str(error).split())
 
@@ -43,6 +45,27 @@ def first_fault(device: Device, cases: Iterable[Case]) -> str:
         if fault:
             return f"The reference kernels are wrong on {case.id}: {fault}"
     return ""
+
+
+def first_wrong_candidate(device: Device) -> str:
+    for case, candidates in candidate_trials():
+        for candidate in candidates:
+            if fault := candidate_fault(device, case, candidate):
+                return f"The reference kernels are wrong on {case.id} as {candidate.name}: {fault}"
+    return ""
+
+
+def candidate_fault(device: Device, case: Case, candidate: Candidate) -> str:
+    """With one processor, so that a resident block takes several turns even at a few rows."""
+    arrays = case.arrays()
+    outputs = answer(device.planning(forcing(case, candidate), processors=1), case, arrays)
+    device.release()
+    return judge(case, arrays, outputs, "eager").message
+
+
+def forcing(case: Case, candidate: Candidate) -> Tuning:
+    name = pass_name(case.op.name, case.setup.backward, case.setup.dtype)
+    return Tuning().choosing(name, case.setup.shape[-1], candidate)
 
 
 def _generation_fault(device: Device, case: Case, arrays: Arrays) -> str:
@@ -70,10 +93,12 @@ def _judging_fault(device: Device, case: Case, arrays: Arrays, outputs: Arrays) 
     inputs = {name: device.put(each.astype(np.float32)) for name, each in arrays.items()}
     expected = expect(program, case, inputs)
     device.run(program)
-    for name, got in outputs.items():
+    for name in (name for name in expected if name in expectations):
+        close, quant_scale = real_part(expectations[name])
+        # A statistic that our kernels judge and do not return is taken from the oracle.
+        got = close.value.astype(np.float32) if close and name not in outputs else outputs[name]
         if not _scales_agree(device, expected[name], expectations[name]):
             return f"the scale of {name} is not the oracle's"
-        close, quant_scale = real_part(expectations[name])
         terms = close.terms if close else 1
         precision = precision_of(case, arrays, name, "eager")
         place = got.size * 2 // 3

@@ -1,17 +1,20 @@
 """Softmax of rows."""
 
+from opcheck.dtypes import F32
 from opcheck.gpu import grids
-from opcheck.gpu.catalogue import held_packs, kernel
+from opcheck.gpu.catalogue import kernel
 from opcheck.gpu.program import Buffer, Program, widest_vector
+from opcheck.gpu.rows import Rows
+from opcheck.ops.softmax import NEGLIGIBLE
 
 
 def softmax(program: Program, x: Buffer, width: int) -> Buffer:
     rows = x.count // width
     vector = widest_vector(width, x)
     out = Buffer.new(x.dtype, x.count)
-    packs = held_packs(vector)
-    if grid := grids.held(program.target, rows, width, vector, packs):
-        program.launch(kernel("softmax", x.dtype, vector, packs), grid, x, rows, width, out)
+    if plan := Rows("softmax", x.dtype, rows, width, vector).plan(program):
+        variant = kernel(plan.candidate.kernel("softmax"), x.dtype, vector, plan.packs)
+        program.launch(variant, plan.grid, x, rows, width, out, *plan.arguments)
         return out
 
     grid, tiles = grids.along(rows, width, vector, grids.REDUCE_STEPS)
@@ -25,3 +28,10 @@ def softmax(program: Program, x: Buffer, width: int) -> Buffer:
     grid, tiles = grids.along(rows, width, vector, grids.MAP_STEPS)
     program.launch(kernel("softmax_apply", x.dtype, vector), grid, tiles, x, masses, out)
     return out
+
+
+def softmax_scales(program: Program, x: Buffer, out: Buffer, width: int) -> Buffer:
+    """S of each element of `out`, from float32."""
+    scales, grid = Buffer.new(F32, x.count), grids.block_each(program.target, x.count // width, width)
+    program.launch(kernel("softmax_scales", F32), grid, x, out, width, NEGLIGIBLE, scales)
+    return scales

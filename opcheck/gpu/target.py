@@ -17,6 +17,7 @@ class Target:
     processors: int
     shared_bytes: int
     name: str = ""
+    l2_bytes: int = 0
 
     @property
     def wave(self) -> int:

@@ -8,9 +8,13 @@ from opcheck import fills
 from opcheck.case import Case
 from opcheck.dtypes import Shape
 from opcheck.gpu import reference
+from opcheck.gpu.candidates import BANDED, STREAMED, TUNED_DTYPES, Candidate, candidates
 from opcheck.gpu.catalogue import DTYPES
 from opcheck.op import Op
 from opcheck.ops import OPS
+from opcheck.ops.fused_norms import FUSED_LAYER_NORM
+from opcheck.ops.layer_norm import LAYER_NORM
+from opcheck.ops.softmax import SOFTMAX
 from opcheck.tailored import tailored
 
 # Each in vectors and in scalars: within a wave, over several waves, and too long for a block.
@@ -25,6 +29,16 @@ def trials() -> Iterator[Case]:
                 case = tailored(op, name, dtype, backward, **changes)
                 if op.accepts(case.setup) and reference.covers(case):
                     yield case
+
+
+def candidate_trials() -> Iterator[tuple[Case, list[Candidate]]]:
+    """Each candidate at a width that it fits: several rows to a block, or several stretches to a row."""
+    for op, dtype, backward in product((LAYER_NORM, FUSED_LAYER_NORM, SOFTMAX), TUNED_DTYPES, (False, True)):
+        if op is SOFTMAX and backward:
+            continue
+        others = [each for each in candidates(backward) if each not in (*BANDED, STREAMED)]
+        for shape, fitting in (((37, 264), others), ((3, 32776), list(BANDED))):
+            yield tailored(op, "x".join(map(str, shape)), dtype, backward, shape=shape), fitting
 
 
 def _changes(op: Op) -> Iterator[tuple[str, dict[str, Any]]]:
@@ -45,6 +59,8 @@ def _changes(op: Op) -> Iterator[tuple[str, dict[str, Any]]]:
         yield sized((3, 72), "-scaled", attributes={"residual_alpha": 1.75})
         for shape in ((3, 72), (1, 8195)):
             yield sized(shape, "-int8", attributes={"quant_scale": 63.5})
+    if op.name == "logit":
+        yield "clamped", {"attributes": {"eps": 0.125}}
     if op.name == "sum":
         for shape in ((1031, 8), (9, 33)):
             yield sized(shape, "-down", attributes={"axis": 0})

@@ -1,1 +1,1 @@
-"""The large tier: tensors that the judging process never holds whole."""
+"""The large and model tiers: tensors that the judging process never holds whole."""

@@ -49,13 +49,13 @@ class Outputs(Protocol):
 def judge_in_slabs(case: Case, outputs: Outputs, mode: str, device: Device | None = None) -> Finding:
     if case.op.inputs and Trait.READS_VALUES not in case.op.traits:
         return _judge_form_alone(case, outputs, mode)
-    worst = PASSED
+    worst, inspection = PASSED, Inspection(case, outputs, mode)
     with np.errstate(all="ignore"):
-        for finding in Inspection(case, outputs, mode).findings(device):
+        for finding in inspection.findings(device):
             worst = max(worst, finding, key=lambda each: each.status.severity)
             if worst.status.fails:
                 break
-    return worst
+    return replace(worst, judged_on=inspection.judged_on)
 
 
 def _judge_form_alone(case: Case, outputs: Outputs, mode: str) -> Finding:
@@ -70,6 +70,7 @@ def _judge_form_alone(case: Case, outputs: Outputs, mode: str) -> Finding:
 class Inspection:
     def __init__(self, case: Case, outputs: Outputs, mode: str) -> None:
         self.case, self.outputs = case, outputs
+        self.judged_on = ""
         # With no rows, what follows the first axis is empty, and what is summed over it is zero.
         empty = Slab(case, 0, 0)
         arrays = empty.arrays()
@@ -125,6 +126,7 @@ class Inspection:
         device.run(program)
         left = [name for name in self.names if name not in expected or self.outputs.forms[name].itemsize > 4]
         for name in (name for name in self.names if name not in left):
+            self.judged_on = f"{device.target.name} ({device.target.architecture})"
             value, scale = expected[name]
             if name in self.sums and scale:
                 self._add(name, slab, device.read(value), device.read(scale))

@@ -12,8 +12,8 @@ from opcheck.expectation import Finding
 from opcheck.framework import Failed, Framework
 from opcheck.gpu import reference
 from opcheck.gpu.device import Device, DeviceError
-from opcheck.gpu.generation import generate
 from opcheck.gpu.remote import open_device
+from opcheck.gpu.stopwatch import REFERENCE_REPEATS, time_reference
 from opcheck.gpu.target import BACKENDS
 from opcheck.large.judging import judge_in_slabs
 from opcheck.large.room import host_memory, shortage
@@ -27,7 +27,6 @@ OUT_OF_MEMORY = re.compile(
     r"out of memory|MemoryError|can't allocate memory|Cannot allocate|ResourceExhausted|bad_alloc|by SIGKILL",
     re.IGNORECASE,
 )
-REFERENCE_REPEATS = 15
 
 
 @dataclass(frozen=True)
@@ -36,11 +35,8 @@ class Station:
     device: Device | None = None
 
     def examine(self, framework: Framework, case: Case) -> Finding:
-        # One row tells whether there is a kernel at all, before gigabytes are moved to find out.
-        row = Slab(case, 0, 1)
-        probe = framework.call(row.case, row.arrays())
-        if isinstance(probe, Finding) and probe.status is Status.UNSUPPORTED:
-            return probe
+        if refusal := self.refusal(framework, case):
+            return refusal
         free = self.device.driver.free_bytes() if self.device else None
         if lack := shortage(case, host_memory(framework.launch.memory_limit), free):
             return Finding(Status.SKIPPED, lack)
@@ -57,19 +53,19 @@ class Station:
             if self.device:
                 self.device.release()
 
+    def refusal(self, framework: Framework, case: Case) -> Finding | None:
+        """One row tells whether there is a kernel at all, before gigabytes are moved to find out."""
+        row = Slab(case, 0, 1)
+        probe = framework.call(row.case, row.arrays())
+        return probe if isinstance(probe, Finding) and probe.status is Status.UNSUPPORTED else None
+
     def reference_seconds(self, case: Case) -> float | None:
         """The median time of the reference kernels, if there is a device and they cover the case."""
         if not (self.device and reference.covers(case)):
             return None
-        device = self.device
-        before = self.device.program()
-        timed = self.device.program()
-        inputs = {operand.name: generate(before, operand) for operand in case.operands()}
-        reference.compute(timed, case, inputs, before)
-        device.run(before)
-        seconds = sorted(device.driver.time(device.bind(timed), REFERENCE_REPEATS))
-        device.release()
-        return seconds[len(seconds) // 2]
+        seconds, _ = time_reference(self.device, case, REFERENCE_REPEATS)
+        self.device.release()
+        return seconds
 
 
 @contextmanager

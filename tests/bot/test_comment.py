@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -8,6 +10,8 @@ from bot.models import Conversation
 from bot.templatetags.github import code
 from dashboard.ingest.updating import ingest
 from dashboard.models import Check, Repository
+from opcheck.report import Report
+from opcheck.selection import Tier
 from tests.bot.routes import TOKEN_USER
 from tests.dashboard.world import CASES, SUM, done, report_of
 
@@ -26,6 +30,27 @@ def test_a_regression_names_its_head_its_cases_and_a_way_to_see_one(scene):
     assert f"`opcheck repro {SUM} --target sample --path .`" in rest[-1]
     [run] = scene.forge.check_runs.values()
     assert (run["conclusion"], [each["path"] for each in run["annotations"]]) == ("failure", ["sum.py"])
+
+
+@pytest.mark.parametrize(
+    ("language", "line"),
+    [
+        ("en", "The reference kernels judged 3 cases of the model tier, on `A test GPU (sm_90)`."),
+        ("zh", "参考 kernel 在 `A test GPU (sm_90)` 上判定了 model 档的 3 个用例。"),
+    ],
+)
+def test_it_says_what_the_reference_kernels_judged_and_where(scene, language, line):
+    def outcome(job):
+        gpu = "A test GPU (sm_90)" if job.selection.tier == "model" else ""
+        return done(Report(tuple(replace(case, judged_on=gpu) for case in report_of({}).cases)))
+
+    scene.link.update(language=language)
+    Repository.objects.update(overrides="model = true")
+    scene.runner.tiers = tuple(Tier)
+    scene.runner.hello()
+    pull = scene.open(outcome)
+    scene.settle()
+    assert scene.comment(pull).splitlines()[2].startswith(line)
 
 
 def test_a_clean_pull_request_gets_two_lines_and_nothing_is_written_twice(scene):

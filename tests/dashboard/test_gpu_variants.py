@@ -1,11 +1,15 @@
 """What a GPU variant adds to a change. The runners here are scripted: no GPU is involved."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from dashboard import tasks
 from dashboard.config import load_config
 from dashboard.models import Check
 from opcheck.errors import BadInput
+from opcheck.selection import Tier
 from tests.dashboard.world import SUM, ScriptedRunner, change_at
 
 CUDA = 'target = "sample"\n[variants.cuda]\n'
@@ -13,31 +17,75 @@ CUDA = 'target = "sample"\n[variants.cuda]\n'
 
 @pytest.fixture
 def gpu(world):
-    return ScriptedRunner("nvidia", "cuda", "sm_90")
+    return ScriptedRunner("nvidia", "cuda", "sm_90", tiers=tuple(Tier))
+
+
+def beyond_quick(runner):
+    return sorted({(job.selection.tier, *job.selection.ops) for job in runner.jobs} - {("quick",)})
 
 
 @pytest.mark.parametrize(
-    ("setting", "large_runs"),
-    [("", [(), ()]), ('large = ["sum"]', [("sum",), ("sum",)]), ("large = false", [])],
+    ("setting", "tiers", "run"),
+    [
+        ("", tuple(Tier), [("model",)]),
+        ('model = ["sum"]', tuple(Tier), [("model", "sum")]),
+        ("model = false", tuple(Tier), []),
+        ('large = ["sum"]', tuple(Tier), [("large", "sum"), ("model",)]),
+        ("", (), [("large",)]),
+        ("large = false", (), []),
+    ],
 )
-def test_the_large_tier_runs_on_every_change_on_a_gpu_unless_narrowed(world, gpu, setting, large_runs):
+def test_a_gpu_runs_the_model_tier_on_every_change_or_the_large_one_if_it_lacks_that(
+    world, setting, tiers, run
+):
+    gpu = ScriptedRunner("nvidia", "cuda", "sm_90", tiers=tiers)
     world.configure(CUDA + setting)
     head = world.merge()
     gpu.work()
     world.runner.work()
 
-    assert [job.selection.ops for job in gpu.jobs if job.selection.tier == "large"] == large_runs
+    assert beyond_quick(gpu) == run
     assert {(job.selection.tier, job.against) for job in world.runner.jobs} == {("quick", None)}
     assert world.verdicts(head) == ["unchanged"]
 
 
-def test_an_op_that_opcheck_lacks_is_refused():
+def test_the_model_tier_goes_only_to_a_runner_that_offers_it(world):
+    earlier = ScriptedRunner("earlier", "cuda", "sm_90")
+    world.configure(CUDA + "model = true")
+    head = world.merge()
+    world.runner.work()
+    earlier.work()
+    assert Check.objects.get(tier="model").reason == "No cuda runner that offers the model tier is attached."
+
+    later = ScriptedRunner("later", "cuda", "sm_90", tiers=tuple(Tier))
+    tasks.sweep()
+    earlier.work()
+    assert (beyond_quick(earlier), world.verdicts(head)) == ([], ["pending"])
+    later.work()
+    assert (beyond_quick(later), world.verdicts(head)) == ([("model",)], ["unchanged"])
+
+
+@pytest.mark.parametrize(("setting", "nights"), [("", 1), ("large = false", 0)])
+def test_the_large_tier_runs_once_a_night(world, gpu, time_machine, setting, nights):
+    world.configure(CUDA + setting)
+    head = world.merge()
+    time_machine.move_to(timezone.now() + timedelta(days=1))
+    gpu.hello()
+    tasks.nightly()
+    assert (
+        list(Check.objects.filter(tier="large").values_list("variant", "change__head__sha"))
+        == [("cuda", head)] * nights
+    )
+
+
+@pytest.mark.parametrize("tier", ["large", "model"])
+def test_an_op_that_opcheck_lacks_is_refused(tier):
     with pytest.raises(BadInput, match="no op 'summ'"):
-        load_config("custom", 'large = ["summ"]')
+        load_config("custom", f'{tier} = ["summ"]')
 
 
 def test_a_slowdown_stands_beside_the_verdict_which_does_not_wait_for_it(client, world, gpu):
-    world.configure(CUDA + "large = false")
+    world.configure(CUDA + "model = false")
     timing = {"base_seconds": 1e-4, "noise": 0.05, "reference_seconds": 6e-5}
     gpu.timings = [
         timing | {"id": SUM, "head_seconds": 1.5e-4},
@@ -84,9 +132,9 @@ def test_the_list_has_a_column_for_each_variant(client, world, gpu):
 
 
 def test_each_tier_is_reproduced_by_a_command_that_takes_its_cases(client, world, gpu):
-    world.configure(CUDA)
+    world.configure(CUDA + "large = true")
     gpu.script[head := world.merge()] = {SUM: "wrong"}
     gpu.work()
     page = client.get(change_at(head).get_absolute_url()).text
-    for command in ("repro", "run --tier large -k"):
+    for command in ("repro", "run --tier large -k", "run --tier model -k"):
         assert f"opcheck {command} {SUM} --target sample --device cuda" in page

@@ -60,6 +60,8 @@ class ScriptedRunner:
     sandboxed: bool = False
     timings: list = field(default_factory=list)
     jobs: list = field(default_factory=list)
+    tiers: tuple = ()
+    """Left empty, it says nothing of them, as a runner of the first release."""
 
     def __post_init__(self):
         self.row = Runner.objects.create(name=self.name)
@@ -72,6 +74,7 @@ class ScriptedRunner:
     def hello(self):
         devices = [{"name": "A test device", "architecture": self.architecture}]
         offer = {"backend": self.backend, "devices": devices, "slots": 1, "environments": self.environments}
+        offer |= {"tiers": self.tiers} if self.tiers else {}
         return self.post("hello", offer | {"suite": "test", "fault": self.fault, "sandboxed": self.sandboxed})
 
     def claim(self):

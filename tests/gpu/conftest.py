@@ -6,6 +6,7 @@ import pytest
 
 from opcheck.gpu.device import Device
 from opcheck.gpu.remote import open_device
+from opcheck.gpu.tuning import Tuning
 from tests.gpu.emulator.driver import TARGETS, Emulator, obstacle
 from tests.gpu.hardware import find_gpu
 
@@ -41,7 +42,7 @@ def backend():
 @pytest.fixture
 def gpu(backend):
     with open_device(backend, {}) as device:
-        yield device
+        yield device.planning(Tuning())
 
 
 @pytest.fixture(params=["wave32", "wave64", pytest.param("gpu", marks=pytest.mark.gpu)])

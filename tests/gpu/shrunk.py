@@ -1,4 +1,4 @@
-"""The large tier's cases, at sizes that a test can afford."""
+"""The cases of the large and model tiers, at sizes that a test can afford."""
 
 from dataclasses import replace
 
@@ -6,11 +6,22 @@ from opcheck.selection import Selection, Tier
 from opcheck.suite import select
 
 
+def resized(case, shape):
+    return replace(case, setup=replace(case.setup, shape=shape))
+
+
 def shrunk(case):
+    if len(case.setup.shape) == 4:
+        return resized(case, (11, 3, 3, 64) if case.attributes["channels_last"] else (11, 64, 3, 3))
     rest = tuple(size if size <= 96 else 8 + size % 8 for size in case.setup.shape[1:])
-    return replace(case, setup=replace(case.setup, shape=(11 if rest else 2003, *rest)))
+    return resized(case, (11 if rest else 2003, *rest))
 
 
-LARGE = select(Selection(Tier.LARGE))
-# Once shrunk, the two limits give the same case.
+LARGE, MODEL = (select(Selection(tier)) for tier in (Tier.LARGE, Tier.MODEL))
+# Once shrunk, the two limits give the same case, and so do the model tier's widths.
 SHRUNK = [shrunk(case) for case in LARGE if "2e32" not in case.name]
+SHRUNK_MODEL = [
+    shrunk(case)
+    for case in MODEL
+    if "4096x4096" in case.name or "4096x1x4096" in case.name or "8x" in case.name[:8]
+]

@@ -8,11 +8,15 @@ from opcheck.cli import main
 from opcheck.errors import BadInput
 from opcheck.gpu import build
 from opcheck.gpu.catalogue import KERNELS, SOURCES, by_source
+from opcheck.gpu.hipcc import Hipcc
+from opcheck.gpu.hiprtc import find_library
 
-ARCHITECTURES = ("sm_80", "sm_90", "gfx90a", "gfx1030")
+ARCHITECTURES = ("sm_80", "sm_90", "gfx90a", "gfx942", "gfx1030")
 
 
 def compiler_for(architecture):
+    if architecture == "gfx942" and not find_library():
+        pytest.skip("gfx942 needs HIPRTC: set ROCM_PATH")
     try:
         return build.compiler_for(architecture)
     except BadInput as error:
@@ -20,7 +24,8 @@ def compiler_for(architecture):
 
 
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
-def test_every_variant_compiles_and_none_spills(architecture, capsys):
+def test_every_variant_compiles_and_none_spills(architecture, capsys, builds, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(builds))
     compiler_for(architecture)
     status = main(["compile", "--arch", architecture, "--json"])
     kernels = json.loads(capsys.readouterr().out)["kernels"]
@@ -34,12 +39,22 @@ def test_a_row_too_long_for_the_registers_is_reported_as_a_spill(architecture):
     assert compiler_for(architecture).compile(SOURCES / "softmax.cu", [greedy]).entries[greedy].spilled
 
 
+def test_without_hiprtc_hipcc_compiles(monkeypatch):
+    monkeypatch.setattr(build, "find_library", lambda: None)
+    compiler, kernel = compiler_for("gfx90a"), "softmax_banded<bf16, 8, 4>"
+    assert isinstance(compiler, Hipcc)
+    assert compiler.compile(SOURCES / "softmax.cu", [kernel]).entries[kernel].registers
+
+
 @pytest.mark.parametrize(
     ("source", "expression", "scalars"),
     [
         ("norm_forward.cu", "norm_forward<bf16, 8, 4, false>", 0),
         ("norm_forward.cu", "norm_forward<float, 4, 8, false>", 0),
         ("norm_backward.cu", "norm_backward<bf16, 8, 2, false>", 2),
+        ("norm_backward.cu", "norm_backward_narrow<bf16, 8, 2, false>", 2),
+        ("norm_banded.cu", "norm_forward_banded<bf16, 8, 8, false>", 0),
+        ("norm_banded.cu", "norm_backward_banded<bf16, 8, 4, false>", 2),
         ("softmax.cu", "softmax<f16, 8, 4>", 0),
     ],
 )
@@ -71,7 +86,8 @@ def test_a_binary_is_built_once_and_again_when_a_header_changes(tmp_path, monkey
     assert build.cached(compiler, "scales.cu")[0] != image
 
 
-def test_the_command_fails_on_a_spill_and_names_the_kernel(monkeypatch, capsys):
+def test_the_command_fails_on_a_spill_and_names_the_kernel(monkeypatch, capsys, tmp_path):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     compiler_for("sm_90")
     monkeypatch.setattr(build, "by_source", lambda: {"softmax.cu": ["softmax<float, 4, 40>"]})
     assert main(["compile", "--arch", "sm_90"]) == 1

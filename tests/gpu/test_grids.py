@@ -7,6 +7,7 @@ from opcheck.gpu import grids, reference
 from opcheck.gpu.catalogue import DTYPES
 from opcheck.gpu.program import Buffer, Program
 from opcheck.gpu.target import Target
+from opcheck.gpu.tuning import Tuning
 from opcheck.large.cases import large_cases
 from opcheck.ops import OPS
 from tests.gpu.cases import case_of
@@ -14,13 +15,19 @@ from tests.gpu.cases import case_of
 hypothesis = pytest.importorskip("hypothesis")
 given, st = hypothesis.given, hypothesis.strategies
 
-H100 = Target("sm_90", 132, 227 * 1024)
-CARDS = (H100, Target("sm_80", 108, 163 * 1024), Target("gfx90a", 104, 65536), Target("gfx1030", 40, 65536))
+H100 = Target("sm_90", 132, 227 * 1024, l2_bytes=50 << 20)
+CARDS = (
+    H100,
+    Target("sm_80", 108, 163 * 1024, l2_bytes=40 << 20),
+    Target("gfx90a", 104, 65536, l2_bytes=8 << 20),
+    Target("gfx942", 304, 65536, l2_bytes=4 << 20),
+    Target("gfx1030", 40, 65536, l2_bytes=4 << 20),
+)
 sizes = st.integers(0, 24).flatmap(lambda bits: st.integers(1, 2**bits))
 
 
-def plan(target, case):
-    program = Program(target)
+def plan(target, case, tuning=None):
+    program = Program(target, tuning=tuning or Tuning())
     inputs = {each.name: Buffer.new(each.blank.stored, each.blank.count) for each in case.operands()}
     reference.compute(program, case, inputs)
     return program.calls

@@ -5,15 +5,17 @@ import pytest
 
 from opcheck import fills
 from opcheck.dtypes import BF16, F16, F32, widen
+from opcheck.expectation import PASSED
 from opcheck.forms import real_part
+from opcheck.gpu import reference
 from opcheck.gpu.generation import RECIPES
-from opcheck.judge import judge
+from opcheck.judge import judge, precision_of
 from opcheck.large import judging
 from opcheck.large.judging import judge_in_slabs
 from opcheck.large.slabs import Slab
 from opcheck.report import Status
 from tests.gpu.cases import case_of
-from tests.gpu.shrunk import LARGE, SHRUNK
+from tests.gpu.shrunk import LARGE, MODEL, SHRUNK, SHRUNK_MODEL
 
 
 class InMemory:
@@ -39,22 +41,21 @@ def judged(request, monkeypatch):
 
 
 def right_outputs(case):
-    outputs = {}
-    for name, expectation in case.expect(case.arrays()).items():
+    outputs, arrays = {}, case.arrays()
+    for name, expectation in case.expect(arrays).items():
         close, quant_scale = real_part(expectation)
         if quant_scale:
             outputs[name] = np.clip(np.rint(close.value * quant_scale), -127, 127).astype(np.int8)
-        elif name != "variance":
-            dtype = np.dtype(
-                expectation.dtypes[-1 if name == "out" else 0] if expectation.dtypes else case.setup.dtype
-            )
+        else:
+            usual = precision_of(case, arrays, name, "eager").allowed[0]
+            dtype = np.dtype(expectation.dtypes[-1 if name == "out" else 0] if expectation.dtypes else usual)
             value = BF16.round(expectation.value) if dtype == BF16.numpy else expectation.value
             outputs[name] = np.array(value).astype(dtype)
     return outputs
 
 
-def test_every_large_case_is_filled_by_index_alone():
-    assert all(operand.fill in RECIPES for case in LARGE for operand in case.operands())
+def test_every_case_of_these_tiers_is_filled_by_index_alone():
+    assert all(operand.fill in RECIPES for case in LARGE + MODEL for operand in case.operands())
 
 
 @pytest.mark.parametrize("case", SHRUNK[::7], ids=lambda case: case.id)
@@ -70,7 +71,7 @@ def test_slabs_put_together_are_the_whole(case):
 
 
 def test_right_outputs_pass_and_one_wrong_element_of_any_output_is_found(judged):
-    for case in SHRUNK:
+    for case in SHRUNK + SHRUNK_MODEL:
         outputs = right_outputs(case)
         assert judged(case, outputs).status is Status.PASS, case.id
         for name, right in outputs.items():
@@ -122,14 +123,34 @@ def test_quantised_outputs_are_judged(judged):
 
 
 def test_what_has_no_kernel_goes_to_the_oracle(judged):
-    unusual = case_of("layer_norm", (40, 48), F32, values=fills.large_mean)
-    variance = unusual.expect(unusual.arrays())["variance"].value.astype(np.float32)
-    broadcast = case_of("add", (40, 48), F32, hints={"second": "row"})
-    for case, name, extra in ((unusual, "variance", {"variance": variance}), (broadcast, "out", {})):
-        outputs = right_outputs(case) | extra
-        assert judged(case, outputs).status is Status.PASS
-        outputs[name][37] += 1
-        assert judged(case, outputs).mismatch.index[0] == 37
+    case = case_of("add", (40, 48), F32, hints={"second": "row"})
+    outputs = right_outputs(case)
+    assert judged(case, outputs) == PASSED
+    outputs["out"][37] += 1
+    assert judged(case, outputs).mismatch.index[0] == 37
+
+
+@pytest.mark.parametrize("values", [fills.ordinary, fills.large_mean, fills.small_variance])
+def test_the_kernels_alone_pass_a_right_variance_and_say_where(emulate, monkeypatch, values):
+    monkeypatch.setattr(judging.Inspection, "_by_oracle", lambda *_: pytest.fail("the oracle was asked"))
+    case = case_of("fused_layer_norm", (40, 48), F32, values=values)
+    finding = judge_in_slabs(case, InMemory(right_outputs(case)), "eager", emulate())
+    assert (finding.status, finding.judged_on) == (Status.PASS, "emulated (sm_90)")
+
+
+def test_the_model_tier_is_at_real_sizes_within_its_budget_and_all_for_the_kernels():
+    sizes = [
+        each.blank.count * each.blank.stored.numpy.itemsize for case in MODEL for each in case.operands()
+    ]
+    assert (max(sizes), sum(sizes) < 12e9) == (2**28, True)
+    assert all(reference.covers(case) for case in MODEL)
+    for op in ("layer_norm", "rms_norm", *reference.FUSED_NORMS):
+        for backward in (False, True):
+            shapes = [
+                case.setup.shape for case in MODEL if (case.op.name, case.setup.backward) == (op, backward)
+            ]
+            assert {768, 4096, 16384} <= {shape[-1] for shape in shapes}
+            assert min(shape[0] for shape in shapes) > 2000
 
 
 @pytest.mark.parametrize(

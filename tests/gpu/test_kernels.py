@@ -9,7 +9,7 @@ from opcheck.dtypes import BF16, F32
 from opcheck.gpu import reference
 from opcheck.gpu.catalogue import DTYPES, KERNELS
 from opcheck.gpu.generation import RECIPES, generate
-from opcheck.gpu.selftest import answer, first_fault
+from opcheck.gpu.selftest import answer, first_fault, first_wrong_candidate
 from opcheck.gpu.trials import trials
 from opcheck.judge import judge
 from opcheck.large.slabs import piece
@@ -22,14 +22,15 @@ from tests.gpu.emulator.driver import TARGETS
 
 
 def test_the_self_test_passes_and_launches_every_variant(device, monkeypatch):
-    launched, run = set(), device.run
+    launched, run = set(), device.driver.run
 
-    def record(program):
-        launched.update(call.kernel for call in program.calls)
-        run(program)
+    def record(steps):
+        launched.update(step.kernel for step in steps)
+        run(steps)
 
-    monkeypatch.setattr(device, "run", record)
+    monkeypatch.setattr(device.driver, "run", record)
     assert first_fault(device, trials()) == ""
+    assert first_wrong_candidate(device) == ""
     assert launched == set(KERNELS.values())
 
 

@@ -1,5 +1,9 @@
+from dataclasses import replace
+
 import pytest
 
+from opcheck.gpu.candidates import candidates
+from opcheck.gpu.selftest import forcing
 from opcheck.report import Status
 from tests.gpu.cases import case_of
 from tests.gpu.emulator.driver import TARGETS
@@ -7,6 +11,7 @@ from tests.gpu.tails import judge_tail, past, sparse
 
 NO_PARAMETERS = {"absent": frozenset({"weight", "bias"})}
 LAST = {"attributes": {"channels_last": True}}
+TUNED_PATHS = ((False, "banded"), (True, "banded"), (True, "narrow"))
 # The op, a row's shape, whether backward, what else is set, and the last blocks that cover the last rows.
 PATHS = {
     "held": ("fused_layer_norm", (64,), False, {}, 8),
@@ -35,6 +40,21 @@ def test_the_last_blocks_reach_past_32_bits_in_sparse_memory(emulate, path, limi
     device = emulate(sparse(TARGETS[32]), last_blocks=blocks)
     finding = judge_tail(device, case_of(op, past(limit, *row), backward=backward, **changes))
     assert finding.status is Status.PASS, finding.message
+
+
+@pytest.mark.parametrize(
+    ("op", "backward", "path"),
+    [("softmax", False, "banded"), *(("fused_layer_norm", *each) for each in TUNED_PATHS)],
+)
+def test_so_do_those_of_the_tuners_candidates(emulate, op, backward, path):
+    # The last blocks of a sum over rows reach only the last columns.
+    frozen = frozenset({"weight", "bias", "input_bias"} if path == "banded" else ())
+    case = case_of(op, past(2**32, 4096 if path == "banded" else 64), backward=backward, frozen=frozen)
+    candidate = next(each for each in candidates(backward) if each.path == path)
+    device = emulate(replace(sparse(TARGETS[32]), l2_bytes=2**40), last_blocks=8)
+    finding = judge_tail(device.planning(forcing(case, candidate)), case)
+    assert finding.status is Status.PASS, finding.message
+    assert any(path in kernel.expression for kernel in device.driver.launched)
 
 
 @pytest.mark.gpu

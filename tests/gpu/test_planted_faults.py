@@ -62,7 +62,7 @@ def test_a_32_bit_offset_fails_just_where_it_wraps(emulate, plant, op, name, rig
     [
         ("reduce.cuh", "step = WAVE / 2", "step = 32 / 2", False),
         ("reduce.cuh", "waves = blockDim.x / WAVE", "waves = blockDim.x / 32", False),
-        ("norm_backward.cu", "thread % WAVE", "thread % 32", True),
+        ("column_sums.cuh", "thread % WAVE", "thread % 32", True),
     ],
 )
 def test_a_hard_coded_wave_of_32_fails_only_on_waves_of_64(emulate, plant, name, right, wrong, backward):

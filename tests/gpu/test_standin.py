@@ -14,7 +14,7 @@ from opcheck import suite
 from opcheck.cli import main
 from opcheck.dtypes import F32
 from opcheck.errors import BadInput, Stopped
-from opcheck.gpu import bench, selftest
+from opcheck.gpu import bench, selftest, tuner
 from opcheck.gpu.catalogue import SOURCES
 from opcheck.gpu.remote import open_device
 from opcheck.large import station
@@ -31,14 +31,20 @@ WRAPS = "def before(x):\n    x[len(x) * 3 // 4 + 1 :] = x[0]\n"
 
 @pytest.fixture
 def standin(builds, monkeypatch):
+    stand_in_for_cupy(builds, monkeypatch)
+    cases = [case_of("sum", (40, 48), F32), case_of("sum", (2003,), F32)]
+    monkeypatch.setattr(suite, "large_cases", lambda op, seed: cases)
+
+
+def stand_in_for_cupy(builds, monkeypatch):
+    """With a self-test of one case."""
     compiler_for("sm_90")
     monkeypatch.setenv("PYTHONPATH", str(STANDIN))
     monkeypatch.setenv("STANDIN_BUILDS", str(builds))
     monkeypatch.setenv("XDG_CACHE_HOME", str(builds))
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    cases = [case_of("sum", (40, 48), F32), case_of("sum", (2003,), F32)]
-    monkeypatch.setattr(suite, "large_cases", lambda op, seed: cases)
     monkeypatch.setattr(selftest, "trials", lambda: [case_of("layer_norm", (3, 2568), backward=True)])
+    monkeypatch.setattr(selftest, "candidate_trials", list)
 
 
 def test_the_self_test_passes_on_the_device_that_the_environment_selects(standin):
@@ -96,13 +102,47 @@ def test_a_kernel_that_faults_while_judging_blames_no_case(standin, tmp_path, mo
 def test_the_benchmark_prints_and_saves_its_rates(standin, tmp_path, capsys, monkeypatch):
     monkeypatch.setattr(station, "REFERENCE_REPEATS", 1)
     monkeypatch.setattr(bench, "REFERENCE_REPEATS", 1)
-    saved, id = tmp_path / "rates.json", "rms_norm/backward/float32/width-1024"
+    saved, id = tmp_path / "rates.json", "fused_rms_norm/backward/float32/width-1024"
     assert main(["bench", "--size", "1", "-k", id, "-o", str(saved)]) == 0
     output, [rates] = capsys.readouterr(), json.loads(saved.read_text())["cases"]
     assert id in output.out
     assert "Without PyTorch" in output.err
     assert (rates["id"], rates["shape"], rates["eager"]) == (id, [256, 1024], None)
     assert rates["reference"] > 0 < rates["copy"]
+
+
+def test_a_rate_counts_each_tensor_that_must_move():
+    moved = {
+        case.id.partition("/float32")[0]: bench.tensors_moved(case)
+        for case in bench.bench_cases(2**20, "float32")
+    }
+    assert [
+        moved[f"{op}/{way}"] for op in ("rms_norm", "fused_rms_norm") for way in ("forward", "backward")
+    ] == [2, 3, 4, 5]
+
+
+def test_what_the_benchmark_tunes_is_what_the_next_process_launches(standin, builds, tmp_path, monkeypatch):
+    (cache := tmp_path / "opcheck").mkdir()
+    (kernels := builds / "opcheck" / "kernels").mkdir(parents=True, exist_ok=True)
+    (cache / "kernels").symlink_to(kernels)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    for module in (station, bench, tuner):
+        monkeypatch.setattr(module, "REFERENCE_REPEATS", 1)
+    cases = list(bench.bench_cases(2**14, "fused_rms_norm/forward/bfloat16/width-1024"))
+    monkeypatch.setattr(bench, "bench_cases", lambda *_: cases)
+
+    saved = tmp_path / "rates.json"
+    assert main(["bench", "--tune", "--no-peers", "-o", str(saved)]) == 0
+    results = json.loads(saved.read_text())
+    [contest] = results["tuning"]
+    assert results["tuned"]
+    assert len(contest["candidates"]) > 5
+    with open_device("cuda", {}) as device:
+        assert (
+            device.program().tuning.order("fused_rms_norm", False, "bfloat16", 1024, 8)[0].name
+            == contest["chosen"]
+        )
+        assert device.tuning.choices
 
 
 def test_the_stand_in_has_only_names_that_cupy_has(standin):

@@ -1,4 +1,4 @@
-"""What the adapters do on a GPU, against stand-ins that follow each framework's source. No GPU is involved."""
+"""What the adapters do on a GPU, against stand-ins that follow each framework's source."""
 
 import subprocess
 import sys

@@ -1,6 +1,5 @@
 """A GPU runner's proof that its sandbox reaches the device. CuPy is a stand-in whose driver is a file."""
 
-
 from runner import bubblewrap, self_test
 from runner.protocol import Device
 from runner.self_test import SelfTest

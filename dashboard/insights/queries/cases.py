@@ -128,7 +128,7 @@ def case_story(
         window=window,
         errors=errors,
         command=command_for(check, id, report.about.target),
-        has_script=check.tier != Tier.LARGE and not check.setup.uploaded,
+        has_script=not Tier(check.tier).in_slabs and not check.setup.uploaded,
         log=log_about(id, attempt.log, LOG_LINES),
     )
 

@@ -12,10 +12,15 @@ struct HeldRow {
   i64 start;
   int left;  // 0 in a row past the last, whose threads must still reach every shuffle and barrier
 
-  DEVICE HeldRow(i64 row, bool exists, i64 width)
-      : first(threadIdx.x / RUN * STRIDE * PACKS + threadIdx.x % RUN * V),
+  // A row that is longer than reach() is taken in stretches of that length, one after another.
+  DEVICE HeldRow(i64 row, bool exists, i64 width, int stretch = 0)
+      : first(stretch * reach() + threadIdx.x / RUN * STRIDE * PACKS + threadIdx.x % RUN * V),
         start(row * width + first),
         left(exists ? int(width) - first : 0) {}
+
+  static DEVICE int reach() { return blockDim.x * PACKS * V; }
+
+  static DEVICE int stretches(i64 width) { return (int(width) + reach() - 1) / reach(); }
 
   DEVICE i64 column(int p) const { return i64(first) + p * STRIDE; }
 

@@ -29,12 +29,32 @@ struct Summand {
     }
   }
 
+  // Asks L2 for the same columns, `ahead` elements on.
+  template <bool FUSED, int V, int PACKS>
+  DEVICE void warm(const HeldRow<V, PACKS>& row, i64 ahead) const {
+    row.warm(x + ahead);
+    if (FUSED && residual) row.warm(residual + ahead);
+  }
+
  private:
   template <int V>
   static DEVICE void add(float factor, const Pack<T, V>& pack, float (&values)[V]) {
     UNROLL for (int i = 0; i < V; ++i) values[i] = fmaf(factor, pack[i], values[i]);
   }
 };
+
+// A term of the sum and of the sum of squares. In float64 the square of a float32 is exact, and what cancels in
+// E[x^2] - E[x]^2 stays under float32's own error in the mean until the mean is 2^29 times the spread.
+DEVICE Sums<double, 2> moments_of(double value) { return {{value, value * value}}; }
+
+struct Statistics {
+  float centre, scale;
+};
+
+DEVICE Statistics statistics_of(const Sums<double, 2>& moments, i64 terms, float eps, bool centred) {
+  const double centre = centred ? moments.of[0] / terms : 0, variance = moments.of[1] / terms - centre * centre;
+  return {float(centre), float(1 / sqrt((variance < 0 ? 0 : variance) + eps))};
+}
 
 // Writes `out`, or round(quant_scale * out) to `quantized`, whichever is not null.
 template <class T>
@@ -62,7 +82,21 @@ DEVICE void scale_and_shift(float rstd, const T* weight, const T* bias, i64 colu
   UNROLL for (int i = 0; i < V; ++i) values[i] = fmaf(values[i] * rstd, gain[i], shift[i]);
 }
 
-// From x to the normalized `unit`, and from the upstream gradient to its `pull` on that unit.
+// Adds a pack's terms to the gradients of the weight and the bias, and gives its `pull` on the normalized `unit`.
+template <int V, class T, class ColumnSums>
+DEVICE void take_upstream(const Pack<T, V>& upstream, const float (&unit)[V], const T* weight, i64 column,
+                          ColumnSums&& columns, int p, float (&pull)[V]) {
+  float terms[V], gain[V];
+  load_or(1.0f, weight, column, gain);
+  UNROLL for (int i = 0; i < V; ++i) {
+    pull[i] = upstream[i];
+    terms[i] = pull[i] * unit[i];
+  }
+  columns.add(0, p, terms);
+  columns.add(1, p, pull);
+  UNROLL for (int i = 0; i < V; ++i) pull[i] *= gain[i];
+}
+
 // The input's gradient is rstd * (pull - mean(pull) - unit * mean(pull * unit)).
 template <int V>
 DEVICE void input_gradient(const float (&unit)[V], const float (&pull)[V], float mean_pull, float mean_moment,

@@ -1,66 +1,15 @@
 // All gradients of layer norm and RMS norm in one pass over rows held in registers.
-//
-// A block stays resident for `span` rows and keeps its column sums in shared memory: at a width of 16,384
-// they would take half of a multiprocessor's registers, and float32 rows the other half.
+// A block stays resident for `span` rows, and leaves partial column sums of (blocks, planes, width).
+#include "column_sums.cuh"
 #include "norm.cuh"
 
-// Planes of column sums: for the weight, the bias and the input's bias, as many as are needed.
-// No thread touches another's slots before the end, and a wave's lanes fall in different banks.
-template <int V, int PACKS>
-struct ColumnSums {
-  static constexpr int Q = V < 4 ? V : 4, SLOTS = PACKS * V / Q;
-  using Slot = Pack<float, Q>;
-
-  int planes;
-
-  DEVICE Slot& slot(int plane, int p, int q, int y) const {
-    const int thread = y * blockDim.x + threadIdx.x;
-    Slot* own = static_cast<Slot*>(dynamic_shared()) + thread / WAVE * planes * SLOTS * WAVE + thread % WAVE;
-    return own[(plane * SLOTS + p * (V / Q) + q) * WAVE];
-  }
-
-  DEVICE void clear() const {
-    for (int plane = 0; plane < planes; ++plane) {
-      UNROLL for (int k = 0; k < SLOTS; ++k) slot(plane, 0, k, threadIdx.y) = {};
-    }
-  }
-
-  DEVICE void add(int plane, int p, const float (&terms)[V]) const {
-    if (plane >= planes) return;
-    UNROLL for (int q = 0; q < V / Q; ++q) {
-      Slot sums = slot(plane, p, q, threadIdx.y);
-      UNROLL for (int i = 0; i < Q; ++i) sums.items[i] += terms[q * Q + i];
-      slot(plane, p, q, threadIdx.y) = sums;
-    }
-  }
-
-  // Leaves partials of (blocks, planes, width).
-  DEVICE void deposit(i64 width, float* partials) const {
-    __syncthreads();
-    const HeldRow<V, PACKS> row(0, true, width);
-    for (int k = threadIdx.y; k < planes * PACKS; k += blockDim.y) {
-      const int plane = k / PACKS, p = k % PACKS;
-      if (!row.has(p)) continue;
-      UNROLL for (int q = 0; q < V / Q; ++q) {
-        float total[Q] = {};
-        for (u32 y = 0; y < blockDim.y; ++y) {
-          const Slot sums = slot(plane, p, q, y);
-          UNROLL for (int i = 0; i < Q; ++i) total[i] += sums[i];
-        }
-        store(partials + (i64(blockIdx.x) * planes + plane) * width + row.column(p) + q * Q, total);
-      }
-    }
-  }
-};
-
-template <class T, int V, int PACKS, bool FUSED>
-KERNEL(MAX_THREADS) norm_backward(Summand<T> input, const T* __restrict__ upstream,
-                                  const T* __restrict__ weight, const float* __restrict__ mean,
-                                  const float* __restrict__ rstd, i64 rows, i64 width, float inverse_width,
-                                  i64 span, i64 planes, T* __restrict__ x_gradient,
-                                  T* __restrict__ residual_gradient, float* __restrict__ partials) {
+template <int V, int PACKS, bool FUSED, class T, class ColumnSums>
+DEVICE void differentiate(ColumnSums columns, Summand<T> input, const T* __restrict__ upstream,
+                          const T* __restrict__ weight, const float* __restrict__ mean,
+                          const float* __restrict__ rstd, i64 rows, i64 width, float inverse_width, i64 span,
+                          T* __restrict__ x_gradient, T* __restrict__ residual_gradient,
+                          float* __restrict__ partials) {
   __shared__ Sums<float, 2> scratch[2][MAX_WAVES];
-  const ColumnSums<V, PACKS> columns = {int(planes)};
   columns.clear();
 
   const i64 first = i64(blockIdx.x) * span;
@@ -86,17 +35,9 @@ KERNEL(MAX_THREADS) norm_backward(Summand<T> input, const T* __restrict__ upstre
     Sums<float, 2> sums = {};
     UNROLL for (int p = 0; p < PACKS; ++p) {
       if (row.has(p)) {
-        float terms[V], gain[V];
+        UNROLL for (int i = 0; i < V; ++i) unit[p][i] = (unit[p][i] - centre) * scale;
+        take_upstream(upstreams[p], unit[p], weight, row.column(p), columns, p, pull[p]);
         UNROLL for (int i = 0; i < V; ++i) {
-          unit[p][i] = (unit[p][i] - centre) * scale;
-          pull[p][i] = upstreams[p][i];
-          terms[i] = pull[p][i] * unit[p][i];
-        }
-        columns.add(0, p, terms);
-        columns.add(1, p, pull[p]);
-        load_or(1.0f, weight, row.column(p), gain);
-        UNROLL for (int i = 0; i < V; ++i) {
-          pull[p][i] *= gain[i];
           sums.of[0] += pull[p][i];
           sums.of[1] = fmaf(pull[p][i], unit[p][i], sums.of[1]);
         }
@@ -112,9 +53,30 @@ KERNEL(MAX_THREADS) norm_backward(Summand<T> input, const T* __restrict__ upstre
         input_gradient(unit[p], pull[p], mean_pull, mean_moment, scale, gradient);
         store(x_gradient + at, gradient);
         if (FUSED && residual_gradient) store_scaled(residual_gradient + at, input.alpha, gradient);
-        if (FUSED) columns.add(2, p, gradient);
+        if constexpr (FUSED) columns.add(2, p, gradient);
       }
     }
   }
-  columns.deposit(width, partials);
+  columns.deposit(width, partials + i64(blockIdx.x) * columns.planes * width);
+}
+
+template <class T, int V, int PACKS, bool FUSED>
+KERNEL(MAX_THREADS) norm_backward(Summand<T> input, const T* __restrict__ upstream,
+                                  const T* __restrict__ weight, const float* __restrict__ mean,
+                                  const float* __restrict__ rstd, i64 rows, i64 width, float inverse_width,
+                                  i64 planes, T* __restrict__ x_gradient, T* __restrict__ residual_gradient,
+                                  float* __restrict__ partials, i64 span) {
+  differentiate<V, PACKS, FUSED>(SharedSums<V, PACKS>{int(planes), threadIdx.y}, input, upstream, weight, mean,
+                                 rstd, rows, width, inverse_width, span, x_gradient, residual_gradient, partials);
+}
+
+template <class T, int V, int PACKS, bool FUSED>
+KERNEL(NARROW_THREADS) norm_backward_narrow(Summand<T> input, const T* __restrict__ upstream,
+                                            const T* __restrict__ weight, const float* __restrict__ mean,
+                                            const float* __restrict__ rstd, i64 rows, i64 width,
+                                            float inverse_width, i64 planes, T* __restrict__ x_gradient,
+                                            T* __restrict__ residual_gradient, float* __restrict__ partials,
+                                            i64 span) {
+  differentiate<V, PACKS, FUSED>(RegisterSums<V, PACKS, 2 + FUSED>{int(planes)}, input, upstream, weight, mean,
+                                 rstd, rows, width, inverse_width, span, x_gradient, residual_gradient, partials);
 }

@@ -2,8 +2,6 @@
 #include "norm.cuh"
 #include "walk.cuh"
 
-// The sum and the sum of squares. In float64 the square of a float32 is exact, and what cancels in
-// E[x^2] - E[x]^2 stays under float32's own error in the mean until the mean is 2^29 times the spread.
 template <class T, int V, bool DOWN>
 KERNEL(TILE_THREADS) moments(Tiles tiles, Summand<T> input, Sums<double, 2>* partials) {
   Walk<V, DOWN> walk(tiles);
@@ -11,10 +9,7 @@ KERNEL(TILE_THREADS) moments(Tiles tiles, Summand<T> input, Sums<double, 2>* par
   for (; walk; ++walk) {
     float values[V];
     input.read(walk.at, walk.column, values);
-    UNROLL for (int i = 0; i < V; ++i) {
-      const double value = values[i];
-      sums[DOWN ? i : 0].merge({{value, value * value}});
-    }
+    UNROLL for (int i = 0; i < V; ++i) sums[DOWN ? i : 0].merge(moments_of(values[i]));
   }
   walk.deposit(sums, partials);
 }
@@ -23,10 +18,9 @@ template <class F>
 KERNEL(TILE_THREADS) statistics(Tiles tiles, const Sums<double, 2>* sums, i64 terms, float eps, F* mean,
                                 F* rstd) {
   for (Walk<1> walk(tiles); walk; ++walk) {
-    const double centre = mean ? sums[walk.at].of[0] / terms : 0;
-    const double variance = sums[walk.at].of[1] / terms - centre * centre;
-    if (mean) mean[walk.at] = F(centre);
-    rstd[walk.at] = F(1 / sqrt((variance < 0 ? 0 : variance) + eps));
+    const Statistics found = statistics_of(sums[walk.at], terms, eps, mean);
+    if (mean) mean[walk.at] = found.centre;
+    rstd[walk.at] = found.scale;
   }
 }
 

@@ -1,7 +1,7 @@
 // All that differs between CUDA and HIP. The build defines WAVE, which HIP no longer gives as a constant.
 #pragma once
 
-#if defined(__HIP__)
+#if defined(__HIP__) && !defined(__HIPCC_RTC__)
 #include <hip/hip_runtime.h>
 #endif
 

@@ -3,6 +3,8 @@
 #include "numbers.cuh"
 
 constexpr int MAX_THREADS = 1024;
+// Smaller blocks, whose threads may have two and four times the registers.
+constexpr int BANDED_THREADS = 512, NARROW_THREADS = 256;
 constexpr int MAX_WAVES = 32;
 
 template <class F, int N>

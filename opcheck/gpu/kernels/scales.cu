@@ -9,13 +9,14 @@ struct Layout {
 };
 
 // Forward, `main` is for the output and `side` for the fused sum. Backward, which is when there is an
-// `upstream`, they are for the input's gradient and for the terms of the weight's.
+// `upstream`, they are for the input's gradient and for the terms of the weight's. The norms' kernels keep no
+// variance, and it cannot be had from rstd where it is far below eps, so it is found here.
 template <class F>
 KERNEL(MAX_THREADS) norm_scales(Layout layout, Summand<F> input, bool fused, const F* upstream,
                                 const F* weight, const F* bias, const F* mean, const F* rstd, F* main, F* side,
-                                F* mean_scale, F* rstd_scale) {
+                                F* mean_scale, F* rstd_scale, F* variance, F* variance_scale) {
   __shared__ Sums<double, 1> magnitudes[MAX_WAVES];
-  __shared__ Sums<double, 4> products[MAX_WAVES];
+  __shared__ Sums<double, 5> products[MAX_WAVES];
   const i64 group = blockIdx.x, terms = layout.channels * layout.positions;
   const i64 sample = group / layout.groups, first_channel = group % layout.groups * layout.channels;
   const F centre = mean ? mean[group] : 0, scale = rstd[group];
@@ -48,10 +49,10 @@ KERNEL(MAX_THREADS) norm_scales(Layout layout, Summand<F> input, bool fused, con
     return e.unit + ((mean ? magnitude : 0) + (fused ? e.magnitude : 0)) * scale;
   };
 
-  Sums<double, 4> sums = {};
+  Sums<double, 5> sums = {};
   for (i64 j = threadIdx.x; j < terms; j += blockDim.x) {
     const Element e = element(j);
-    sums.merge({{e.unit * size(e), e.force * e.unit, e.force * size(e), e.force}});
+    sums.merge({{e.unit * size(e), e.force * e.unit, e.force * size(e), e.force, double(e.unit) * e.unit}});
   }
   sums = reduce_row(sums, products);
   const F spread = F(sums.of[0] / terms), by_unit = F(sums.of[1] / terms), by_size = F(sums.of[2] / terms);
@@ -60,6 +61,8 @@ KERNEL(MAX_THREADS) norm_scales(Layout layout, Summand<F> input, bool fused, con
   if (threadIdx.x == 0) {
     mean_scale[group] = magnitude;
     rstd_scale[group] = scale * (1 + spread);
+    variance[group] = F(sums.of[4] / terms / scale / scale);
+    variance_scale[group] = 2 * spread / scale / scale;
   }
   for (i64 j = threadIdx.x; j < terms; j += blockDim.x) {
     const Element e = element(j);

@@ -20,7 +20,10 @@ HERE = Path(__file__).parent
 SANITIZERS = ("-fsanitize=address,alignment,bounds,signed-integer-overflow", "-fno-sanitize-recover=all")
 FLAGS = ("-std=c++17", "-mf16c", "-ffp-contract=off", "-fno-strict-aliasing", "-w", *SANITIZERS)
 # Few processors, so that a resident block takes several turns even at a small shape.
-TARGETS = {32: Target("sm_90", 2, 227 * 1024, "emulated"), 64: Target("gfx90a", 2, 64 * 1024, "emulated")}
+TARGETS = {
+    32: Target("sm_90", 2, 227 * 1024, "emulated", 50 << 20),
+    64: Target("gfx90a", 2, 64 * 1024, "emulated", 8 << 20),
+}
 
 
 @functools.cache

@@ -30,7 +30,14 @@ def _properties(device):
     if os.environ.get("CUDA_VISIBLE_DEVICES", "0") != "0":
         raise RuntimeError("cudaErrorNoDevice: no CUDA-capable device is detected")
     shape = {"multiProcessorCount": _target.processors, "sharedMemPerBlockOptin": _target.shared_bytes}
-    return {"name": b"emulated", "major": 9, "minor": 0, "warpSize": 32, **shape}
+    return {
+        "name": b"emulated",
+        "major": 9,
+        "minor": 0,
+        "warpSize": 32,
+        "l2CacheSize": _target.l2_bytes,
+        **shape,
+    }
 
 
 def _memcpy(destination, source, size, kind, stream=0):

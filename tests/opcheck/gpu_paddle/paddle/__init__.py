@@ -1,4 +1,4 @@
-"""A stand-in for Paddle 2.6 on a GPU. Its values are right, and its conventions are those of Paddle's source."""
+"""A stand-in for Paddle 2.6 on a GPU. Its values are right, and its conventions are Paddle's."""
 
 import sys
 from types import SimpleNamespace as Space
