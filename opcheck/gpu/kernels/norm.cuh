@@ -43,8 +43,8 @@ struct Summand {
   }
 };
 
-// A term of the sum and of the sum of squares. In float64 the square of a float32 is exact, and what cancels in
-// E[x^2] - E[x]^2 stays under float32's own error in the mean until the mean is 2^29 times the spread.
+// A term of the sum and of the sum of squares. In float64 the square of a float32 is exact, and what cancels
+// in E[x^2] - E[x]^2 stays under float32's own error in the mean until the mean is 2^29 times the spread.
 DEVICE Sums<double, 2> moments_of(double value) { return {{value, value * value}}; }
 
 struct Statistics {
@@ -52,7 +52,8 @@ struct Statistics {
 };
 
 DEVICE Statistics statistics_of(const Sums<double, 2>& moments, i64 terms, float eps, bool centred) {
-  const double centre = centred ? moments.of[0] / terms : 0, variance = moments.of[1] / terms - centre * centre;
+  const double centre = centred ? moments.of[0] / terms : 0;
+  const double variance = moments.of[1] / terms - centre * centre;
   return {float(centre), float(1 / sqrt((variance < 0 ? 0 : variance) + eps))};
 }
 
@@ -82,18 +83,19 @@ DEVICE void scale_and_shift(float rstd, const T* weight, const T* bias, i64 colu
   UNROLL for (int i = 0; i < V; ++i) values[i] = fmaf(values[i] * rstd, gain[i], shift[i]);
 }
 
-// Adds a pack's terms to the gradients of the weight and the bias, and gives its `pull` on the normalized `unit`.
+// Adds a pack's terms to the gradients of the weight and the bias, and gives its `pull` on each `unit`.
 template <int V, class T, class ColumnSums>
 DEVICE void take_upstream(const Pack<T, V>& upstream, const float (&unit)[V], const T* weight, i64 column,
                           ColumnSums&& columns, int p, float (&pull)[V]) {
   float terms[V], gain[V];
-  load_or(1.0f, weight, column, gain);
   UNROLL for (int i = 0; i < V; ++i) {
     pull[i] = upstream[i];
     terms[i] = pull[i] * unit[i];
   }
-  columns.add(0, p, terms);
+  // In the other order, ptxas spills two of the 64 registers that a float32 row of 16,384 has.
   columns.add(1, p, pull);
+  columns.add(0, p, terms);
+  load_or(1.0f, weight, column, gain);
   UNROLL for (int i = 0; i < V; ++i) pull[i] *= gain[i];
 }
 

@@ -66,8 +66,9 @@ KERNEL(MAX_THREADS) norm_backward(Summand<T> input, const T* __restrict__ upstre
                                   const float* __restrict__ rstd, i64 rows, i64 width, float inverse_width,
                                   i64 planes, T* __restrict__ x_gradient, T* __restrict__ residual_gradient,
                                   float* __restrict__ partials, i64 span) {
-  differentiate<V, PACKS, FUSED>(SharedSums<V, PACKS>{int(planes), threadIdx.y}, input, upstream, weight, mean,
-                                 rstd, rows, width, inverse_width, span, x_gradient, residual_gradient, partials);
+  differentiate<V, PACKS, FUSED>(SharedSums<V, PACKS>{int(planes), threadIdx.y}, input, upstream, weight,
+                                 mean, rstd, rows, width, inverse_width, span, x_gradient, residual_gradient,
+                                 partials);
 }
 
 template <class T, int V, int PACKS, bool FUSED>
@@ -77,6 +78,7 @@ KERNEL(NARROW_THREADS) norm_backward_narrow(Summand<T> input, const T* __restric
                                             float inverse_width, i64 planes, T* __restrict__ x_gradient,
                                             T* __restrict__ residual_gradient, float* __restrict__ partials,
                                             i64 span) {
-  differentiate<V, PACKS, FUSED>(RegisterSums<V, PACKS, 2 + FUSED>{int(planes)}, input, upstream, weight, mean,
-                                 rstd, rows, width, inverse_width, span, x_gradient, residual_gradient, partials);
+  differentiate<V, PACKS, FUSED>(RegisterSums<V, PACKS, 2 + FUSED>{int(planes)}, input, upstream, weight,
+                                 mean, rstd, rows, width, inverse_width, span, x_gradient, residual_gradient,
+                                 partials);
 }

@@ -1,8 +1,8 @@
 // Layer norm and RMS norm of rows too long for registers, in one launch that reads memory once.
 //
-// A block stays resident for `span` rows, and reads each twice: for its sums, and to apply them. The rows that
-// are open at one time are a band that fits L2, which so serves the second reading. That one goes backward, to
-// begin with the newest lines, and asks L2 for the next row meanwhile.
+// A block stays resident for `span` rows, and reads each twice: for its sums, and to apply them. The rows
+// that are open at one time are a band that fits L2, which so serves the second reading. That goes backward,
+// to begin with the newest lines, and asks L2 for the next row meanwhile.
 // The parameters are those of norm_forward and norm_backward, and then the band's.
 #include "column_sums.cuh"
 #include "norm.cuh"

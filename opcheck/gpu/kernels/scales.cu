@@ -13,8 +13,8 @@ struct Layout {
 // variance, and it cannot be had from rstd where it is far below eps, so it is found here.
 template <class F>
 KERNEL(MAX_THREADS) norm_scales(Layout layout, Summand<F> input, bool fused, const F* upstream,
-                                const F* weight, const F* bias, const F* mean, const F* rstd, F* main, F* side,
-                                F* mean_scale, F* rstd_scale, F* variance, F* variance_scale) {
+                                const F* weight, const F* bias, const F* mean, const F* rstd, F* main,
+                                F* side, F* mean_scale, F* rstd_scale, F* variance, F* variance_scale) {
   __shared__ Sums<double, 1> magnitudes[MAX_WAVES];
   __shared__ Sums<double, 5> products[MAX_WAVES];
   const i64 group = blockIdx.x, terms = layout.channels * layout.positions;
