@@ -57,6 +57,8 @@ def kinds_of(op: Op) -> list[Kind]:
         *_values(op),
         *_operands(op),
         Kind("twice", Facet.CALL, change(twice=True)),
+        # Last, so that no other kind puts back an input that these leave out.
+        *(Kind(name, Facet.VARIANT, variant, EVERY, EVERY) for name, variant in op.main_variants.items()),
     ]
 
 
@@ -101,8 +103,6 @@ def _reductions(op: Op) -> Iterator[Kind]:
 
 
 def _variants(op: Op) -> Iterator[Kind]:
-    for name, variant in op.main_variants.items():
-        yield Kind(name, Facet.VARIANT, variant, EVERY, EVERY)
     for name, variant in op.variants.items():
         yield Kind(name, Facet.VARIANT, variant, (F32, BF16))
     for name, variant in op.rare_variants.items():

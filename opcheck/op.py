@@ -42,21 +42,19 @@ class Setup:
 Change = Callable[[Setup], Setup]
 
 
-def change(
-    *,
-    attributes: Attributes | None = None,
-    hints: Attributes | None = None,
-    absent: frozenset[str] = frozenset(),
-    **fields: Any,
-) -> Change:
-    """Replace `fields` of a setup, and add to its attributes, its hints and its absent inputs."""
+def change(*, attributes: Attributes | None = None, hints: Attributes | None = None, **fields: Any) -> Change:
+    """Replace `fields` of a setup, and add to its attributes and hints."""
     return lambda setup: replace(
         setup,
-        absent=setup.absent | absent,
         attributes={**setup.attributes, **(attributes or {})},
         hints={**setup.hints, **(hints or {})},
         **fields,
     )
+
+
+def without(*names: str) -> Change:
+    """Leave these inputs out, beside any that are absent already."""
+    return lambda setup: replace(setup, absent=setup.absent | set(names))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import numpy as np
 from opcheck.bound import Close, Integers
 from opcheck.dtypes import Array
 from opcheck.expectation import Expectation, Finding, Precision
-from opcheck.op import Input, Op, Setup, change
+from opcheck.op import Input, Op, Setup, change, without
 from opcheck.ops.broadcast import unbroadcast
 from opcheck.ops.layer_norm import LAYER_NORM, NORM
 from opcheck.ops.normalization import EPS, Normalized, has_normalized_axes, normalized_shape
@@ -113,8 +113,8 @@ FUSED_LAYER_NORM = Op(
     degree=2,
     attributes={"axis": -1, "eps": EPS, "residual_alpha": 1.0, "quant_scale": None},
     main_variants={
-        "weight-only": change(absent=frozenset({"residual", "input_bias", "bias"})),
-        "residual-and-weight": change(absent=frozenset({"input_bias", "bias"})),
+        "weight-only": without("residual", "input_bias", "bias"),
+        "residual-and-weight": without("input_bias", "bias"),
     },
     variants={
         **LAYER_NORM.variants,

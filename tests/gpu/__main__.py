@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import signal
 import sys
 from pathlib import Path
 
@@ -50,4 +51,6 @@ def main(argv=None):
 
 
 if __name__ == "__main__":
+    for ending in (signal.SIGTERM, signal.SIGHUP):  # or the running step would stay, and hold the GPU
+        signal.signal(ending, signal.default_int_handler)
     sys.exit(main())

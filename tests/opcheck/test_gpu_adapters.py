@@ -90,7 +90,7 @@ def test_the_quick_tier_has_the_forms_that_real_kernels_take(op, variant, inputs
     cases = select(Selection(keyword=f"/{variant}", ops=(op,)))
     assert len({(case.setup.dtype, case.setup.backward) for case in cases}) == 2 * len(DType)
     assert all({each.name for each in case.operands()} - {"upstream"} == inputs for case in cases)
-    combined = select(Selection(Tier.FULL, f"{variant}+", ops=(op,)))
+    combined = select(Selection(Tier.FULL, f"+{variant}", ops=(op,)))
     assert all({each.name for each in case.operands()} - {"upstream"} <= inputs for case in combined)
 
 

@@ -48,7 +48,7 @@ KERNEL(BANDED_THREADS) norm_forward_banded(Summand<T> input, const T* __restrict
   }
 }
 
-// One block's shared memory holds the column sums of `owned` stretches. So `slices` blocks take the same rows:
+// A block's shared memory holds the column sums of `owned` stretches. So `slices` blocks take the same rows:
 // each finds a row's sums for itself, mostly from L2, and writes the gradients of its own stretches. No block
 // waits for another. The partials are of (blocks / slices, planes, width).
 template <class T, int V, int PACKS, bool FUSED>
