@@ -8,8 +8,8 @@ import statistics
 import sys
 import time
 
-from opcheck.launch import Launch
-from opcheck.speed import measure
+from opcheck.running.launch import Launch
+from opcheck.running.speed import measure
 
 
 def main() -> None:

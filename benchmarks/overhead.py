@@ -11,7 +11,7 @@ import time
 
 import django
 
-from opcheck.selection import Selection
+from opcheck.core.selection import Selection
 from opwatch.environ import Environ
 
 
@@ -21,7 +21,7 @@ def overheads(clone: str, commits: str, selection: Selection) -> list[float]:
     from changes.history import resolve_range
     from dashboard.judging.requests import check_change
     from dashboard.models import Attempt, Repository
-    from opcheck.verdict import Verdict
+    from opcheck.core.verdict import Verdict
     from opwatch.embedded import embedded
 
     call_command("ingest", clone)

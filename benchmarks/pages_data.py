@@ -38,11 +38,11 @@ from dashboard.models import (
     Runner,
     Setup,
 )
-from opcheck import report_json
-from opcheck.selection import Selection
-from opcheck.speed import timed_cases
+from opcheck.core import report_json
+from opcheck.core.selection import Selection
+from opcheck.core.verdict import Move, Verdict
+from opcheck.running.speed import timed_cases
 from opcheck.suite import select
-from opcheck.verdict import Move, Verdict
 from runner.protocol import Device, Profile
 
 BACKENDS = ("cpu", "cuda", "rocm")

@@ -4,10 +4,10 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from opcheck.bound import finding_of
-from opcheck.report import CaseResult, Mismatch, Report, Status
-from opcheck.timing import Timing
-from opcheck.verdict import Comparison, Move, MovedCase, compare
+from opcheck.core.bound import finding_of
+from opcheck.core.report import CaseResult, Mismatch, Report, Status
+from opcheck.core.timing import Timing
+from opcheck.core.verdict import Comparison, Move, MovedCase, compare
 
 LABEL = "Generated benchmark data. No framework was run."
 REGRESSION_RATE, DRIFT_RATE, FLAKE_RATE, SPEED_RATE = 0.015, 0.01, 0.02, 0.004

@@ -15,9 +15,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from opcheck import report_json
-from opcheck.report import CaseResult, Report, Status
-from opcheck.selection import Selection, Tier
+from opcheck.core import report_json
+from opcheck.core.report import CaseResult, Report, Status
+from opcheck.core.selection import Selection, Tier
 from opcheck.suite import select
 from runner.client import Server
 from runner.protocol import Device, Ending, Outcome, Profile

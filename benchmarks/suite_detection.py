@@ -17,18 +17,18 @@ import numpy as np
 from rich.console import Console
 from rich.progress import track
 
-from opcheck.bound import Close, Exact
-from opcheck.case import Case
-from opcheck.dtypes import BF16, F16, F32, F64, Array, DType, widen
-from opcheck.expectation import Finding
-from opcheck.framework import open_framework
-from opcheck.judge import judge
-from opcheck.launch import Launch
-from opcheck.report import Status
+from opcheck.core.bound import Close, Exact
+from opcheck.core.case import Case
+from opcheck.core.dtypes import BF16, F16, F32, F64, Array, DType, widen
+from opcheck.core.expectation import Finding
+from opcheck.core.judge import judge
+from opcheck.core.report import Status
+from opcheck.core.selection import Selection
+from opcheck.running.framework import open_framework
+from opcheck.running.launch import Launch
 from opcheck.sample.orders import ORDERS
 from opcheck.sample.planted import FAULTS
 from opcheck.sample.source import Edit, source, write
-from opcheck.selection import Selection
 from opcheck.suite import select
 
 Tolerances = Mapping[DType, tuple[float, float]]

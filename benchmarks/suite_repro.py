@@ -9,14 +9,14 @@ import sys
 import tempfile
 from pathlib import Path
 
-from opcheck.expectation import Finding
-from opcheck.framework import open_framework
-from opcheck.launch import Launch
-from opcheck.report import Status
-from opcheck.repro.script import script
-from opcheck.repro.shrink import shrink
-from opcheck.selection import Selection
-from opcheck.session import examine
+from opcheck.core.expectation import Finding
+from opcheck.core.report import Status
+from opcheck.core.selection import Selection
+from opcheck.running.framework import open_framework
+from opcheck.running.launch import Launch
+from opcheck.running.repro.script import script
+from opcheck.running.repro.shrink import shrink
+from opcheck.running.session import examine
 from opcheck.suite import select
 
 

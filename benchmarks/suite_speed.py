@@ -11,7 +11,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from opcheck import report_json
+from opcheck.core import report_json
 
 SAMPLE_SECONDS = 0.05
 

@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from bot import tasks
+from bot.conversations.scheduling import poke
 from bot.models import Conversation, Delivery, Link, Order
-from bot.poking import poke
 from changes.sources import Source
 from dashboard.access.audit import record
 from dashboard.admin.runs import Record

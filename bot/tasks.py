@@ -4,16 +4,17 @@ from celery import shared_task
 from django.db.models import Q
 from django.dispatch import receiver
 
-from bot import deliveries, turns
-from bot.backfill import backfill
+from bot.conversations import locking
+from bot.conversations.scheduling import poke, poked
 from bot.github.errors import GitHubError
 from bot.models import Conversation, Link
-from bot.poking import poke, poked
-from bot.polling import poll, poll_checks
+from bot.sync import deliveries
+from bot.sync.backfill import backfill
+from bot.sync.polling import poll, poll_checks
 from dashboard.models import Change, PullRequest
 from dashboard.signals import change_judged
 from dashboard.triage.signals import triage_changed
-from opcheck.verdict import Verdict
+from opcheck.core.verdict import Verdict
 
 SWEEP_BATCH = 20
 """A new link finds hundreds of open pull requests, which must leave the worker time for judging."""
@@ -26,15 +27,17 @@ def handle_delivery(delivery_id: int) -> None:
 
 @shared_task
 def attend(conversation_id: int) -> None:
-    from bot import attending  # loads NumPy and the scanners, which would slow every command's start
+    from bot.conversations import (
+        reconcile,  # loads NumPy and the scanners, which would slow every command's start
+    )
 
-    attending.attend(conversation_id)
+    reconcile.attend(conversation_id)
 
 
 @shared_task
 def sweep() -> None:
     deliveries.handle_from(0)
-    for conversation_id in list(turns.due().order_by("-number").values_list("pk", flat=True)[:SWEEP_BATCH]):
+    for conversation_id in list(locking.due().order_by("-number").values_list("pk", flat=True)[:SWEEP_BATCH]):
         attend.delay(conversation_id)
 
 

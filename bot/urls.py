@@ -1,6 +1,7 @@
 from django.urls import path
 
-from bot import views, webhooks
+from bot import views
+from bot.sync import webhooks
 
 urlpatterns = [
     path("github/webhook", webhooks.receive, name="webhook"),

@@ -4,8 +4,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
+from bot.conversations.scheduling import poke
 from bot.models import Link
-from bot.poking import poke
 from dashboard.access.audit import record
 from dashboard.actions import PERMISSION
 from dashboard.models import PullRequest, Repository

@@ -13,9 +13,9 @@ from dashboard.coverage.views.base import NoSuchPoint
 from dashboard.models import UploadToken
 from dashboard.rest.rendering import LocalSwagger, StrictJson, documenting
 from dashboard.uploads import accept_upload
-from opcheck import report_json
-from opcheck.errors import BadInput
-from opcheck.verdict import Move
+from opcheck.core import report_json
+from opcheck.core.errors import BadInput
+from opcheck.core.verdict import Move
 
 
 class UploadAuth(HttpBearer):

@@ -11,8 +11,8 @@ from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_va
 
 from dashboard.toml_lines import line_of, longest_dotted_key
 from dashboard.triage.config import Triage
-from opcheck.errors import BadInput
-from opcheck.selection import Tier
+from opcheck.core.errors import BadInput
+from opcheck.core.selection import Tier
 from opcheck.targets import TARGETS
 from runner.protocol import Label, Recipe
 

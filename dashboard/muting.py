@@ -12,8 +12,8 @@ from django.utils import timezone
 from dashboard.access.audit import record
 from dashboard.judging.requests import judge_again
 from dashboard.models import CaseMove, Check, Mute
-from opcheck.selection import Selection, Tier
-from opcheck.verdict import Move
+from opcheck.core.selection import Selection, Tier
+from opcheck.core.verdict import Move
 
 USUAL_DAYS = 14
 

@@ -16,7 +16,7 @@ from dashboard import tasks
 from dashboard.coverage.touched import checked_ops_at
 from dashboard.models import Commit, Placement, Runner
 from dashboard.queue import leases, logins, results
-from opcheck import report_json
+from opcheck.core import report_json
 from runner.protocol import (
     Claim,
     FoundWheel,

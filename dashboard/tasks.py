@@ -14,7 +14,7 @@ from dashboard.judging.nightly import run_due
 from dashboard.models import Repository, Run
 from dashboard.queue import leases, wakeups
 from dashboard.signals import run_finished, run_queued
-from opcheck.verdict import Verdict
+from opcheck.core.verdict import Verdict
 from runner.locks import try_lock
 
 

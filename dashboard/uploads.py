@@ -9,14 +9,14 @@ from changes.sources import Source
 from dashboard.ingest.proposals import proposed_change
 from dashboard.ingest.updating import fetch_branches
 from dashboard.judging import verdicts
-from dashboard.judging.inquiry import MOST_ANCESTORS
+from dashboard.judging.evaluation import MOST_ANCESTORS
 from dashboard.judging.requests import open_check
 from dashboard.judging.uploaded import uploaded_run
 from dashboard.models import Attempt, Change, Check, Repository
 from dashboard.queue import results
 from dashboard.queue.locks import lock_repository
-from opcheck.errors import BadInput
-from opcheck.report import Report
+from opcheck.core.errors import BadInput
+from opcheck.core.report import Report
 from runner.protocol import Recipe
 
 

@@ -12,19 +12,20 @@ from typing import NoReturn, TextIO
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from opcheck import junit, report_json, table
-from opcheck.errors import BadInput
-from opcheck.framework import ImportFailed, open_framework
+from opcheck import junit, table
+from opcheck.core import report_json
+from opcheck.core.errors import BadInput
+from opcheck.core.report import CaseResult, Report, Status
+from opcheck.core.selection import Selection, Tier
+from opcheck.core.verdict import Move, Verdict, compare
 from opcheck.gpu import commands as gpu_commands
-from opcheck.launch import Launch
-from opcheck.report import CaseResult, Report, Status
-from opcheck.repro.script import script
-from opcheck.repro.shrink import shrink
-from opcheck.selection import Selection, Tier
-from opcheck.session import examine, run_suite
+from opcheck.running.framework import ImportFailed, open_framework
+from opcheck.running.launch import Launch
+from opcheck.running.repro.script import script
+from opcheck.running.repro.shrink import shrink
+from opcheck.running.session import examine, run_suite
 from opcheck.suite import find, select
 from opcheck.targets import TARGETS
-from opcheck.verdict import Move, Verdict, compare
 
 
 class Parser(argparse.ArgumentParser):

@@ -3,7 +3,7 @@
 from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from opcheck.report import CaseResult, Report, Status
+from opcheck.core.report import CaseResult, Report, Status
 
 TAGS = {
     Status.WRONG: "failure",

@@ -6,29 +6,29 @@ from functools import cache
 from itertools import combinations, product
 from pathlib import Path
 
-from opcheck.case import Case
-from opcheck.dtypes import BF16, F32, DType
-from opcheck.errors import BadInput
-from opcheck.kinds import Kind, kinds_of
-from opcheck.large.cases import large_cases
-from opcheck.large.model_cases import model_cases
-from opcheck.op import Op, Setup
+from opcheck.core.case import Case
+from opcheck.core.dtypes import BF16, F32, DType
+from opcheck.core.errors import BadInput
+from opcheck.core.kinds import Kind, kinds_of
+from opcheck.core.op import Op, Setup
+from opcheck.core.selection import Selection, Tier
 from opcheck.ops import OPS
-from opcheck.selection import Selection, Tier
+from opcheck.running.large.cases import large_cases
+from opcheck.running.large.model_cases import model_cases
 
 # These show results, act on them or have no part in a run. Any other source may change one.
 PRESENTATION = (
     "__main__.py",
     "cli.py",
-    "confirm.py",
+    "core/confirm.py",
     "junit.py",
     "registry",
-    "repro",
+    "running/repro",
     "sample",
-    "speed.py",
+    "running/speed.py",
     "table.py",
-    "timing.py",
-    "verdict.py",
+    "core/timing.py",
+    "core/verdict.py",
 )
 
 
@@ -67,7 +67,7 @@ def suite_version() -> str:
     root, digest = Path(__file__).parent, hashlib.sha256()
     for path in sorted(path for pattern in ("*.py", "*.cu", "*.cuh") for path in root.rglob(pattern)):
         relative = path.relative_to(root)
-        if relative.parts[0] not in PRESENTATION:
+        if not any(map(relative.is_relative_to, PRESENTATION)):
             digest.update(relative.as_posix().encode() + b"\0" + path.read_bytes() + b"\0")
     return digest.hexdigest()[:12]
 

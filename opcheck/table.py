@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from opcheck.report import CaseResult, Report, Status
-from opcheck.verdict import Comparison, Move
+from opcheck.core.report import CaseResult, Report, Status
+from opcheck.core.verdict import Comparison, Move
 
 MAX_LISTED = 200
 

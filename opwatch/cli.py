@@ -3,7 +3,7 @@
 import sys
 
 from changes.git import GitError
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 
 USAGE = """\
 usage: opwatch COMMAND [--help]

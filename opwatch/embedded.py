@@ -16,7 +16,7 @@ from django.conf import settings
 
 from dashboard.models import Runner
 from dashboard.queue import leases
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from runner import broker
 from runner.locks import try_lock
 

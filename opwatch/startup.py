@@ -6,7 +6,7 @@ import django
 from django.apps import apps
 from pydantic import ValidationError
 
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opwatch.environ import Environ
 
 

@@ -9,7 +9,7 @@ from django.dispatch import receiver
 from dashboard.models import Change
 from dashboard.queue import logins, wakeups
 from dashboard.signals import change_judged
-from opcheck.verdict import Verdict
+from opcheck.core.verdict import Verdict
 from opwatch.operation import retention
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from opcheck.cli import Parser
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from runner import logs
 from runner.settings import RunnerSettings
 from runner.worker import attach

@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from opcheck.errors import Stopped
+from opcheck.core.errors import Stopped
 
 _CHUNK = 1 << 16
 _KEPT_BYTES = 400_000  # of the end, where a build says what went wrong

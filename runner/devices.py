@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from runner.protocol import Device
 
 _KFD_NODES = Path("/sys/class/kfd/kfd/topology/nodes")

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 
 _COMPILERS = ("cc", "clang", "nvcc", "hipcc")
 _DESCRIBE = """

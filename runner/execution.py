@@ -8,20 +8,20 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
-from opcheck import report_json
-from opcheck.errors import BadInput, Stopped
-from opcheck.launch import Launch
-from opcheck.report import CaseResult
-from opcheck.session import run_suite
-from opcheck.speed import measure
+from opcheck.core import report_json
+from opcheck.core.errors import BadInput, Stopped
+from opcheck.core.report import CaseResult
+from opcheck.running.launch import Launch
+from opcheck.running.session import run_suite
+from opcheck.running.speed import measure
 from opcheck.suite import select
 from runner.checkout import CheckoutError
 from runner.client import ServerError, SourceGone
 from runner.devices import isolating_env
-from runner.excuses import excuse
 from runner.frameworks import CannotRun, Framework, Supplier
 from runner.lease import Lease
 from runner.protocol import LOG_LIMIT, Device, Ending, Outcome, Progress, Recipe
+from runner.runner_faults import excuse
 from runner.settings import RunnerSettings
 from runner.wheels import BadWheel, NotThereYet
 

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from opcheck.errors import BadInput
-from opcheck.launch import Launch, environment
+from opcheck.core.errors import BadInput
+from opcheck.running.launch import Launch, environment
 from runner.checkout import check_out, in_use, open_store
 from runner.commands import CommandFailed, run_command
 from runner.environment import fingerprint

@@ -6,8 +6,8 @@ import queue
 import threading
 from pathlib import Path
 
-from opcheck.errors import BadInput
-from opcheck.selection import Tier
+from opcheck.core.errors import BadInput
+from opcheck.core.selection import Tier
 from opcheck.suite import suite_version
 from runner.client import LeaseLost, Server, ServerError
 from runner.devices import GPU_FINDERS, devices_for, gpu_backends

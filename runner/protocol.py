@@ -6,8 +6,8 @@ from uuid import UUID
 
 from pydantic import BaseModel, Field
 
-from opcheck.selection import Selection
-from opcheck.timing import Timing
+from opcheck.core.selection import Selection
+from opcheck.core.timing import Timing
 from runner.redaction import secrets_in
 
 ROUTE = "runner/v1/"

@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import opcheck
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opcheck.gpu.own_process import own_import_path
-from opcheck.launch import Launch, environment
-from runner import bubblewrap, warden
+from opcheck.running.launch import Launch, environment
+from runner import bubblewrap, resource_limits
 from runner.devices import cpu
 from runner.environment import prefixes
 from runner.settings import RunnerSettings
@@ -59,7 +59,7 @@ class Sandbox:
             lists = {"{readable}": readable, "{writable}": writable}
             words = shlex.split(settings.sandbox)
             command = [os.pathsep.join(map(str, lists[word])) if word in lists else word for word in words]
-        limits = warden.Limits(
+        limits = resource_limits.Limits(
             processes=settings.run_processes,
             memory=self.memory_limit or cpu().memory // 2,
             disk=round(settings.run_disk_gb * 2**30),
@@ -67,7 +67,7 @@ class Sandbox:
             folders=[str(path) for path in writable],
             verdict_file=str(self._verdict_file),
         )
-        return sys.executable, "-I", "-S", warden.__file__, json.dumps(limits), *command
+        return sys.executable, "-I", "-S", resource_limits.__file__, json.dumps(limits), *command
 
     def excess(self) -> str:
         """What the run was ended for, if it was."""

@@ -8,8 +8,8 @@ from pydantic import Field, SecretStr, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from runner import logs
+from runner.build_cache import Shelf
 from runner.protocol import ANY_REPOSITORY, Label
-from runner.shelf import Shelf
 
 
 class RunnerSettings(BaseSettings):

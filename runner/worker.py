@@ -9,7 +9,7 @@ import time
 from celery.signals import worker_shutting_down
 from kombu import Queue
 
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from runner import broker, retention
 from runner.client import ServerError, TokenRefused
 from runner.host import Host

@@ -15,7 +15,7 @@ from dashboard import tasks
 from dashboard.access.audit import record
 from dashboard.config import check_adapter, load_config
 from dashboard.models import Branch, Repository
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from dashboard.coverage.lines import Lines
 from dashboard.coverage.observed import Verified, worst
 from dashboard.coverage.snapshots import Kernel, Snapshot, Square
-from opcheck.dtypes import DType
+from opcheck.core.dtypes import DType
 from opcheck.registry.tested import ANY_DTYPE, Test
 
 _FLOATS = {dtype.value for dtype in DType}

@@ -12,7 +12,7 @@ from dashboard.coverage.points import Point
 from dashboard.coverage.snapshots import Square
 from dashboard.insights.queries.lanes import lanes_by_variant, own_standings, standings
 from dashboard.models import Change, Check
-from opcheck.report import Status
+from opcheck.core.report import Status
 
 _SEVERITY = {status: status.severity for status in Status}
 

@@ -13,7 +13,7 @@ from dashboard.coverage.models import LineReport
 from dashboard.coverage.scanner import Scanner
 from dashboard.ingest.updating import fetch_branches
 from dashboard.models import Change, Repository
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opcheck.registry.inventory import Span
 
 Files = Mapping[str, Mapping[int, bool]]

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dashboard.config import SIZE_LIMIT, check_adapter, load_config
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 
 
 def read_settings(path: Path) -> tuple[str, str]:

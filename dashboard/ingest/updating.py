@@ -17,7 +17,7 @@ from dashboard.ingest.survey import Progress, survey_branch
 from dashboard.judging.requests import check_change
 from dashboard.models import Branch, Change, Repository
 from dashboard.signals import branch_updated
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from runner.locks import try_lock
 
 _LANDMARKS = {"tinygrad": "tinygrad/tensor.py", "paddle": "python/paddle", "pytorch": "torch/csrc"}

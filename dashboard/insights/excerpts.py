@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any
 
 from dashboard.models import Attempt
-from opcheck import report_json
-from opcheck.report import CaseResult, Report, Status
+from opcheck.core import report_json
+from opcheck.core.report import CaseResult, Report, Status
 
 
 class StoredReport:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from dashboard.insights.models import CaseList, Reading
 from dashboard.insights.packing import STATUSES, Layout
-from opcheck.report import Status
+from opcheck.core.report import Status
 
 
 def store_layout(ids: Iterable[str]) -> Layout:

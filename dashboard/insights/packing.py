@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from opcheck.report import CaseResult, Status
+from opcheck.core.report import CaseResult, Status
 
 LETTERS = dict(zip(Status, "piWECTus", strict=True))
 """Those that fail are capitals."""

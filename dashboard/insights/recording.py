@@ -9,9 +9,9 @@ from dashboard.insights import packing
 from dashboard.insights.layouts import statuses_of, store_layout
 from dashboard.insights.models import Breakage, Lane, PlacedVerdict, Reading, Unread
 from dashboard.models import Branch, Change, Check, Placement
-from opcheck.report import Report, Status
-from opcheck.report_json import CASE_ID
-from opcheck.verdict import Move, Verdict, got_worse
+from opcheck.core.report import Report, Status
+from opcheck.core.report_json import CASE_ID
+from opcheck.core.verdict import Move, Verdict, got_worse
 
 
 def note_verdict(change: Change) -> None:

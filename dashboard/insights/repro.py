@@ -6,8 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dashboard.models import Check
-from opcheck.report import CaseResult
-from opcheck.selection import Tier
+from opcheck.core.report import CaseResult
+from opcheck.core.selection import Tier
 
 _TRACEBACK = re.compile(r"^(?P<case>[\w.-]+/\S+):\n(?: .*\n)*.*\n?", re.MULTILINE)
 """As the harness logs a case that raised: its id, indented frames, and the exception."""
@@ -30,10 +30,11 @@ def command_for(check: Check, case_id: str, reported_target: str) -> str:
 
 def script_for(check: Check, result: CaseResult) -> str:
     """The case as it was run: shrinking it takes the framework. Raises BadInput if the suite lacks it."""
-    from opcheck import bound, suite  # these load NumPy
-    from opcheck.expectation import Finding
-    from opcheck.launch import Launch
-    from opcheck.repro.script import script
+    from opcheck import suite  # these load NumPy
+    from opcheck.core import bound
+    from opcheck.core.expectation import Finding
+    from opcheck.running.launch import Launch
+    from opcheck.running.repro.script import script
 
     recipe, off = check.setup.recipe, result.mismatch
     finding = Finding(result.status, result.message)

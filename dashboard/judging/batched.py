@@ -11,9 +11,9 @@ from django.db.models import Q
 from django.utils import timezone
 
 from dashboard.judging import tiers
-from dashboard.judging.inquiry import Inquiry, NoAnswer, Waiting, ran
+from dashboard.judging.evaluation import Inquiry, NoAnswer, Waiting, ran
 from dashboard.models import Attempt, Change, Check, Commit, Run
-from opcheck.verdict import Comparison, Move, Verdict, compare
+from opcheck.core.verdict import Comparison, Move, Verdict, compare
 
 
 @dataclass

@@ -15,7 +15,7 @@ from dashboard.judging.batched import commits_of, taken_up
 from dashboard.judging.verdicts import WAITING, advance
 from dashboard.models import Attempt, Check, Repository, Run
 from dashboard.queue.locks import lock_repository
-from opcheck.verdict import Verdict
+from opcheck.core.verdict import Verdict
 
 PATIENCE = 1 / 4
 """The share of its deadline for which routine work yields to open pull requests."""

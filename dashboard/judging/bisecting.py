@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from dashboard.judging import platforms
 from dashboard.judging.backlog import work_through
-from dashboard.judging.inquiry import NoAnswer, Waiting
+from dashboard.judging.evaluation import NoAnswer, Waiting
 from dashboard.judging.requests import open_check
 from dashboard.judging.verdicts import advance as advance_check
 from dashboard.judging.verdicts import withdraw
@@ -20,10 +20,10 @@ from dashboard.models import Attempt, Change, Check, Commit, Placement, Run
 from dashboard.models.bisections import Bisection
 from dashboard.queue import attempts
 from dashboard.queue.locks import lock_repository
-from opcheck.errors import BadInput
-from opcheck.report import Status
-from opcheck.selection import Selection
-from opcheck.verdict import Move, Verdict
+from opcheck.core.errors import BadInput
+from opcheck.core.report import Status
+from opcheck.core.selection import Selection
+from opcheck.core.verdict import Move, Verdict
 
 MOST_PROBES = 64
 """Commits that one bisection tries. 32 cross Paddle's history; the rest are for those that cannot run."""

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from dashboard.judging.verdicts import SAME_STATUS
 from dashboard.models import Check
-from opcheck.verdict import Move, MovedCase, compare
+from opcheck.core.verdict import Move, MovedCase, compare
 
 
 def findings(check: Check) -> dict[Move, list[MovedCase]]:

@@ -14,7 +14,7 @@ from dashboard.judging.requests import open_check
 from dashboard.judging.verdicts import advance
 from dashboard.models import Branch, Check
 from dashboard.queue.locks import lock_repository
-from opcheck.selection import Tier
+from opcheck.core.selection import Tier
 
 MOST_CHANGES = 500
 """In one night's batch."""

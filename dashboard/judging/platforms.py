@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from dashboard.models import Attempt, Check, Run, Runner
-from opcheck.selection import Tier
+from opcheck.core.selection import Tier
 from runner.protocol import SANDBOXED
 
 

@@ -12,8 +12,8 @@ from dashboard.judging.verdicts import advance
 from dashboard.models import Attempt, Change, Check, PullRequest, Repository, Run, Runner, Setup
 from dashboard.queue import attempts
 from dashboard.queue.locks import lock_repository, lock_run
-from opcheck.selection import Selection, Tier
-from opcheck.verdict import Move, Verdict
+from opcheck.core.selection import Selection, Tier
+from opcheck.core.verdict import Move, Verdict
 from runner.protocol import Recipe
 
 

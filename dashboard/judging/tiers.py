@@ -2,7 +2,7 @@
 
 from dashboard.judging.platforms import tiers_offered
 from dashboard.models import Repository
-from opcheck.selection import Tier
+from opcheck.core.selection import Tier
 
 
 def routine(repository: Repository, variant: str) -> list[Tier]:

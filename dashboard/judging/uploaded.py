@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from dashboard.judging.inquiry import Inquiry, Waiting
+from dashboard.judging.evaluation import Inquiry, Waiting
 from dashboard.models import Attempt, Change, Check, Commit, Run
 from dashboard.queue import attempts
-from opcheck.selection import Selection
-from opcheck.verdict import Comparison
+from opcheck.core.selection import Selection
+from opcheck.core.verdict import Comparison
 
 
 def uploaded_run(check: Check, commit: Commit) -> Run:

@@ -10,14 +10,14 @@ from django.utils import timezone
 from dashboard.judging import platforms
 from dashboard.judging.backlog import work_through
 from dashboard.judging.batched import BatchInquiry
-from dashboard.judging.inquiry import Inquiry, NoAnswer, Waiting
+from dashboard.judging.evaluation import Inquiry, NoAnswer, Waiting
 from dashboard.judging.uploaded import UploadInquiry
 from dashboard.models import Attempt, CaseMove, Change, Check, Run
 from dashboard.models.bisections import Bisection
 from dashboard.queue import attempts
 from dashboard.queue.locks import lock_repository
 from dashboard.signals import change_judged
-from opcheck.verdict import Comparison, Move, Verdict
+from opcheck.core.verdict import Comparison, Move, Verdict
 
 # No verdict until all results are in, and nothing green while one variant has no answer.
 _PRECEDENCE = (Verdict.PENDING, Verdict.REGRESSION, Verdict.INCONCLUSIVE, Verdict.FIXED, Verdict.UNCHANGED)

@@ -8,7 +8,7 @@ from changes.lineage.entries import Entry
 from changes.lineage.family import Broken
 from dashboard.lineage.archive import StoredArchive
 from dashboard.models import CaseMove, Change, Check
-from opcheck.verdict import Move, Verdict
+from opcheck.core.verdict import Move, Verdict
 
 _IMPORT = ""
 """In place of a case, where the framework no longer imported."""

@@ -5,7 +5,7 @@ from dashboard.models.choices import choices_of
 from dashboard.models.history import Change
 from dashboard.models.repositories import Branch
 from dashboard.models.runs import Run, Setup
-from opcheck.selection import Selection, Tier
+from opcheck.core.selection import Selection, Tier
 
 
 class Bisection(models.Model):

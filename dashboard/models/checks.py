@@ -3,10 +3,10 @@ from django.db import models
 from dashboard.models.choices import choices_of
 from dashboard.models.history import Change
 from dashboard.models.runs import Attempt, Run, Setup
-from opcheck.report import Status
-from opcheck.selection import Selection, Tier
-from opcheck.timing import Timing
-from opcheck.verdict import Move, Verdict
+from opcheck.core.report import Status
+from opcheck.core.selection import Selection, Tier
+from opcheck.core.timing import Timing
+from opcheck.core.verdict import Move, Verdict
 
 
 class Check(models.Model):

@@ -4,7 +4,7 @@ from django.urls import reverse
 from changes.history import Kind
 from dashboard.models.choices import choices_of
 from dashboard.models.repositories import Branch, Repository
-from opcheck.verdict import Verdict
+from opcheck.core.verdict import Verdict
 
 
 class Commit(models.Model):

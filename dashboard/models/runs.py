@@ -11,10 +11,10 @@ from dashboard.models.choices import choices_of
 from dashboard.models.history import Commit
 from dashboard.models.repositories import Repository
 from dashboard.models.runners import Runner
-from opcheck import report_json
-from opcheck.report import Report
-from opcheck.selection import Selection, Tier
-from opcheck.timing import Timing
+from opcheck.core import report_json
+from opcheck.core.report import Report
+from opcheck.core.selection import Selection, Tier
+from opcheck.core.timing import Timing
 from runner.protocol import Recipe
 
 

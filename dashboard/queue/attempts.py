@@ -10,7 +10,7 @@ from django.utils import timezone
 from dashboard.models import Attempt, Commit, Run, Setup
 from dashboard.queue.locks import lock_run
 from dashboard.signals import run_finished, run_queued
-from opcheck.selection import Selection
+from opcheck.core.selection import Selection
 
 MOST_LOSSES = 5
 """A run that takes down this many runners in a row is not handed to another."""

@@ -13,10 +13,10 @@ from dashboard.models import Attempt, OpSummary, Run, Runner
 from dashboard.queue import attempts, leases
 from dashboard.queue.locks import lock_run
 from dashboard.queue.secrecy import redacted
-from opcheck import report_json
-from opcheck.errors import BadInput
-from opcheck.report import Report, Status
-from opcheck.verdict import Verdict
+from opcheck.core import report_json
+from opcheck.core.errors import BadInput
+from opcheck.core.report import Report, Status
+from opcheck.core.verdict import Verdict
 from runner.protocol import Ending, Outcome
 from runner.redaction import redact
 

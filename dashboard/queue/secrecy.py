@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from opcheck.report import Report
+from opcheck.core.report import Report
 from runner.redaction import redact
 
 

@@ -10,7 +10,7 @@ from dashboard.coverage.views.base import point_named
 from dashboard.rest.fields import Linked, Typed, at
 from dashboard.rest.lookups import branch_named, change_numbered, listed_changes, repository_named
 from dashboard.rest.paging import Page, Paging
-from opcheck.verdict import Verdict
+from opcheck.core.verdict import Verdict
 
 router = Router(tags=["Changes"])
 

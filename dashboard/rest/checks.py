@@ -12,7 +12,7 @@ from dashboard.rest.fields import at
 from dashboard.rest.lookups import listed_changes, visible
 from dashboard.rest.paging import Page, Paging
 from dashboard.rest.runs import Case, Timing
-from opcheck.verdict import Move
+from opcheck.core.verdict import Move
 
 router = Router(tags=["Checks"])
 

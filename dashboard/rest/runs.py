@@ -10,7 +10,7 @@ from dashboard.rest.changes import Change
 from dashboard.rest.fields import Linked, Typed, at, one_of
 from dashboard.rest.lookups import listed_changes, repository_named, visible
 from dashboard.rest.paging import Page, Paging
-from opcheck.report import Mismatch, Status
+from opcheck.core.report import Mismatch, Status
 
 router = Router(tags=["Runs"])
 

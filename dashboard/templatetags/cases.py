@@ -7,8 +7,8 @@ from django import template
 from dashboard.insights.excerpts import StoredReport
 from dashboard.insights.repro import command_for, log_tail
 from dashboard.models import Check
-from opcheck.report import Mismatch
-from opcheck.timing import Timing
+from opcheck.core.report import Mismatch
+from opcheck.core.timing import Timing
 
 register = template.Library()
 

@@ -8,8 +8,8 @@ from django.utils import timezone
 from dashboard.models import PullRequest
 from dashboard.queue.locks import lock_repository
 from dashboard.triage.models import Dismissal, FollowUp
+from dashboard.triage.review_status import restate
 from dashboard.triage.signals import triage_changed
-from dashboard.triage.standings import restate
 
 PERMISSION = "triage.triage"
 

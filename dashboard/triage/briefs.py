@@ -12,7 +12,7 @@ from changes.reviews.waiting import Stance
 from changes.triage.findings import Finding
 from dashboard.models import Change, PullRequest, Runner
 from dashboard.triage.models import Dismissal, FollowUp, Reading, Review, Standing
-from dashboard.triage.sifting import sift
+from dashboard.triage.open_findings import sift
 
 if TYPE_CHECKING:
     from changes.routing.routes import Routing

@@ -8,7 +8,7 @@ from django.dispatch import receiver
 from dashboard.models import Branch, Change
 from dashboard.signals import branch_updated, change_judged
 from dashboard.triage.models import FollowUp, Standing
-from dashboard.triage.standings import restate
+from dashboard.triage.review_status import restate
 
 MOST_AT_ONCE = 20
 """The latest of a fetch. One that brings hundreds must leave the worker free for judging."""
@@ -25,10 +25,10 @@ def read_changes(change_ids: list[int]) -> None:
 
 @shared_task
 def review_followups(branch_id: int) -> None:
-    from dashboard.triage import keeping
+    from dashboard.triage import followup_tracking
 
     if branch := Branch.objects.filter(pk=branch_id).select_related("repository").first():
-        keeping.review_followups(branch)
+        followup_tracking.review_followups(branch)
 
 
 @receiver(branch_updated)

@@ -23,7 +23,7 @@ from dashboard.actions import (
     start_bisection,
 )
 from dashboard.models import Bisection, Change, Check, Mute, Repository, Run, Runner
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 
 
 @require_POST

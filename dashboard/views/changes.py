@@ -12,7 +12,7 @@ from dashboard.insights.queries.refs import refs
 from dashboard.insights.queries.waiting import places_of
 from dashboard.models import Attempt, Change, Check, Commit, Diff, Repository, Run
 from dashboard.views.base import visible_repository
-from opcheck.verdict import Move, Verdict
+from opcheck.core.verdict import Move, Verdict
 
 CASES_SHOWN = 5
 """Of each kind, shared among the checks that have any."""

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_safe
 
 from dashboard.models import PullRequest
 from dashboard.views.base import visible_repository
-from opcheck.verdict import Verdict
+from opcheck.core.verdict import Verdict
 
 PAGE_SIZE = 50
 

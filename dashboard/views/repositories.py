@@ -11,7 +11,7 @@ from dashboard.insights.queries.overview import recent_changes
 from dashboard.insights.queries.refs import ChangeRef, refs_at
 from dashboard.models import Branch, Repository
 from dashboard.views.base import branch_page, number_in, render_branch
-from opcheck.verdict import Verdict
+from opcheck.core.verdict import Verdict
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from dashboard.insights.excerpts import StoredReport
 from dashboard.insights.queries.refs import refs
 from dashboard.insights.queries.waiting import places_of
 from dashboard.models import Attempt, Change, Repository, Run
-from opcheck import report_json
-from opcheck.report import Status
+from opcheck.core import report_json
+from opcheck.core.report import Status
 
 CASES_A_PAGE = 50
 LOG_TAIL = 20_000

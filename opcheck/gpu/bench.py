@@ -9,23 +9,23 @@ from typing import Any
 
 from rich.table import Table
 
-from opcheck.case import Case
-from opcheck.dtypes import BF16, F32
-from opcheck.errors import BadInput
-from opcheck.framework import Failed, Framework, ImportFailed, open_framework
+from opcheck.core.case import Case
+from opcheck.core.dtypes import BF16, F32
+from opcheck.core.errors import BadInput
+from opcheck.core.tailored import tailored
 from opcheck.gpu.device import Copy, Device
 from opcheck.gpu.program import Buffer
 from opcheck.gpu.stopwatch import REFERENCE_REPEATS
 from opcheck.gpu.tuning import pass_name
-from opcheck.large.station import Station, open_station
-from opcheck.large.transfer import Held
-from opcheck.launch import Launch
 from opcheck.ops.fused_norms import FUSED_LAYER_NORM, FUSED_RMS_NORM
 from opcheck.ops.layer_norm import LAYER_NORM
 from opcheck.ops.rms_norm import RMS_NORM
 from opcheck.ops.softmax import SOFTMAX
-from opcheck.speed import unhindered
-from opcheck.tailored import tailored
+from opcheck.running.framework import Failed, Framework, ImportFailed, open_framework
+from opcheck.running.large.slab_session import Station, open_station
+from opcheck.running.large.transfer import Held
+from opcheck.running.launch import Launch
+from opcheck.running.speed import unhindered
 
 WIDTHS = (768, 1024, 2048, 4096, 8192, 16384, 32768, 65536)
 PASSES = (*product((LAYER_NORM, RMS_NORM, FUSED_LAYER_NORM, FUSED_RMS_NORM), (False, True)), (SOFTMAX, False))

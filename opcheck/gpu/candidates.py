@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from opcheck.dtypes import BF16, F32
+from opcheck.core.dtypes import BF16, F32
 
 # The kernels judge in float32 and are timed in bfloat16. Other types, and odd widths, have one way.
 TUNED_DTYPES = (BF16, F32)

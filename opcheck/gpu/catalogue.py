@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from opcheck.dtypes import BF16, F16, F32
+from opcheck.core.dtypes import BF16, F16, F32
 from opcheck.gpu import candidates
 
 SOURCES = Path(__file__).with_name("kernels")

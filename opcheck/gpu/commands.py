@@ -9,14 +9,14 @@ from typing import Any
 
 from rich.console import Console
 
-from opcheck.case import Case
-from opcheck.errors import BadInput
+from opcheck.core.case import Case
+from opcheck.core.errors import BadInput
 from opcheck.gpu import bench, build, tuning
 from opcheck.gpu.binary import CompileError
 from opcheck.gpu.target import BACKENDS
 from opcheck.gpu.tuner import Contest, tune
-from opcheck.large.station import open_station
-from opcheck.launch import Launch
+from opcheck.running.large.slab_session import open_station
+from opcheck.running.launch import Launch
 
 # Inductor's first compilation starts its workers and builds its launcher.
 COMPILE_SECONDS = 300

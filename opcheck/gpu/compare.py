@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opcheck.bound import EXTRA_ROUNDINGS, factor
-from opcheck.dtypes import F32, DType
-from opcheck.expectation import Precision
+from opcheck.core.bound import EXTRA_ROUNDINGS, factor
+from opcheck.core.dtypes import F32, DType
+from opcheck.core.expectation import Precision
 from opcheck.gpu import grids
 from opcheck.gpu.catalogue import DTYPES, kernel
 from opcheck.gpu.device import Device

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from opcheck.dtypes import Array
+from opcheck.core.dtypes import Array
 from opcheck.gpu import build
 from opcheck.gpu.catalogue import Kernel
 from opcheck.gpu.device import Bound, Copy, DeviceError

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from opcheck.dtypes import Array
+from opcheck.core.dtypes import Array
 from opcheck.gpu.catalogue import Kernel
 from opcheck.gpu.program import Argument, Buffer, Grid, Program, Storage
 from opcheck.gpu.target import Target

@@ -4,8 +4,8 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
-from opcheck.case import UPSTREAM, Case
-from opcheck.dtypes import F32
+from opcheck.core.case import UPSTREAM, Case
+from opcheck.core.dtypes import F32
 from opcheck.gpu import elementwise, grids, reference
 from opcheck.gpu.catalogue import kernel
 from opcheck.gpu.gradients import gradient

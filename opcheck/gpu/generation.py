@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from opcheck import fills
-from opcheck.case import Operand
-from opcheck.dtypes import DType
+from opcheck.core import fills
+from opcheck.core.case import Operand
+from opcheck.core.dtypes import DType
 from opcheck.gpu import grids
 from opcheck.gpu.catalogue import kernel
 from opcheck.gpu.program import Buffer, Program

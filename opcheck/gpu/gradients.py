@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from opcheck.case import UPSTREAM, Case
-from opcheck.dtypes import F32
+from opcheck.core.case import UPSTREAM, Case
+from opcheck.core.dtypes import F32
 from opcheck.gpu import elementwise, grids
 from opcheck.gpu.catalogue import kernel
 from opcheck.gpu.program import Argument, Buffer, Program

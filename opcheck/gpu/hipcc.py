@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opcheck.gpu.binary import Binary, CompileError, Entry
 from opcheck.gpu.target import wave_of
 

@@ -12,7 +12,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opcheck.gpu.binary import Binary, CompileError, Entry
 from opcheck.gpu.hipcc import REPORT_USAGE, USAGE
 from opcheck.gpu.own_process import own_import_path

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from opcheck.dtypes import F32
+from opcheck.core.dtypes import F32
 from opcheck.gpu import grids
 from opcheck.gpu.catalogue import kernel
 from opcheck.gpu.program import Argument, Buffer, Program, widest_vector

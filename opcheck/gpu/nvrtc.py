@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from ctypes import byref, c_int
 from pathlib import Path
 
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opcheck.gpu.binary import Binary, CompileError, Entry
 from opcheck.gpu.rtc import translate
 

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from opcheck.case import UPSTREAM, Case
-from opcheck.dtypes import F32
+from opcheck.core.case import UPSTREAM, Case
+from opcheck.core.dtypes import F32
 from opcheck.gpu import elementwise, group_norm, norms
 from opcheck.gpu.catalogue import DTYPES
 from opcheck.gpu.gradients import gradient

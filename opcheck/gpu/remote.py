@@ -18,14 +18,14 @@ from typing import Any, cast
 
 import numpy as np
 
-from opcheck.dtypes import Array
-from opcheck.errors import Stopped
+from opcheck.core.dtypes import Array
+from opcheck.core.errors import Stopped
 from opcheck.gpu import tuning
 from opcheck.gpu.cupy_driver import CupyDriver
 from opcheck.gpu.device import Bound, Copy, Device, DeviceError
 from opcheck.gpu.own_process import own_import_path
 from opcheck.gpu.target import BACKENDS, Target
-from opcheck.window import Window
+from opcheck.running.window import Window
 
 # The first launch from a source compiles it.
 ANSWER_SECONDS = 600

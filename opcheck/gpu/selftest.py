@@ -4,10 +4,11 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from opcheck.case import Case
-from opcheck.dtypes import F32, Array, widen
-from opcheck.expectation import Expectation
-from opcheck.forms import real_part, shape_of
+from opcheck.core.case import Case
+from opcheck.core.dtypes import F32, Array, widen
+from opcheck.core.expectation import Expectation
+from opcheck.core.forms import real_part, shape_of
+from opcheck.core.judge import Arrays, judge, precision_of
 from opcheck.gpu import reference
 from opcheck.gpu.candidates import Candidate
 from opcheck.gpu.compare import compare
@@ -17,7 +18,6 @@ from opcheck.gpu.generation import generate
 from opcheck.gpu.remote import open_device
 from opcheck.gpu.trials import candidate_trials, trials
 from opcheck.gpu.tuning import Tuning, pass_name
-from opcheck.judge import Arrays, judge, precision_of
 
 # S is only a size. A norm's is least certain, as it inherits the error of x̂ where the mean is large.
 SCALE_TOLERANCE = 0.02

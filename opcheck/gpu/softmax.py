@@ -1,6 +1,6 @@
 """Softmax of rows."""
 
-from opcheck.dtypes import F32
+from opcheck.core.dtypes import F32
 from opcheck.gpu import grids
 from opcheck.gpu.catalogue import kernel
 from opcheck.gpu.program import Buffer, Program, widest_vector

@@ -2,7 +2,7 @@
 
 import statistics
 
-from opcheck.case import Case
+from opcheck.core.case import Case
 from opcheck.gpu import reference
 from opcheck.gpu.device import Device
 from opcheck.gpu.generation import generate

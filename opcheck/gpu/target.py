@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 
 BACKENDS = ("cuda", "rocm")
 MAX_THREADS = 1024

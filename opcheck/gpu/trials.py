@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from opcheck import fills
-from opcheck.case import Case
-from opcheck.dtypes import Shape
+from opcheck.core import fills
+from opcheck.core.case import Case
+from opcheck.core.dtypes import Shape
+from opcheck.core.op import Op
+from opcheck.core.tailored import tailored
 from opcheck.gpu import reference
 from opcheck.gpu.candidates import BANDED, STREAMED, TUNED_DTYPES, Candidate, candidates
 from opcheck.gpu.catalogue import DTYPES
-from opcheck.op import Op
 from opcheck.ops import OPS
 from opcheck.ops.fused_norms import FUSED_LAYER_NORM
 from opcheck.ops.layer_norm import LAYER_NORM
 from opcheck.ops.softmax import SOFTMAX
-from opcheck.tailored import tailored
 
 # Each in vectors and in scalars: within a wave, over several waves, and too long for a block.
 ROWS = ((37, 64), (5, 33), (7, 2568), (3, 769), (2, 32776), (2, 16387))

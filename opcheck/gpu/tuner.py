@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from opcheck.case import Case
-from opcheck.forms import shape_of
+from opcheck.core.case import Case
+from opcheck.core.forms import shape_of
+from opcheck.core.judge import judge
 from opcheck.gpu import reference, tuning
 from opcheck.gpu.candidates import Candidate, candidates
 from opcheck.gpu.device import Device
 from opcheck.gpu.program import Buffer
 from opcheck.gpu.selftest import candidate_fault, forcing
 from opcheck.gpu.stopwatch import REFERENCE_REPEATS, time_reference
-from opcheck.judge import judge
-from opcheck.large.slabs import Slab
+from opcheck.running.large.slabs import Slab
 
 # Of the small case that the oracle judges whole, parameters' gradients included.
 CHECKED_ELEMENTS = 2**16

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from opcheck import fills
-from opcheck.bound import Close, Exact
-from opcheck.dtypes import Array
-from opcheck.op import Op, Trait, change
+from opcheck.core import fills
+from opcheck.core.bound import Close, Exact
+from opcheck.core.dtypes import Array
+from opcheck.core.op import Op, Trait, change
 from opcheck.ops.broadcast import OPERANDS, RARE_VARIANTS, VARIANTS, broadcast_shape, unbroadcast
 
 

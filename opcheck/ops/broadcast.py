@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from opcheck.bound import Close
-from opcheck.dtypes import Array, Shape
-from opcheck.op import Input, Setup, change
+from opcheck.core.bound import Close
+from opcheck.core.dtypes import Array, Shape
+from opcheck.core.op import Input, Setup, change
 
 
 def second_shape(setup: Setup) -> Shape:

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from opcheck.bound import Exact
-from opcheck.dtypes import F32, F64, Array, DType
-from opcheck.op import Change, Input, Op, Setup, Trait, change
+from opcheck.core.bound import Exact
+from opcheck.core.dtypes import F32, F64, Array, DType
+from opcheck.core.op import Change, Input, Op, Setup, Trait, change
 
 
 def partner(setup: Setup) -> DType:

@@ -2,10 +2,10 @@ from functools import partial
 
 import numpy as np
 
-from opcheck import fills
-from opcheck.bound import Integers
-from opcheck.dtypes import Array
-from opcheck.op import Op
+from opcheck.core import fills
+from opcheck.core.bound import Integers
+from opcheck.core.dtypes import Array
+from opcheck.core.op import Op
 from opcheck.ops.broadcast import OPERANDS, RARE_VARIANTS, VARIANTS
 
 RELATIONS = {

@@ -1,8 +1,8 @@
 import numpy as np
 
-from opcheck.bound import Exact
-from opcheck.dtypes import Array, Shape
-from opcheck.op import Input, Op, Setup, change
+from opcheck.core.bound import Exact
+from opcheck.core.dtypes import Array, Shape
+from opcheck.core.op import Input, Op, Setup, change
 
 SECOND_LENGTH = 5
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from opcheck.bound import Close
-from opcheck.expectation import Expectation
-from opcheck.op import Attributes, Input, Op, Setup, change
+from opcheck.core.bound import Close
+from opcheck.core.expectation import Expectation
+from opcheck.core.op import Attributes, Input, Op, Setup, change
 from opcheck.ops import fused_norms
 from opcheck.ops.layer_norm import NORM
 from opcheck.ops.normalization import EPS

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from opcheck.bound import Close
-from opcheck.dtypes import Array
-from opcheck.op import Input, Op, Trait
+from opcheck.core.bound import Close
+from opcheck.core.dtypes import Array
+from opcheck.core.op import Input, Op, Trait
 
 
 def exp(x: Array) -> dict[str, Close]:

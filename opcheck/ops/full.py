@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from opcheck.bound import Exact
-from opcheck.dtypes import F32, Array, DType, Shape
-from opcheck.op import Attributes, Input, Op, Setup, Trait, change
+from opcheck.core.bound import Exact
+from opcheck.core.dtypes import F32, Array, DType, Shape
+from opcheck.core.op import Attributes, Input, Op, Setup, Trait, change
 
 
 def full(shape: Shape, value: float, dtype: DType) -> dict[str, Exact]:

@@ -5,14 +5,14 @@ from functools import partial
 
 import numpy as np
 
-from opcheck.bound import Close, Integers
-from opcheck.dtypes import Array
-from opcheck.expectation import Expectation, Finding, Precision
-from opcheck.op import Input, Op, Setup, change, without
+from opcheck.core.bound import Close, Integers
+from opcheck.core.dtypes import Array
+from opcheck.core.expectation import Expectation, Finding, Precision
+from opcheck.core.op import Input, Op, Setup, change, without
+from opcheck.core.report import Status
 from opcheck.ops.broadcast import unbroadcast
 from opcheck.ops.layer_norm import LAYER_NORM, NORM
 from opcheck.ops.normalization import EPS, Normalized, has_normalized_axes, normalized_shape
-from opcheck.report import Status
 
 INT8_LIMIT = 127
 

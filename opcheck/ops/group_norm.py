@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from opcheck.bound import Close
-from opcheck.dtypes import Array, Shape
-from opcheck.op import Input, Op, Setup, change
+from opcheck.core.bound import Close
+from opcheck.core.dtypes import Array, Shape
+from opcheck.core.op import Input, Op, Setup, change
 from opcheck.ops.layer_norm import NORM
 from opcheck.ops.normalization import EPS, Normalized, reshaped
 

@@ -1,8 +1,8 @@
 from dataclasses import replace
 
-from opcheck.bound import Close
-from opcheck.dtypes import Array
-from opcheck.op import Input, Op, Setup, Trait, change
+from opcheck.core.bound import Close
+from opcheck.core.dtypes import Array
+from opcheck.core.op import Input, Op, Setup, Trait, change
 from opcheck.ops.normalization import EPS, Normalized, has_normalized_axes, normalized_shape
 
 NORM = Trait.READS_VALUES | Trait.REDUCES | Trait.CENTRES

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from opcheck import fills
-from opcheck.bound import Close
-from opcheck.dtypes import Array
-from opcheck.op import Input, Op, Trait, change
+from opcheck.core import fills
+from opcheck.core.bound import Close
+from opcheck.core.dtypes import Array
+from opcheck.core.op import Input, Op, Trait, change
 
 
 def forward(x: Array, eps: float | None) -> dict[str, Close]:

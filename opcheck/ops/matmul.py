@@ -1,8 +1,8 @@
 import numpy as np
 
-from opcheck.bound import Close
-from opcheck.dtypes import Array, Shape
-from opcheck.op import Input, Op, Setup, Trait, change
+from opcheck.core.bound import Close
+from opcheck.core.dtypes import Array, Shape
+from opcheck.core.op import Input, Op, Setup, Trait, change
 from opcheck.ops.broadcast import unbroadcast
 
 

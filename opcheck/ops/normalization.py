@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from opcheck.bound import Close
-from opcheck.dtypes import F32, F64, Array, Shape
-from opcheck.op import Setup
+from opcheck.core.bound import Close
+from opcheck.core.dtypes import F32, F64, Array, Shape
+from opcheck.core.op import Setup
 from opcheck.ops.broadcast import unbroadcast
 
 # Near the usual 1e-5, and exact in float32, the type in which many kernels receive it.

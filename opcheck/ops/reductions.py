@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from opcheck import fills
-from opcheck.bound import Close
-from opcheck.dtypes import Array, DType, Shape
-from opcheck.op import Attributes, Input, Op, Setup, Trait, change
+from opcheck.core import fills
+from opcheck.core.bound import Close
+from opcheck.core.dtypes import Array, DType, Shape
+from opcheck.core.op import Attributes, Input, Op, Setup, Trait, change
 
 
 def forward(x: Array, axis: int | None, keepdim: bool, *, average: bool) -> dict[str, Close]:

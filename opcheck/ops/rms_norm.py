@@ -1,7 +1,7 @@
 from dataclasses import replace
 
-from opcheck.bound import Close
-from opcheck.dtypes import Array
+from opcheck.core.bound import Close
+from opcheck.core.dtypes import Array
 from opcheck.ops.layer_norm import LAYER_NORM
 from opcheck.ops.normalization import Normalized
 

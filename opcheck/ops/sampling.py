@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from opcheck.draws import TAIL, Draws
-from opcheck.dtypes import Array, DType, Shape
-from opcheck.op import Attributes, Op, Setup, Trait, change
+from opcheck.core.draws import TAIL, Draws
+from opcheck.core.dtypes import Array, DType, Shape
+from opcheck.core.op import Attributes, Op, Setup, Trait, change
 
 # Enough that rounding up to the excluded end shows in float16, where it is 1 draw in 4,096.
 SHAPE = (256, 512)

@@ -1,8 +1,8 @@
 import numpy as np
 
-from opcheck.bound import Integers
-from opcheck.dtypes import Array
-from opcheck.op import Input, Op, Trait
+from opcheck.core.bound import Integers
+from opcheck.core.dtypes import Array
+from opcheck.core.op import Input, Op, Trait
 
 
 def forward(x: Array) -> dict[str, Integers]:

@@ -1,8 +1,8 @@
 import numpy as np
 
-from opcheck.bound import Close
-from opcheck.dtypes import Array
-from opcheck.op import Input, Op, Trait, change
+from opcheck.core.bound import Close
+from opcheck.core.dtypes import Array
+from opcheck.core.op import Input, Op, Trait, change
 
 # Kernels clamp the exponent, and a probability of 10⁻²⁸ in place of 0 changes no sum that it is part of.
 NEGLIGIBLE = 2.0**-40

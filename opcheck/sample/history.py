@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opcheck.sample.source import Edit, source, write
 from opcheck.sample.story import STEPS
 

@@ -14,7 +14,7 @@ from django.db.migrations.executor import MigrationExecutor
 from rich.console import Console
 
 from dashboard.ingest.survey import Progress
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 
 
 class OpwatchCommand(BaseCommand):

@@ -18,7 +18,7 @@ from prometheus_client.registry import Collector
 from bot.models import Delivery, Link
 from dashboard.access.tokens import bearer_of
 from dashboard.models import Attempt, Change, Repository, Runner
-from opcheck.verdict import Verdict
+from opcheck.core.verdict import Verdict
 
 RUN_SECONDS = (1, 5, 15, 60, 300, 900, 3600, 7200, 21600)
 _RUNNER_STATES = ("attached", "draining", "out_of_service", "away")

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import dashboard
 from changes.split.stack import Limits
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 
 HELP = "Print the comment that the bot would post on a change, without running anything."
 LONGEST_DESCRIPTION = 1 << 20

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opwatch.triage.forking import in_child
 from opwatch.triage.options import HELP, add_arguments
 from opwatch.triage.requests import Request, Scan
@@ -38,7 +38,7 @@ def output_of(request: Request, scan: Callable[[], Scan]) -> str:
     report = report_on(request, scan)
     if request.options.json:
         return json.dumps(report.as_json(), indent=2)
-    from bot.preview import preview
+    from bot.publishing.preview import preview
 
     return preview(
         request.options.language,

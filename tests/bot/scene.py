@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from django.test import Client
 
 from bot import tasks
-from bot.comment import MARKER
 from bot.models import Conversation, Link, Write
+from bot.publishing.comment import MARKER
 from dashboard import tasks as dashboard_tasks
 from tests.bot.forge import Forge
 from tests.bot.routes import BOT

@@ -10,8 +10,8 @@ from bot.models import Conversation
 from bot.templatetags.github import code
 from dashboard.ingest.updating import ingest
 from dashboard.models import Check, Repository
-from opcheck.report import Report
-from opcheck.selection import Tier
+from opcheck.core.report import Report
+from opcheck.core.selection import Tier
 from tests.bot.routes import TOKEN_USER
 from tests.dashboard.world import CASES, SUM, done, report_of
 

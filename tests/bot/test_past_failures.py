@@ -3,10 +3,10 @@
 import pytest
 from markdown_it import MarkdownIt
 
-from bot import attending, turns
-from bot.comment import MARKER
+from bot.conversations import locking, reconcile
+from bot.conversations.scheduling import poke
 from bot.models import Conversation
-from bot.poking import poke
+from bot.publishing.comment import MARKER
 from dashboard.models import Repository
 from tests.bot.forge import STRANGER
 from tests.dashboard.world import SUM, ScriptedRunner, done, report_of
@@ -86,14 +86,14 @@ def test_three_backends_that_finish_together_make_one_comment(scene):
     scene.deliver()
     conversation = Conversation.objects.get()
     Conversation.objects.update(asked=conversation.asked + 1)
-    first = turns.take(conversation.pk)  # a worker is at it while the others come
-    with turns.turn(first):
+    first = locking.take(conversation.pk)  # a worker is at it while the others come
+    with locking.turn(first):
         for runner in runners:
             runner.work()
             poke(scene.link, pull.number, refresh=False)
         assert scene.comment(pull) is None
     for _ in runners:
-        attending.attend(conversation.pk)
+        reconcile.attend(conversation.pk)
 
     assert "`cpu`, `cuda`, `rocm`" in scene.comment(pull)
     assert sum(path.endswith("/comments") for _, path in scene.github.writes) == 1

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from dashboard import tasks
 from dashboard.judging import requests
 from dashboard.models import Attempt, Branch, Check, Repository
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from tests.dashboard.world import CASES, SUM, change_at
 
 pytestmark = pytest.mark.long

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from dashboard import tasks
 from dashboard.judging import bisecting, requests
 from dashboard.models import Attempt
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from tests.dashboard.world import CASES, SUM, ScriptedRunner, World, change_at, ingest
 
 BROKEN = "SyntaxError: invalid syntax"

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from dashboard.config import PRESETS, load_config
 from dashboard.ingest.settings_file import read_settings
 from dashboard.toml_lines import line_of
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 
 
 def test_top_level_keys_are_the_defaults_of_every_variant():

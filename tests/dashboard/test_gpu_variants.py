@@ -8,8 +8,8 @@ from django.utils import timezone
 from dashboard import tasks
 from dashboard.config import load_config
 from dashboard.models import Check
-from opcheck.errors import BadInput
-from opcheck.selection import Tier
+from opcheck.core.errors import BadInput
+from opcheck.core.selection import Tier
 from tests.dashboard.world import SUM, ScriptedRunner, change_at
 
 CUDA = 'target = "sample"\n[variants.cuda]\n'

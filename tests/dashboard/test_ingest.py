@@ -11,7 +11,7 @@ from changes.git import GitError
 from dashboard import tasks
 from dashboard.ingest.proposals import proposed_change
 from dashboard.models import Change, Check, Commit, Placement, Repository
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from tests.dashboard.world import change_at, ingest
 from tests.repos import Repo
 

@@ -2,7 +2,7 @@ import pytest
 from django.core.management import call_command
 
 from dashboard.models import Attempt, Check, Repository, Run
-from opcheck import report_json
+from opcheck.core import report_json
 from tests.dashboard.world import SUM, change_at, done, report_of
 
 MARKUP = "<script>alert(1)</script>{{ 7 }}"

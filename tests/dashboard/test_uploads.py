@@ -8,8 +8,8 @@ from django.urls import reverse
 from dashboard import tasks
 from dashboard.judging import requests
 from dashboard.models import Attempt, Check, Run
-from opcheck import report_json
-from opcheck.selection import Selection, Tier
+from opcheck.core import report_json
+from opcheck.core.selection import Selection, Tier
 from tests.dashboard.world import SUM, change_at, report_of
 
 URL = "/api/v1/repositories/project/reports"

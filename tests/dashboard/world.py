@@ -10,8 +10,8 @@ from django.utils import timezone
 from dashboard.ingest.proposals import proposed_change
 from dashboard.judging import requests
 from dashboard.models import Attempt, Change, Repository, Runner
-from opcheck import report_json
-from opcheck.report import CaseResult, Mismatch, Report, Status
+from opcheck.core import report_json
+from opcheck.core.report import CaseResult, Mismatch, Report, Status
 from runner.protocol import ROUTE, Job
 
 CASES = ("sum/forward/float32/basic", "sum/forward/bfloat16/basic", "mean/forward/float32/basic")

@@ -1,8 +1,8 @@
-from opcheck.dtypes import BF16
+from opcheck.core.dtypes import BF16
+from opcheck.core.judge import judge
+from opcheck.core.tailored import tailored
 from opcheck.gpu.selftest import answer
-from opcheck.judge import judge
 from opcheck.ops import OPS
-from opcheck.tailored import tailored
 
 BY_NAME = {op.name: op for op in OPS}
 

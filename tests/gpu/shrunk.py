@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from opcheck.selection import Selection, Tier
+from opcheck.core.selection import Selection, Tier
 from opcheck.suite import select
 
 

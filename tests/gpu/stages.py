@@ -8,11 +8,11 @@ import sys
 from collections import Counter
 from itertools import product
 
-from opcheck.errors import BadInput
-from opcheck.framework import ImportFailed, open_framework
-from opcheck.launch import Launch
-from opcheck.report import Status as CaseStatus
-from opcheck.sanitizer import TOOLS
+from opcheck.core.errors import BadInput
+from opcheck.core.report import Status as CaseStatus
+from opcheck.running.framework import ImportFailed, open_framework
+from opcheck.running.launch import Launch
+from opcheck.running.sanitizer import TOOLS
 from tests.gpu.steps import ROOT, Status, Step
 
 STAGES = ("compile", "kernels", "bandwidth", "torch", "large", "peers", "tuning", "sanitizers", "offsets")

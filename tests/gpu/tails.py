@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from opcheck.forms import shape_of
+from opcheck.core.forms import shape_of
+from opcheck.core.judge import judge
 from opcheck.gpu import elementwise, reference
 from opcheck.gpu.program import Buffer
-from opcheck.judge import judge
-from opcheck.large.slabs import Slab
+from opcheck.running.large.slabs import Slab
 
 TAIL = 2
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from opcheck.cli import main
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opcheck.gpu import build
 from opcheck.gpu.catalogue import KERNELS, SOURCES, by_source
 from opcheck.gpu.hipcc import Hipcc

@@ -2,14 +2,14 @@ import math
 
 import pytest
 
-from opcheck.dtypes import BF16
+from opcheck.core.dtypes import BF16
 from opcheck.gpu import grids, reference
 from opcheck.gpu.catalogue import DTYPES
 from opcheck.gpu.program import Buffer, Program
 from opcheck.gpu.target import Target
 from opcheck.gpu.tuning import Tuning
-from opcheck.large.cases import large_cases
 from opcheck.ops import OPS
+from opcheck.running.large.cases import large_cases
 from tests.gpu.cases import case_of
 
 hypothesis = pytest.importorskip("hypothesis")

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
+from opcheck.core.selection import Selection
 from opcheck.gpu.selftest import self_test
-from opcheck.sanitizer import TOOLS, Sanitizer
-from opcheck.selection import Selection
-from opcheck.session import run_suite
+from opcheck.running.sanitizer import TOOLS, Sanitizer
+from opcheck.running.session import run_suite
 from tests.opcheck.toy import IDS, create_toy
 
 pytestmark = pytest.mark.gpu

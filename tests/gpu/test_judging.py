@@ -3,17 +3,17 @@
 import numpy as np
 import pytest
 
-from opcheck import fills
-from opcheck.dtypes import BF16, F16, F32, widen
-from opcheck.expectation import PASSED
-from opcheck.forms import real_part
+from opcheck.core import fills
+from opcheck.core.dtypes import BF16, F16, F32, widen
+from opcheck.core.expectation import PASSED
+from opcheck.core.forms import real_part
+from opcheck.core.judge import judge, precision_of
+from opcheck.core.report import Status
 from opcheck.gpu import reference
 from opcheck.gpu.generation import RECIPES
-from opcheck.judge import judge, precision_of
-from opcheck.large import judging
-from opcheck.large.judging import judge_in_slabs
-from opcheck.large.slabs import Slab
-from opcheck.report import Status
+from opcheck.running.large import judging
+from opcheck.running.large.judging import judge_in_slabs
+from opcheck.running.large.slabs import Slab
 from tests.gpu.cases import case_of
 from tests.gpu.shrunk import LARGE, MODEL, SHRUNK, SHRUNK_MODEL
 

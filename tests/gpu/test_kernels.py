@@ -3,19 +3,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from opcheck import fills
-from opcheck.case import Operand
-from opcheck.dtypes import BF16, F32
+from opcheck.core import fills
+from opcheck.core.case import Operand
+from opcheck.core.dtypes import BF16, F32
+from opcheck.core.judge import judge
+from opcheck.core.report import Status
+from opcheck.core.selection import Selection
+from opcheck.core.stream import Stream
 from opcheck.gpu import reference
 from opcheck.gpu.catalogue import DTYPES, KERNELS
 from opcheck.gpu.generation import RECIPES, generate
 from opcheck.gpu.selftest import answer, first_fault, first_wrong_candidate
 from opcheck.gpu.trials import trials
-from opcheck.judge import judge
-from opcheck.large.slabs import piece
-from opcheck.report import Status
-from opcheck.selection import Selection
-from opcheck.stream import Stream
+from opcheck.running.large.slabs import piece
 from opcheck.suite import select
 from tests.gpu.cases import case_of, kernel_fault
 from tests.gpu.emulator.driver import TARGETS

@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from opcheck.core.report import Status
 from opcheck.gpu.candidates import candidates
 from opcheck.gpu.selftest import forcing
-from opcheck.report import Status
 from tests.gpu.cases import case_of
 from tests.gpu.emulator.driver import TARGETS
 from tests.gpu.tails import judge_tail, past, sparse

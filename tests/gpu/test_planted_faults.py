@@ -4,12 +4,12 @@ import shutil
 
 import pytest
 
-from opcheck import fills
-from opcheck.dtypes import F32
+from opcheck.core import fills
+from opcheck.core.dtypes import F32
+from opcheck.core.report import Status
 from opcheck.gpu.catalogue import SOURCES
 from opcheck.gpu.device import DeviceError
 from opcheck.gpu.selftest import first_fault
-from opcheck.report import Status
 from tests.gpu.cases import case_of, kernel_fault
 from tests.gpu.emulator.driver import TARGETS
 from tests.gpu.tails import judge_tail, past, sparse

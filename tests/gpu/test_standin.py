@@ -12,14 +12,14 @@ import pytest
 
 from opcheck import suite
 from opcheck.cli import main
-from opcheck.dtypes import F32
-from opcheck.errors import BadInput, Stopped
+from opcheck.core.dtypes import F32
+from opcheck.core.errors import BadInput, Stopped
+from opcheck.core.selection import Selection, Tier
 from opcheck.gpu import bench, selftest, tuner
 from opcheck.gpu.catalogue import SOURCES
 from opcheck.gpu.remote import open_device
-from opcheck.large import station
-from opcheck.selection import Selection, Tier
-from opcheck.session import run_suite
+from opcheck.running.large import slab_session
+from opcheck.running.session import run_suite
 from tests.gpu.cases import case_of
 from tests.gpu.test_compile import compiler_for
 from tests.opcheck.toy import create_toy
@@ -100,7 +100,7 @@ def test_a_kernel_that_faults_while_judging_blames_no_case(standin, tmp_path, mo
 
 
 def test_the_benchmark_prints_and_saves_its_rates(standin, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(station, "REFERENCE_REPEATS", 1)
+    monkeypatch.setattr(slab_session, "REFERENCE_REPEATS", 1)
     monkeypatch.setattr(bench, "REFERENCE_REPEATS", 1)
     saved, id = tmp_path / "rates.json", "fused_rms_norm/backward/float32/width-1024"
     assert main(["bench", "--size", "1", "-k", id, "-o", str(saved)]) == 0
@@ -126,7 +126,7 @@ def test_what_the_benchmark_tunes_is_what_the_next_process_launches(standin, bui
     (kernels := builds / "opcheck" / "kernels").mkdir(parents=True, exist_ok=True)
     (cache / "kernels").symlink_to(kernels)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    for module in (station, bench, tuner):
+    for module in (slab_session, bench, tuner):
         monkeypatch.setattr(module, "REFERENCE_REPEATS", 1)
     cases = list(bench.bench_cases(2**14, "fused_rms_norm/forward/bfloat16/width-1024"))
     monkeypatch.setattr(bench, "bench_cases", lambda *_: cases)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from opcheck.dtypes import BF16, F32
+from opcheck.core.dtypes import BF16, F32
 from opcheck.gpu import bench, tuning
 from opcheck.gpu.candidates import BACKWARD, BANDED, FORWARD, TUNED_DTYPES, Path, candidates
 from opcheck.gpu.catalogue import SOURCES

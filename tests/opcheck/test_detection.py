@@ -4,12 +4,12 @@ import sys
 
 import pytest
 
-from opcheck.launch import Launch
+from opcheck.core.selection import Selection
+from opcheck.running.launch import Launch
+from opcheck.running.session import run_suite
 from opcheck.sample.orders import ORDERS
 from opcheck.sample.planted import FAULTS
 from opcheck.sample.source import source, write
-from opcheck.selection import Selection
-from opcheck.session import run_suite
 from opcheck.suite import select
 
 QUICK = select(Selection())

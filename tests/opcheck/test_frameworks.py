@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
-from opcheck.launch import Launch
-from opcheck.selection import Selection
-from opcheck.session import run_suite
+from opcheck.core.selection import Selection
+from opcheck.running.launch import Launch
+from opcheck.running.session import run_suite
+from runner.devices import cpu
 from tests.opcheck.scripts import reproduce
+from tests.released.record import read
 
 DOCS = Path(__file__).parents[2] / "docs"
 HEADINGS = {"torch": "PyTorch", "paddle": "Paddle"}
@@ -65,6 +67,13 @@ def test_the_adapter_never_fails_and_most_cases_pass(report):
 def test_the_documented_faults_are_found_in_their_versions_only(report, documented):
     assert documented
     assert {case.id: case.status.fails for case in report.cases if case.id in documented} == documented
+
+
+def test_each_case_has_the_status_that_the_last_release_gave_it(report):
+    wheel = f"{report.target} {report.framework_version.partition('+')[0]} {cpu().architecture}"
+    if not (released := read("statuses").get(wheel)):
+        pytest.skip(f"nothing was recorded for {wheel}")
+    assert {case.id: case.status for case in report.cases if case.id in released} == released
 
 
 def test_a_script_shows_a_fault_with_the_framework_alone(launch, documented, tmp_path):

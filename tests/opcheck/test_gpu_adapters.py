@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 
 from opcheck import targets
-from opcheck.dtypes import DType
-from opcheck.errors import BadInput
-from opcheck.framework import open_framework
-from opcheck.launch import Launch
-from opcheck.selection import Selection, Tier
-from opcheck.session import run_suite
+from opcheck.core.dtypes import DType
+from opcheck.core.errors import BadInput
+from opcheck.core.selection import Selection, Tier
+from opcheck.running.framework import open_framework
+from opcheck.running.launch import Launch
+from opcheck.running.session import run_suite
 from opcheck.suite import select
 from tests.opcheck.test_frameworks import launch_of
 from tests.opcheck.toy import create_toy, run_toy, statuses

@@ -5,18 +5,18 @@ import pytest
 
 from opcheck import suite
 from opcheck.cli import main
-from opcheck.dtypes import F32
-from opcheck.errors import BadInput
-from opcheck.framework import open_framework
-from opcheck.large import judging
-from opcheck.large.station import Station
-from opcheck.launch import Launch
-from opcheck.report import Status
+from opcheck.core.dtypes import F32
+from opcheck.core.errors import BadInput
+from opcheck.core.report import Status
+from opcheck.core.selection import Selection, Tier
+from opcheck.running.framework import open_framework
+from opcheck.running.large import judging
+from opcheck.running.large.slab_session import Station
+from opcheck.running.launch import Launch
+from opcheck.running.session import examine, run_suite
+from opcheck.running.window import Window
 from opcheck.sample.source import source, write
-from opcheck.selection import Selection, Tier
-from opcheck.session import examine, run_suite
 from opcheck.suite import select
-from opcheck.window import Window
 from tests.gpu.cases import case_of
 from tests.gpu.shrunk import LARGE, SHRUNK
 from tests.opcheck.test_frameworks import launch_of

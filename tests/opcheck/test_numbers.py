@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opcheck.bound import Close, Exact
-from opcheck.dtypes import BF16, F16, F32, DType, widen
-from opcheck.expectation import Precision
+from opcheck.core.bound import Close, Exact
+from opcheck.core.dtypes import BF16, F16, F32, DType, widen
+from opcheck.core.expectation import Precision
+from opcheck.core.stream import Stream
 from opcheck.ops.sampling import gaussian, uniform
-from opcheck.stream import Stream
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

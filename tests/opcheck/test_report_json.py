@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opcheck import report_json
-from opcheck.errors import BadInput
-from opcheck.report import CaseResult, Mismatch, Report, Status
-from opcheck.report_json import dumps, loads
-from opcheck.selection import Selection
+from opcheck.core import report_json
+from opcheck.core.errors import BadInput
+from opcheck.core.report import CaseResult, Mismatch, Report, Status
+from opcheck.core.report_json import dumps, loads
+from opcheck.core.selection import Selection
 
 MINIMAL = '{"cases": [\r\n{"id": "sum/forward/float32/basic", "status": "pass"}]}\r\n'
 
@@ -94,7 +94,6 @@ def test_text_is_made_fit_for_a_database():
 
 
 def test_a_server_can_read_reports_and_name_targets_without_numpy():
-    code = (
-        "import sys, opcheck.report_json, opcheck.targets, opcheck.launch; sys.exit('numpy' in sys.modules)"
-    )
+    code = "import sys, opcheck.core.report_json, opcheck.targets, opcheck.running.launch\n"
+    code += "sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
 
 from opcheck.cli import main
-from opcheck.dtypes import DType, to_wire
-from opcheck.repro.literals import array_source
-from opcheck.repro.script import PRELUDE
+from opcheck.core.dtypes import DType, to_wire
+from opcheck.running.repro.literals import array_source
+from opcheck.running.repro.script import PRELUDE
 from opcheck.sample.planted import FAULTS
 from opcheck.sample.source import source, write
 from tests.opcheck.scripts import reproduce, run_script

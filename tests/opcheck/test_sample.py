@@ -4,12 +4,12 @@ import sys
 
 import pytest
 
-from opcheck.errors import BadInput
-from opcheck.launch import Launch
+from opcheck.core.errors import BadInput
+from opcheck.core.selection import Selection
+from opcheck.core.verdict import Move, compare
+from opcheck.running.launch import Launch
+from opcheck.running.session import run_suite
 from opcheck.sample import create_history
-from opcheck.selection import Selection
-from opcheck.session import run_suite
-from opcheck.verdict import Move, compare
 
 
 def git(path, *arguments):

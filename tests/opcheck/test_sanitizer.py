@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from opcheck.errors import BadInput
-from opcheck.sanitizer import Sanitizer
+from opcheck.core.errors import BadInput
+from opcheck.running.sanitizer import Sanitizer
 from tests.opcheck.toy import create_toy, on_second_case, run_toy, statuses
 
 SCRIPT = """#!/bin/sh

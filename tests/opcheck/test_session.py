@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from opcheck import child, framework
-from opcheck.errors import BadInput
-from opcheck.report import Status
-from opcheck.session import examine, run_suite
+from opcheck.core.errors import BadInput
+from opcheck.core.report import Status
+from opcheck.running import child, framework
+from opcheck.running.session import examine, run_suite
 from opcheck.suite import find, suite_version
 from tests.opcheck.toy import FIRST, IDS, create_toy, on_second_case, run_toy, statuses
 
@@ -99,7 +99,12 @@ def test_the_environment_is_scrubbed(tmp_path, monkeypatch):
 @pytest.mark.parametrize("on_path", [False, True])
 def test_opwatch_cannot_be_imported_and_a_namesake_can(tmp_path, on_path):
     site = tmp_path / "site-packages"
-    for name in ("opcheck/__init__.py", "opcheck/harness/isolation.py", "dashboard/__init__.py", "other.py"):
+    for name in (
+        "opcheck/__init__.py",
+        "opcheck/running/harness/isolation.py",
+        "dashboard/__init__.py",
+        "other.py",
+    ):
         (site / name).parent.mkdir(parents=True, exist_ok=True)
         (site / name).touch()
     code = f"""

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opcheck import speed
-from opcheck.dtypes import F32
-from opcheck.errors import BadInput
-from opcheck.speed import FIRST_ROUNDS, ROUNDS, measure, timing_of
-from opcheck.timing import Timing
+from opcheck.core.dtypes import F32
+from opcheck.core.errors import BadInput
+from opcheck.core.timing import Timing
+from opcheck.running import speed
+from opcheck.running.speed import FIRST_ROUNDS, ROUNDS, measure, timing_of
 from tests.gpu.cases import case_of
 from tests.opcheck.toy import create_toy
 
@@ -98,5 +98,5 @@ def test_the_share_of_the_reference_is_a_ratio_of_speeds():
 
 
 def test_a_timing_is_read_without_numpy():
-    code = "import sys, opcheck.timing; sys.exit('numpy' in sys.modules)"
+    code = "import sys, opcheck.core.timing; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

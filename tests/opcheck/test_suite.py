@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import opcheck
-from opcheck.dtypes import F64, DType
-from opcheck.errors import BadInput
-from opcheck.kinds import kinds_of
+from opcheck.core.dtypes import F64, DType
+from opcheck.core.errors import BadInput
+from opcheck.core.kinds import kinds_of
+from opcheck.core.report_json import CASE_ID
+from opcheck.core.selection import Selection, Tier
 from opcheck.ops import OPS
-from opcheck.report_json import CASE_ID
-from opcheck.selection import Selection, Tier
 from opcheck.suite import find, select
 
 QUICK = select(Selection())

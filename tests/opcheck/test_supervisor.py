@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from opcheck.errors import Stopped
+from opcheck.core.errors import Stopped
 from tests.opcheck.toy import FIRST, create_toy, run_toy
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has subreapers")

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from opcheck.confirm import Repeats, mark_flaky, settle, varying
-from opcheck.report import CaseResult, Report, Status
-from opcheck.verdict import Move, Verdict, compare, mute
+from opcheck.core.confirm import Repeats, mark_flaky, settle, varying
+from opcheck.core.report import CaseResult, Report, Status
+from opcheck.core.verdict import Move, Verdict, compare, mute
 
 CASE = "sum/forward/float32/basic"
 FAILING = ["wrong", "error", "crash", "timeout"]

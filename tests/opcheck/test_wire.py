@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
 
-from opcheck.harness import wire
+from opcheck.running.harness import wire
 
 arrays = npst.arrays(st.sampled_from(wire.DTYPES), npst.array_shapes(min_dims=0, min_side=0))
 values = st.recursive(

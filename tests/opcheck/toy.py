@@ -4,9 +4,9 @@ import sys
 import textwrap
 from dataclasses import replace
 
-from opcheck.launch import Launch
-from opcheck.selection import Selection
-from opcheck.session import run_suite
+from opcheck.core.selection import Selection
+from opcheck.running.launch import Launch
+from opcheck.running.session import run_suite
 
 FIRST, SECOND, THIRD = IDS = tuple(
     f"sum/forward/float32/{name}" for name in ("basic", "single-row", "odd-width")

@@ -9,10 +9,10 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from opcheck.errors import Stopped
+from opcheck.core.errors import Stopped
+from runner.build_cache import Shelf
 from runner.commands import CommandFailed, run_command
 from runner.installing import Installer
-from runner.shelf import Shelf
 from runner.wheels import BadWheel, NotThereYet, Wheel, find_wheel
 from tests import toy
 

@@ -5,8 +5,8 @@ from unittest.mock import patch
 
 import pytest
 
-from opcheck.errors import BadInput
-from opcheck.launch import Launch, environment
+from opcheck.core.errors import BadInput
+from opcheck.running.launch import Launch, environment
 from runner import devices
 from runner.protocol import Device
 from runner.slots import Slot

@@ -13,9 +13,9 @@ import pytest
 
 from changes import trees
 from changes.git import Git
-from opcheck import report_json
-from opcheck.errors import BadInput
-from opcheck.selection import Selection, Tier
+from opcheck.core import report_json
+from opcheck.core.errors import BadInput
+from opcheck.core.selection import Selection, Tier
 from runner import devices
 from runner.execution import execute
 from runner.lease import Lease

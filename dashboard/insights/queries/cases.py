@@ -14,9 +14,9 @@ from dashboard.insights.queries.mutes import Muting, mute_of, mutes_in_force
 from dashboard.insights.queries.refs import ChangeRef, refs_by_id
 from dashboard.insights.repro import command_for, log_about
 from dashboard.models import Attempt, Bisection, Branch, Check
-from opcheck.report import CaseResult, Status
-from opcheck.selection import Tier
-from opcheck.verdict import Move
+from opcheck.core.report import CaseResult, Status
+from opcheck.core.selection import Tier
+from opcheck.core.verdict import Move
 
 LOG_LINES = 40
 

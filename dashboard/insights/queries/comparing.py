@@ -8,8 +8,8 @@ from dashboard.insights.queries.culprits import Origin, onsets, origins
 from dashboard.insights.queries.lanes import Standing, lanes_by_variant, own_standings, standings
 from dashboard.insights.queries.refs import ChangeRef, refs_at, refs_by_id
 from dashboard.models import Check, Repository
-from opcheck.report import CaseResult
-from opcheck.verdict import Move, Verdict, move_of
+from opcheck.core.report import CaseResult
+from opcheck.core.verdict import Move, Verdict, move_of
 
 SPEED_FACTOR = 1.15
 """The two sides were timed on different days, so smaller shifts say nothing."""

@@ -9,7 +9,7 @@ from django.db.models import Max
 from dashboard.insights.models import Breakage, Lane
 from dashboard.insights.queries.refs import ChangeRef, refs_at
 from dashboard.models import Branch, Check
-from opcheck.report import Status
+from opcheck.core.report import Status
 
 _MOST_NAMED = 400
 """Past this many cases, naming them in a query costs more than it saves."""

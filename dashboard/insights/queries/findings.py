@@ -7,8 +7,8 @@ from functools import cached_property
 from dashboard.insights.excerpts import StoredReport
 from dashboard.judging.verdicts import SAME_STATUS
 from dashboard.models import CaseMove, Check
-from opcheck.report import CaseResult, Status
-from opcheck.verdict import Move, MovedCase, move_of
+from opcheck.core.report import CaseResult, Status
+from opcheck.core.verdict import Move, MovedCase, move_of
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from dashboard.insights.queries.mutes import Muting, mute_of, mutes_in_force
 from dashboard.insights.queries.refs import ChangeRef, refs_by_id
 from dashboard.models import CaseMove, Repository
-from opcheck.verdict import Move
+from opcheck.core.verdict import Move
 
 RECENT = 300
 """A rate is taken over this many of the latest checks of each branch, and as many of proposed changes."""

@@ -11,8 +11,8 @@ from dashboard.insights.queries.overview import last_judged
 from dashboard.insights.queries.refs import ChangeRef, refs_at
 from dashboard.judging.verdicts import overall
 from dashboard.models import Branch, CaseMove, Check
-from opcheck.selection import Tier
-from opcheck.verdict import Move, Verdict
+from opcheck.core.selection import Tier
+from opcheck.core.verdict import Move, Verdict
 
 ROWS = 100
 _NEWS = (Move.REGRESSED, Move.FIXED, Move.FLAKY, Move.MUTED)

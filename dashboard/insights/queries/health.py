@@ -9,8 +9,8 @@ from dashboard.insights.queries.lanes import Standing, lanes_by_variant, standin
 from dashboard.insights.queries.mutes import mute_of, mutes_in_force
 from dashboard.insights.queries.refs import ChangeRef, refs_at
 from dashboard.models import Branch, CaseMove
-from opcheck.report import Status
-from opcheck.verdict import Move
+from opcheck.core.report import Status
+from opcheck.core.verdict import Move
 
 _FAILING = {status for status in Status if status.fails}
 

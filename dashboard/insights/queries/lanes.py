@@ -9,7 +9,7 @@ from dashboard.insights.layouts import layout_of, statuses_of
 from dashboard.insights.models import Lane, Reading
 from dashboard.insights.packing import number_of, unpack_codes
 from dashboard.models import Branch, Change, Repository
-from opcheck.report import Status
+from opcheck.core.report import Status
 
 _MOST_NARROWED = 20
 

@@ -8,7 +8,7 @@ from django.db.models import Q
 from dashboard.insights.queries.refs import ChangeRef, counted, refs_at
 from dashboard.judging.verdicts import overall
 from dashboard.models import Branch, Change, Check
-from opcheck.verdict import Verdict
+from opcheck.core.verdict import Verdict
 
 PAGE_SIZE = 50
 SIZES = {"small": "Within the review limit", "huge": "Over it"}

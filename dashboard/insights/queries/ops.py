@@ -13,8 +13,8 @@ from dashboard.insights.queries.grid import Cell, cell_of
 from dashboard.insights.queries.lanes import Standing, lanes_by_variant, standings
 from dashboard.insights.queries.series import Line, Sample, Window
 from dashboard.models import Branch
-from opcheck.report import Status
-from opcheck.selection import Tier
+from opcheck.core.report import Status
+from opcheck.core.selection import Tier
 
 LOOKBACK = 100
 """The list of ops tells what moved over this many changes."""

@@ -14,8 +14,8 @@ from dashboard.insights.queries.mutes import Muting, mutes_in_force
 from dashboard.insights.queries.refs import ChangeRef, counted, refs, refs_at
 from dashboard.insights.queries.waiting import Unserved, unserved
 from dashboard.models import Attempt, Branch, Change, PullRequest, Repository
-from opcheck.selection import Tier
-from opcheck.verdict import Verdict
+from opcheck.core.selection import Tier
+from opcheck.core.verdict import Verdict
 
 STRIP_LENGTH = 40
 TREND_SPAN = 300

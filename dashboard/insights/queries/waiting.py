@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from dashboard.models import Attempt, Check, Repository, Run, Runner
 from dashboard.queue import leases
-from opcheck.verdict import Verdict
+from opcheck.core.verdict import Verdict
 
 _RECENT_RUNS = 40
 _KIND = ("run__setup", "run__tier", "run__confirming", "run__against")

@@ -9,7 +9,7 @@ from dashboard.insights.repro import script_for
 from dashboard.insights.views.ops import span_in
 from dashboard.models import Branch, Check
 from dashboard.views.base import branch_page, number_in, render_branch
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 
 
 @branch_page

@@ -10,7 +10,7 @@ from dashboard.models import Branch
 from dashboard.triage.inbox import needing_attention
 from dashboard.triage.models import FollowUp
 from dashboard.views.base import branch_page, number_in, render_branch
-from opcheck.verdict import Move, Verdict
+from opcheck.core.verdict import Move, Verdict
 
 PULLS_SHOWN = 3
 CELL_WORDS = {

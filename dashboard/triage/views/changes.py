@@ -8,7 +8,7 @@ from dashboard.access.audit import record
 from dashboard.models import Change
 from dashboard.triage import actions
 from dashboard.triage.briefs import brief_of, pull_with_finding
-from dashboard.triage.standings import restate
+from dashboard.triage.review_status import restate
 from dashboard.views.base import visible_repository
 
 

@@ -5,7 +5,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opwatch.management.base import OpwatchCommand
 from opwatch.operation.backups.manifest import Manifest
 from opwatch.operation.backups.taking import back_up

@@ -12,7 +12,7 @@ from dashboard.ingest.settings_file import read_settings
 from dashboard.ingest.updating import ingest
 from dashboard.models import Repository
 from dashboard.models.repositories import validate_name
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opwatch.management.base import OpwatchCommand, migrate, shown_progress
 
 

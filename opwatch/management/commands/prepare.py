@@ -7,7 +7,7 @@ from django.db import transaction
 
 from dashboard.models import Runner
 from dashboard.models.tokens import digest_of
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opwatch import first_admin
 from opwatch.embedded import create_brokers
 from opwatch.management.base import OpwatchCommand, migrate

@@ -9,7 +9,7 @@ from typing import IO, Any
 
 from django.conf import settings
 
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opwatch.management.base import OpwatchCommand, schema_lock
 from opwatch.operation.backups.restoring import restore
 

@@ -10,7 +10,7 @@ from changes.split.printing import as_text
 from changes.split.splitting import Split, split_change
 from changes.split.stack import CAVEAT, Limits, Stack
 from dashboard.coverage.revisions import commit_named
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opwatch.management.base import OpwatchCommand
 
 

@@ -16,10 +16,10 @@ from dashboard.judging import platforms
 from dashboard.judging.requests import check_change
 from dashboard.judging.verdicts import overall
 from dashboard.models import Attempt, CaseMove, Change, Check, Repository, Runner
-from opcheck.errors import BadInput
-from opcheck.selection import Selection, Tier
+from opcheck.core.errors import BadInput
+from opcheck.core.selection import Selection, Tier
+from opcheck.core.verdict import Move, Verdict
 from opcheck.suite import select
-from opcheck.verdict import Move, Verdict
 from opwatch.embedded import Embedded, embedded
 from opwatch.management.base import OpwatchCommand, migrate, shown_progress
 from runner.cli import interpreter_path

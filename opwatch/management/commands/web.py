@@ -4,7 +4,7 @@ from typing import Any
 
 from gunicorn.util import parse_address
 
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opwatch.management.base import OpwatchCommand
 from opwatch.operation import processes
 

@@ -17,7 +17,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opwatch.operation.backups import manifest, mirrors, tables
 
 _SEEDED = {"django_content_type", "auth_permission", "auth_group", "auth_group_permissions"}

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from changes.sources import Source
 from dashboard.models import Repository
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opwatch.operation.backups import manifest, mirrors, tables
 
 

@@ -8,7 +8,7 @@ import pytest
 from django.core.management import call_command
 
 from changes.git import GitError
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from tests.opcheck.registry.trees import FRAMEWORK, KERNELS, register
 
 RELU = {f"{KERNELS}/gpu/relu.cu": register("relu", "GPU", "phi::dtype::bfloat16")}
@@ -80,7 +80,7 @@ def test_bad_input_is_named(repo, run, arguments, message):
 
 
 def test_the_suite_imports_none_of_the_scan():
-    code = "import sys, opcheck.cli, opcheck.session; print(*sys.modules)"
+    code = "import sys, opcheck.cli, opcheck.running.session; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"opcheck.registry", "pcpp", "cmake_parser"} & set(modules)
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from dashboard.models import Change, PullRequest
-from opcheck.report import Status
+from opcheck.core.report import Status
 from tests.dashboard.world import CASES, SUM, done, report_of
 
 SETTINGS = 'target = "sample"\nspeed = true\nbatch_size = 1'

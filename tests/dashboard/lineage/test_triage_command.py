@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 
 from dashboard.config import PRESETS, load_config
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 from opwatch.environ import Environ
 from opwatch.triage.options import Settings
 from opwatch.triage.running import home_folder

@@ -7,7 +7,7 @@ import pytest
 from django.core.management import call_command
 
 from changes.git import GitError
-from opcheck.errors import BadInput
+from opcheck.core.errors import BadInput
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from django.utils import timezone
 from dashboard.config import load_config
 from dashboard.models import PullRequest, Repository
 from dashboard.triage.models import Dismissal, FollowUp, Reading, Review
-from dashboard.triage.standings import note_standing, restate
-from opcheck.errors import BadInput
+from dashboard.triage.review_status import note_standing, restate
+from opcheck.core.errors import BadInput
 from tests.dashboard.triage.generated import fill_inbox
 from tests.dashboard.world import SUM, change_at
 

@@ -10,7 +10,7 @@ from django.test import Client
 from dashboard.models import Attempt, Repository, Runner
 from dashboard.queue import leases, wakeups
 from dashboard.runner_api import api
-from opcheck.report import Report
+from opcheck.core.report import Report
 from opwatch import tasks
 from tests.dashboard.world import SUM, ScriptedRunner, done, report_of
 

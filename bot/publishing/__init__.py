@@ -1,0 +1,1 @@
+"""What the bot writes: the comment, the check run and labels."""

@@ -1,0 +1,138 @@
+"""The verdict on the head commit: a check run for an App, and a commit status for a token."""
+
+import hashlib
+import json
+from typing import Any
+
+from django.conf import settings
+
+from bot.github import replies, transport
+from bot.github.client import GitHub
+from bot.manifest import CHECK_NAME
+from bot.models import Conversation, Link
+from bot.publishing.comment import compose
+from bot.publishing.summary import WAITING, Summary
+from bot.publishing.wording import render
+from dashboard.models import Diff, PullRequest
+from opcheck.core.verdict import Move, Verdict
+
+NAME = CHECK_NAME
+MOST_ANNOTATIONS = 50
+MOST_NOTICES = 10
+
+# A check run's conclusion, and a commit status's state. No answer is never green.
+_MIRRORS: dict[str, tuple[str | None, str]] = {
+    Verdict.REGRESSION: ("failure", "failure"),
+    Verdict.FIXED: ("success", "success"),
+    Verdict.UNCHANGED: ("success", "success"),
+    Verdict.INCONCLUSIVE: ("neutral", "error"),
+    Verdict.NOT_RUN: ("skipped", "success"),
+    Verdict.PENDING: (None, "pending"),
+    WAITING: ("action_required", "pending"),
+}
+
+
+def publish(conversation: Conversation, github: GitHub, summary: Summary) -> None:
+    pull = summary.pull
+    if not conversation.link.live:
+        return
+    _close_abandoned(conversation, github, pull.head_sha if pull.state == PullRequest.State.OPEN else "")
+    if pull.state != PullRequest.State.OPEN or conversation.obstacle or summary.after_merge:
+        return
+
+    conclusion, state = _MIRRORS[summary.verdict]
+    title = render(conversation.link, "verdict.md", {"summary": summary})
+    url = settings.OPWATCH_PUBLIC_URL + pull.get_absolute_url()
+    # Without the state of the review, each move of which would make a new check run.
+    text = compose(conversation, summary, with_review=False) if transport.is_app() else ""
+    said = [pull.head_sha, summary.verdict, title, text]
+    digest = hashlib.sha256(json.dumps(said).encode()).hexdigest()[:16]
+    if digest == conversation.check_digest:
+        return
+    conversation.update(check_digest="")  # unknown, should the reply be lost
+    if transport.is_app():
+        annotations = _annotations(summary) + _notices(summary, conversation.link)
+        output = {
+            "title": title,
+            "summary": text,
+            "annotations": annotations[:MOST_ANNOTATIONS] if conclusion else [],
+        }
+        fields = {
+            "name": NAME,
+            "external_id": f"{pull.number}:{digest}",
+            "details_url": url,
+            "output": output,
+        }
+        ending = (
+            {"status": "completed", "conclusion": conclusion} if conclusion else {"status": "in_progress"}
+        )
+        _put_check_run(conversation, github, pull.head_sha, fields | ending)
+    else:
+        status = {"state": state, "context": NAME, "description": title[:140], "target_url": url}
+        github.write("POST", f"statuses/{pull.head_sha}", status)
+    conversation.update(check_digest=digest)
+
+
+def _put_check_run(conversation: Conversation, github: GitHub, sha: str, fields: dict[str, Any]) -> None:
+    """A completed one is never updated, since its annotations would be added to and not replaced."""
+    listed = github.get(
+        f"commits/{sha}/check-runs", replies.CheckRuns, check_name=NAME, filter="all", per_page=100
+    )
+    ours = [each for each in listed.check_runs if each.external_id.startswith(f"{conversation.number}:")]
+    latest = max(ours, key=lambda each: each.id, default=None)
+    if latest and latest.external_id == fields["external_id"]:
+        written = latest.id
+    elif latest and latest.status != "completed":
+        written = github.write("PATCH", f"check-runs/{latest.id}", fields)
+    else:
+        written = github.write("POST", "check-runs", fields | {"head_sha": sha})
+    conversation.update(open_check_run=None if "conclusion" in fields else [sha, written])
+
+
+def _close_abandoned(conversation: Conversation, github: GitHub, current_sha: str) -> None:
+    if conversation.open_check_run and conversation.open_check_run[0] != current_sha:
+        ended = {"status": "completed", "conclusion": "cancelled"}
+        conversation.update(check_digest="")
+        github.write("PATCH", f"check-runs/{conversation.open_check_run[1]}", ended)
+        conversation.update(open_check_run=None)
+
+
+def _annotations(summary: Summary) -> list[dict[str, object]]:
+    """One for each regressed op, on the changed file that names it, or else on the one changed most."""
+    files = Diff.objects.filter(change=summary.change).values_list("files", flat=True).first() or []
+    files = [file for file in files if file["status"] != "D"]
+    if not files:
+        return []
+    annotations = []
+    for op, found in list(summary.moved.get(Move.REGRESSED, {}).items())[:MOST_ANNOTATIONS]:
+        file = max(
+            files, key=lambda file: (op in file["path"], (file["added"] or 0) + (file["deleted"] or 0))
+        )
+        cases = [f"{each.case.id} on {each.check.variant}: {each.case.after.status}" for each in found[:20]]
+        annotations.append(
+            {
+                "path": file["path"],
+                "start_line": 1,
+                "end_line": 1,
+                "annotation_level": "failure",
+                "title": f"{op} ({len(found)})",
+                "message": "\n".join(cases),
+            }
+        )
+    return annotations
+
+
+def _notices(summary: Summary, link: Link) -> list[dict[str, object]]:
+    """The weightiest findings, at their lines. They do not change the conclusion."""
+    findings = [each for each in summary.brief.findings if each.path] if summary.brief else []
+    return [
+        {
+            "path": each.path,
+            "start_line": each.line,
+            "end_line": each.line,
+            "annotation_level": "notice",
+            "title": each.rule,
+            "message": (link.language == Link.Language.CHINESE and each.message_zh) or each.message,
+        }
+        for each in findings[:MOST_NOTICES]
+    ]

@@ -1,0 +1,193 @@
+"""What there is to say about a pull request, apart from the wording."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from datetime import timedelta
+from itertools import chain, repeat
+
+from bot.models import Conversation
+from bot.sync.merges import lasting_regression
+from changes.lineage.lineages import Lineage
+from dashboard.coverage.card import Card, card_of
+from dashboard.coverage.models import Assessment
+from dashboard.coverage.touched import touched_by
+from dashboard.judging.findings import findings
+from dashboard.lineage.tracing import lineage_of
+from dashboard.models import Change, Check, Placement, PullRequest
+from dashboard.splits.asking import ask, can_split, is_huge, limits_of
+from dashboard.splits.models import Part, Split
+from dashboard.splits.tasks import split_changes
+from dashboard.triage.briefs import Brief, brief_of
+from dashboard.triage.reading import try_reading
+from opcheck.core.timing import Timing
+from opcheck.core.verdict import Move, MovedCase, Verdict
+
+WAITING = "waiting"
+"""In place of a verdict, while a stranger's head waits for a maintainer."""
+FAR_BEHIND = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class Found:
+    check: Check
+    case: MovedCase
+
+
+@dataclass(frozen=True)
+class Summary:
+    pull: PullRequest
+    verdict: str
+    change: Change | None = None
+    after_merge: bool = False
+    checks: list[Check] = field(default_factory=list)
+    moved: dict[str, dict[str, list[Found]]] = field(default_factory=dict)
+    """By move, then by op."""
+    behind: tuple[int, int] | None = None
+    """In changes and in days, where the baseline is far behind its branch."""
+    coverage: Card | None = None
+    split: Split | None = None
+    brief: Brief | None = None
+    lineage: Lineage = field(default_factory=Lineage)
+
+    @property
+    def sha(self) -> str:
+        return self.change.head.sha if self.change else self.pull.head_sha
+
+    @property
+    def counts(self) -> dict[str, int]:
+        return {move: sum(map(len, by_op.values())) for move, by_op in self.moved.items()}
+
+    @property
+    def first_regressed(self) -> Found:
+        return next(iter(self.moved[Move.REGRESSED].values()))[0]
+
+    @property
+    def parts(self) -> list[Part]:
+        return (
+            list(self.split.parts.only("split", "number", "title", "added", "deleted")) if self.split else []
+        )
+
+    @property
+    def parts_with_reviewers(self) -> list[tuple[Part, object]]:
+        routing = self.brief and self.brief.routing
+        return list(
+            zip(self.parts, chain(routing.part_reviewers if routing else (), repeat(())), strict=False)
+        )
+
+    @property
+    def cases_checked(self) -> int:
+        return sum(op.checked for check in self.checks if check.head for op in check.head.run.ops.all())
+
+    @property
+    def judged_by_kernels(self) -> list[tuple[Check, str, int]]:
+        """Each check with a GPU on which the reference kernels judged, and how many of its cases."""
+        return [(check, *each) for check in self.checks for each in check.judged_by_kernels.items()]
+
+    @property
+    def variants(self) -> list[str]:
+        return list(dict.fromkeys(check.variant for check in self.checks))
+
+    @property
+    def troubled(self) -> list[Check]:
+        """Those with a reason: no answer, or a failed import."""
+        return [check for check in self.checks if check.reason and not check.inferred_from]
+
+    @property
+    def inferred(self) -> list[Check]:
+        return [check for check in self.checks if check.inferred_from]
+
+    @property
+    def triage(self) -> dict[str, object]:
+        """In the plain form that `opwatch triage` gives the same template."""
+        return {
+            "findings": self.brief.findings if self.brief else [],
+            "rocm": self.brief and self.brief.is_current and self.brief.rocm,
+            "hazards": self.lineage.hazards,
+            # Not what later became of it, or the comment of an old pull request would need edits.
+            "kin": [link for link in self.lineage.links if not link.relation.endswith("_by")],
+        }
+
+    @property
+    def has_notes(self) -> bool:
+        """Triage has something to say that is worth a comment, whatever the verdict."""
+        brief = self.brief
+        return bool(
+            self.lineage.hazards or (brief and (brief.findings or brief.reminders or brief.open_followups))
+        )
+
+    @property
+    def unconfirmed(self) -> bool:
+        return any(check.setup.uploaded and check.verdict == Verdict.REGRESSION for check in self.checks)
+
+    @property
+    def sharing_blame(self) -> list[Change]:
+        blaming = [check for check in self.checks if check.verdict == Verdict.REGRESSION]
+        return list(Change.objects.filter(passed_over_by__in=blaming).select_related("head").distinct())
+
+    @property
+    def slowdowns(self) -> list[Timing]:
+        return [timing for check in self.checks for timing in check.slowdowns]
+
+    @property
+    def is_clean(self) -> bool:
+        news = self.moved.keys() & {Move.FLAKY, Move.MUTED} or self.slowdowns or self.split or self.has_notes
+        return self.verdict == Verdict.UNCHANGED and not news and not (self.coverage and self.coverage.groups)
+
+
+def summarise(conversation: Conversation, pull: PullRequest) -> Summary:
+    pull.refresh_from_db()
+    broke = lasting_regression(pull)
+    change = broke or pull.current
+    if change is None:
+        return Summary(pull, Verdict.NOT_RUN if conversation.obstacle else Verdict.PENDING)
+
+    checks = list(change.checks.select_related("setup", "head__run", "base", "timed"))
+    waits = change.not_run == Change.NotRun.UNTRUSTED and not change.given_to_runners
+    verdict = WAITING if waits else change.verdict
+    moved: dict[str, dict[str, list[Found]]] = defaultdict(lambda: defaultdict(list))
+    for check in checks if verdict != Verdict.PENDING else ():
+        for move, cases in findings(check).items():
+            for case in cases:
+                moved[move][case.after.op].append(Found(check, case))
+    split = None if broke else _split(conversation, change)
+    try_reading(change)  # after the split, whose parts get reviewers of their own
+    return Summary(
+        pull,
+        verdict,
+        change,
+        after_merge=broke is not None,
+        checks=checks,
+        moved={move: dict(by_op) for move, by_op in moved.items()},
+        behind=None if broke else _behind(pull, change),
+        coverage=_coverage(change),
+        split=split,
+        brief=brief_of(change, pull),
+        lineage=lineage_of(change),
+    )
+
+
+def _behind(pull: PullRequest, change: Change) -> tuple[int, int] | None:
+    """As of the push, or the comment would need an edit whenever the branch moved."""
+    placed = Placement.objects.filter(branch__repository=pull.repository_id, branch__name=pull.base_branch)
+    placed = placed.select_related("change__head")
+    base = placed.filter(change__head__sha=change.base).first()
+    tip = placed.filter(change__lt=change.pk).order_by("-position").first()
+    if base is None or tip is None:
+        return None
+    age = tip.change.head.committed_at - base.change.head.committed_at
+    return (tip.position - base.position, age.days) if age >= FAR_BEHIND else None
+
+
+def _coverage(change: Change) -> Card | None:
+    touched_by(change)  # stores the assessment, where the repository can be read
+    assessment = Assessment.objects.filter(change=change).first()
+    return card_of(assessment) if assessment else None
+
+
+def _split(conversation: Conversation, change: Change) -> Split | None:
+    limits = limits_of(change.repository)
+    if not (is_huge(change, limits) or (conversation.split_asked and can_split(change))):
+        return None
+    if ask(change, limits)[1]:
+        split_changes([change.pk])  # here and now, so that the first comment has it
+    return Split.objects.filter(change=change, state=Split.State.DONE).first()

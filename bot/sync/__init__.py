@@ -1,0 +1,1 @@
+"""Reading GitHub: webhooks, polling, and storing what they tell of a pull request."""

@@ -1,0 +1,117 @@
+"""Released names that have moved. Each still imports from its old path, as the very same object."""
+
+import importlib
+import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import ModuleType
+from typing import Any
+
+MODULES = {
+    "bot.attending": "bot.conversations.reconcile",
+    "bot.backfill": "bot.sync.backfill",
+    "bot.check_run": "bot.publishing.check_run",
+    "bot.ci": "bot.sync.ci",
+    "bot.comment": "bot.publishing.comment",
+    "bot.deliveries": "bot.sync.deliveries",
+    "bot.heads": "bot.sync.heads",
+    "bot.labelling": "bot.publishing.labelling",
+    "bot.landings": "bot.sync.merges",
+    "bot.orders": "bot.commands.execution",
+    "bot.poking": "bot.conversations.scheduling",
+    "bot.polling": "bot.sync.polling",
+    "bot.preview": "bot.publishing.preview",
+    "bot.pulls": "bot.sync.pulls",
+    "bot.remarks": "bot.sync.discussion",
+    "bot.summary": "bot.publishing.summary",
+    "bot.triaging": "bot.sync.triage_input",
+    "bot.turns": "bot.conversations.locking",
+    "bot.webhooks": "bot.sync.webhooks",
+    "bot.wording": "bot.publishing.wording",
+    "dashboard.judging.inquiry": "dashboard.judging.evaluation",
+    "dashboard.triage.keeping": "dashboard.triage.followup_tracking",
+    "dashboard.triage.promising": "dashboard.triage.followup_creation",
+    "dashboard.triage.reminding": "dashboard.triage.followup_reminders",
+    "dashboard.triage.sifting": "dashboard.triage.open_findings",
+    "dashboard.triage.standings": "dashboard.triage.review_status",
+    "opcheck.adapter": "opcheck.running.adapter",
+    "opcheck.bound": "opcheck.core.bound",
+    "opcheck.case": "opcheck.core.case",
+    "opcheck.child": "opcheck.running.child",
+    "opcheck.confirm": "opcheck.core.confirm",
+    "opcheck.draws": "opcheck.core.draws",
+    "opcheck.dtypes": "opcheck.core.dtypes",
+    "opcheck.errors": "opcheck.core.errors",
+    "opcheck.expectation": "opcheck.core.expectation",
+    "opcheck.fills": "opcheck.core.fills",
+    "opcheck.forms": "opcheck.core.forms",
+    "opcheck.framework": "opcheck.running.framework",
+    "opcheck.harness": "opcheck.running.harness",
+    "opcheck.judge": "opcheck.core.judge",
+    "opcheck.kinds": "opcheck.core.kinds",
+    "opcheck.large": "opcheck.running.large",
+    "opcheck.large.station": "opcheck.running.large.slab_session",
+    "opcheck.launch": "opcheck.running.launch",
+    "opcheck.op": "opcheck.core.op",
+    "opcheck.report": "opcheck.core.report",
+    "opcheck.report_json": "opcheck.core.report_json",
+    "opcheck.repro": "opcheck.running.repro",
+    "opcheck.sanitizer": "opcheck.running.sanitizer",
+    "opcheck.selection": "opcheck.core.selection",
+    "opcheck.session": "opcheck.running.session",
+    "opcheck.speed": "opcheck.running.speed",
+    "opcheck.stream": "opcheck.core.stream",
+    "opcheck.tailored": "opcheck.core.tailored",
+    "opcheck.timing": "opcheck.core.timing",
+    "opcheck.verdict": "opcheck.core.verdict",
+    "opcheck.window": "opcheck.running.window",
+    "runner.excuses": "runner.runner_faults",
+    "runner.shelf": "runner.build_cache",
+    "runner.warden": "runner.resource_limits",
+}
+"""A package takes its modules along."""
+
+NAMES: dict[str, str] = {}
+"""Names that left a module which still exists, as `module:name`, under the module's present path."""
+
+
+def present_path(module: str) -> str:
+    if module in MODULES:
+        return MODULES[module]
+    package, _, last = module.rpartition(".")
+    return f"{present_path(package)}.{last}" if package else module
+
+
+class _OldPath:
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = importlib.import_module(present_path(module.__name__))
+
+
+class _WithOldNames(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        def moved(name: str) -> Any:
+            if not (place := NAMES.get(f"{self.name}:{name}")):
+                raise AttributeError(f"module {self.name!r} has no attribute {name!r}")
+            owner, _, attribute = place.partition(":")
+            return getattr(importlib.import_module(owner), attribute)
+
+        vars(module)["__getattr__"] = moved
+        super().exec_module(module)
+
+
+class _Finder:
+    emptied = frozenset(name.partition(":")[0] for name in NAMES)
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
+        if present_path(name) != name:
+            return ModuleSpec(name, _OldPath())  # type: ignore[arg-type]
+        if name in self.emptied and (spec := PathFinder.find_spec(name, path)) and spec.origin:
+            spec.loader = _WithOldNames(name, spec.origin)
+            return spec
+        return None
+
+
+sys.meta_path.insert(0, _Finder())

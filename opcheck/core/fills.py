@@ -1,0 +1,136 @@
+"""What an input holds. A fill returns a flat array, which is then rounded to the input's type."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from opcheck.core.dtypes import F32, Array, DType
+from opcheck.core.stream import Stream
+
+# Room for the longest row's sum between a term and the limit of the arithmetic.
+HEADROOM = 2.0**30
+
+
+@dataclass(frozen=True)
+class Blank:
+    """An input to fill. `dtype` is the type under test, which for a cast is not how the input is `stored`.
+
+    `degree` is the highest power of an element that a kernel has to hold, or 0 if it does no arithmetic.
+    """
+
+    stream: Stream
+    count: int
+    dtype: DType
+    stored: DType
+    degree: int
+
+    def bell(self) -> Array:
+        return self.stream.bell(self.count)
+
+
+Fill = Callable[[Blank], Array]
+
+
+def ordinary(blank: Blank) -> Array:
+    # Off centre, so that forgetting a mean shows.
+    return blank.bell() + 0.25
+
+
+def ones(blank: Blank) -> Array:
+    return np.ones(blank.count)
+
+
+def zeros(blank: Blank) -> Array:
+    return np.zeros(blank.count)
+
+
+def probabilities(blank: Blank) -> Array:
+    return blank.stream.uniform(blank.count) * 0.98 + 0.01
+
+
+def few_values(blank: Blank) -> Array:
+    """Five values one ULP apart, so that two inputs are often equal and often nearly so."""
+    steps: Array = np.floor(blank.stream.uniform(blank.count) * 5)
+    return 1 + steps * blank.dtype.eps
+
+
+def large_mean(blank: Blank) -> Array:
+    """A spread that the type resolves well, and that E[x²] − E[x]² loses: 100 ± 0.006 in float32."""
+    return 100 * (1 + blank.bell() * math.ldexp(1, round(0.6 * math.log2(blank.dtype.eps))))
+
+
+def small_variance(blank: Blank) -> Array:
+    """A variance near a norm's eps."""
+    return blank.bell() * 2.0**-9
+
+
+def heavy_tail(blank: Blank) -> Array:
+    """In a long sum, one ordinary term is smaller than the bound. This last one is not."""
+    values = ordinary(blank)
+    values[-1:] = 100
+    return values
+
+
+def huge(blank: Blank) -> Array:
+    limit = min(blank.dtype.largest, blank.stored.largest)
+    if not blank.degree:
+        return (blank.stream.uniform(blank.count) - 0.5) * 2.0 * limit
+    return blank.bell() * min(limit / 16, _root(blank.dtype.arithmetic.largest / HEADROOM, blank.degree))
+
+
+def tiny(blank: Blank) -> Array:
+    """Small, and never subnormal."""
+    limit = max(blank.dtype.smallest_normal, blank.stored.smallest_normal) * 16
+    floor = _root(blank.dtype.arithmetic.smallest_normal * HEADROOM, blank.degree) if blank.degree else 0
+    values = blank.bell()
+    return np.asarray((values + np.sign(values)) * max(limit, floor))
+
+
+def subnormal(blank: Blank) -> Array:
+    return blank.bell() * (max(blank.dtype.smallest_normal, blank.stored.smallest_normal) / 4)
+
+
+def signed_zeros(blank: Blank) -> Array:
+    values = blank.bell()
+    return np.where(np.abs(values) < 1, np.copysign(0.0, values), values)
+
+
+def infinities(blank: Blank) -> Array:
+    return _plant(blank, ordinary(blank), np.array([np.inf, -np.inf, -np.inf]))
+
+
+def nans(blank: Blank) -> Array:
+    """Quiet, all ones, and the smallest payload: rounding or truncating the last two leaves no NaN."""
+    word = np.dtype(f"u{blank.stored.numpy.itemsize}")
+    quiet, infinity = np.array([np.nan, np.inf]).astype(blank.stored.numpy).view(word).tolist()
+    patterns = np.array([quiet, np.iinfo(word).max, infinity + 1], word)
+    return _plant(blank, ordinary(blank).astype(blank.stored.numpy), patterns.view(blank.stored.numpy))
+
+
+def ties(blank: Blank) -> Array:
+    """Values at and beside the midpoints of the type, or, if stored in it, values whose sums fall there."""
+    values = blank.bell()
+    if blank.stored.eps >= blank.dtype.eps:
+        return 1 + blank.stream.uniform(blank.count)
+    values = blank.dtype.round(values)
+    midpoints = values + np.copysign(blank.dtype.ulp(values) / 2, values)
+    # No finer than float32, through which a cast to 16 bits may pass.
+    step = (F32 if blank.dtype.is_16_bit else blank.stored).ulp(midpoints)
+    return np.asarray(midpoints + step * np.resize([0, 0, 1, -1], blank.count))
+
+
+def all_patterns(blank: Blank) -> Array:
+    return np.arange(blank.count).astype(np.uint16).view(blank.stored.numpy)
+
+
+def _root(value: float, degree: int) -> float:
+    return math.ldexp(1, int(math.log2(value)) // degree)
+
+
+def _plant(blank: Blank, values: Array, specials: Array) -> Array:
+    """Two places that every input shares and one of its own, so that some rows stay clean."""
+    if blank.count:
+        values[[0, blank.count - 1, blank.stream.key % blank.count]] = specials
+    return values

@@ -1,0 +1,91 @@
+"""What a run of the suite found."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from opcheck.core.selection import Selection
+
+
+class Status(StrEnum):
+    PASS = "pass"
+    IMPRECISE = "imprecise"
+    WRONG = "wrong"
+    ERROR = "error"
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+    UNSUPPORTED = "unsupported"
+    SKIPPED = "skipped"
+
+    @property
+    def works(self) -> bool:
+        return self in (Status.PASS, Status.IMPRECISE)
+
+    @property
+    def fails(self) -> bool:
+        return self in (Status.WRONG, Status.ERROR, Status.CRASH, Status.TIMEOUT)
+
+    @property
+    def severity(self) -> int:
+        """Orders the outcomes of one case: a failure says the most, and a skip nothing."""
+        return (
+            4
+            if self.fails
+            else (Status.SKIPPED, Status.PASS, Status.IMPRECISE, Status.UNSUPPORTED).index(self)
+        )
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    """The element that is furthest beyond its bound, and how many of the output's elements are off."""
+
+    output: str
+    shape: tuple[int, ...]
+    index: tuple[int, ...]
+    expected: float
+    got: float
+    error: float
+    bound: float
+    count: int
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    """One case. When it was repeated, `outcomes` has every status and the other fields tell of the worst."""
+
+    id: str
+    status: Status
+    message: str = ""
+    mismatch: Mismatch | None = None
+    digest: str = ""
+    seconds: float = 0.0
+    outcomes: tuple[Status, ...] = ()
+    error_ratio: float | None = None
+    """The largest error over its bound, where the outputs are within theirs and need not be exact."""
+    judged_on: str = ""
+    """The GPU on which the reference kernels judged its values. Empty where they did not."""
+
+    @property
+    def op(self) -> str:
+        return self.id.partition("/")[0]
+
+
+@dataclass(frozen=True)
+class Report:
+    """`import_error` is set, and there are no cases, when the framework did not load."""
+
+    cases: tuple[CaseResult, ...] = ()
+    import_error: str = ""
+    target: str = ""
+    device: str = ""
+    mode: str = ""
+    suite: str = ""
+    selection: Selection = field(default_factory=Selection)
+    framework_version: str = ""
+    framework_path: str = ""
+    seconds: float = 0.0
+
+    @property
+    def judged_by_kernels(self) -> dict[str, int]:
+        """How many cases the reference kernels judged, by GPU."""
+        return dict(Counter(case.judged_on for case in self.cases if case.judged_on))

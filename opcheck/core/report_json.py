@@ -1,0 +1,175 @@
+"""Reports as JSON. Reading trusts nothing, since a report may be a stranger's upload."""
+
+import json
+import math
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import MISSING, fields, is_dataclass
+from enum import StrEnum
+from functools import cache
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
+
+from opcheck.core.errors import BadInput
+from opcheck.core.report import Report
+
+FORMAT = 1
+MAX_BYTES = 32 * 2**20
+MAX_CASES = 200_000
+MAX_TEXT = 20_000
+CASE_ID = re.compile(r"[!-~]{1,200}")
+NOT_FINITE = ("nan", "inf", "-inf")
+
+Reader = Callable[[Any], Any]
+
+
+class Invalid(Exception):
+    """`where` grows as the exception travels out of the document."""
+
+    where = ""
+
+
+def dumps(report: Report) -> str:
+    document = {"format": FORMAT, "cases": [], **_plain(report)}
+    return json.dumps(document, allow_nan=False, separators=(",", ":"))
+
+
+def loads(text: str | bytes) -> Report:
+    if len(text) > MAX_BYTES:
+        raise BadInput(f"The report is larger than {MAX_BYTES >> 20} MiB.")
+    try:
+        document = json.loads(
+            text.removeprefix("\ufeff") if isinstance(text, str) else text, object_pairs_hook=_members
+        )
+    except RecursionError:
+        raise BadInput("The report is nested too deeply.") from None
+    except ValueError as error:
+        raise BadInput(f"The report is not JSON: {error}") from error
+    if not isinstance(document, dict) or (document.get("cases") is None and not document.get("import_error")):
+        raise BadInput('The report must be a JSON object with "cases".')
+    if document.get("format", FORMAT) != FORMAT:
+        raise BadInput(f"The report has format {document['format']!r:.40}, and this version reads {FORMAT}.")
+    if isinstance(document.get("cases"), list) and len(document["cases"]) > MAX_CASES:
+        raise BadInput(f"The report has more than {MAX_CASES} cases.")
+    try:
+        report: Report = _reader(Report)(document)
+    except Invalid as error:
+        raise BadInput(f"In the report, {error.where.lstrip('.')} {error}.") from None
+    for id, count in Counter(case.id for case in report.cases).items():
+        if not CASE_ID.fullmatch(id):
+            raise BadInput(f"The report's case id {id!r:.80} is not 1 to 200 visible ASCII characters.")
+        if count > 1:
+            raise BadInput(f"The report holds {id} more than once.")
+    if not all(0 <= each < math.inf for each in (report.seconds, *(case.seconds for case in report.cases))):
+        raise BadInput("The report's seconds must be finite and not negative.")
+    if report.import_error and report.cases:
+        raise BadInput("The report has both cases and an import error.")
+    return report
+
+
+def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        [(name, _)] = Counter(name for name, _ in pairs).most_common(1)
+        raise BadInput(f"The report gives {name!r:.40} twice in one object.")
+    return members
+
+
+def _plain(value: Any) -> Any:
+    """Defaults are left out, and the numbers that JSON lacks become strings."""
+    if is_dataclass(value):
+        pairs = ((field, getattr(value, field.name)) for field in fields(value))
+        return {field.name: _plain(held) for field, held in pairs if held != field.default}
+    if isinstance(value, tuple):
+        return [_plain(each) for each in value]
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+@cache
+def _reader(kind: Any) -> Reader:
+    """A function that checks and converts a JSON value to `kind`, built from the dataclasses' annotations."""
+    if isinstance(kind, UnionType):
+        return _reader(get_args(kind)[0])
+    if get_origin(kind) is tuple:
+        return _list_reader(_reader(get_args(kind)[0]))
+    if is_dataclass(kind):
+        return _object_reader(kind)
+    if issubclass(kind, StrEnum):
+        return _choice_reader(kind)
+    return {str: _text, int: _integer, float: _number}[kind]
+
+
+def _object_reader(kind: Any) -> Reader:
+    hints = get_type_hints(kind)
+    members = [
+        (
+            field.name,
+            _reader(hints[field.name]),
+            field.default is MISSING and field.default_factory is MISSING,
+        )
+        for field in fields(kind)
+    ]
+
+    def read(value: Any) -> Any:
+        if not isinstance(value, dict):
+            raise Invalid("must be an object")
+        found = {}
+        for name, reader, required in members:
+            try:
+                if value.get(name) is not None:
+                    found[name] = reader(value[name])
+                elif required:
+                    raise Invalid("is missing")
+            except Invalid as error:
+                error.where = f".{name}{error.where}"
+                raise
+        return kind(**found)
+
+    return read
+
+
+def _list_reader(reader: Reader) -> Reader:
+    def read(value: Any) -> tuple[Any, ...]:
+        if not isinstance(value, list):
+            raise Invalid("must be a list")
+        found: list[Any] = []
+        try:
+            for each in value:
+                found.append(reader(each))
+        except Invalid as error:
+            error.where = f"[{len(found)}]{error.where}"
+            raise
+        return tuple(found)
+
+    return read
+
+
+def _choice_reader(kind: type[StrEnum]) -> Reader:
+    choices = {each.value: each for each in kind}
+
+    def read(value: Any) -> StrEnum:
+        if not isinstance(value, str) or value not in choices:
+            raise Invalid(f"is {value!r:.40}, not one of {', '.join(choices)}")
+        return choices[value]
+
+    return read
+
+
+def _text(value: Any) -> str:
+    if not isinstance(value, str) or len(value) > MAX_TEXT:
+        raise Invalid(f"must be a string of at most {MAX_TEXT} characters")
+    # JSON can spell a NUL and half a surrogate pair, and a database can store neither.
+    return value.encode(errors="replace").decode().replace("\0", "?")
+
+
+def _integer(value: Any) -> int:
+    if type(value) is not int or not 0 <= value < 2**63:
+        raise Invalid("must be a whole number from 0 to 2**63 - 1")
+    return value
+
+
+def _number(value: Any) -> float:
+    if type(value) is float or (type(value) is int and abs(value) < 2**1023) or value in NOT_FINITE:
+        return float(value)
+    raise Invalid("must be a number")

@@ -1,0 +1,33 @@
+"""Which cases to run. Free of NumPy, so that a server can name cases without loading the suite."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Tier(StrEnum):
+    QUICK = "quick"
+    FULL = "full"
+    LARGE = "large"
+    MODEL = "model"
+
+    @property
+    def in_slabs(self) -> bool:
+        """Its tensors stay in the framework, and are judged a slab at a time: on a GPU, by our kernels."""
+        return self in (Tier.LARGE, Tier.MODEL)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The cases of `tier` whose id contains `keyword`, narrowed to `ids` and `ops` where those are given."""
+
+    tier: Tier = Tier.QUICK
+    keyword: str = ""
+    ids: tuple[str, ...] = ()
+    repeats: int = 1
+    seed: int = 0
+    ops: tuple[str, ...] = ()
+    first: tuple[str, ...] = ()
+    """Ops to run before the others. It changes no case."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "tier", Tier(self.tier))

@@ -1,0 +1,70 @@
+"""Finds an adapter file and reads its declarations, without running it."""
+
+import ast
+import re
+from dataclasses import dataclass
+from importlib.util import decode_source
+from pathlib import Path
+
+from opcheck import targets
+from opcheck.core.errors import BadInput
+
+MAX_BYTES = 2**20
+REQUIRED = ("to_tensor", "to_numpy")
+
+
+@dataclass(frozen=True)
+class Adapter:
+    """`sources` run in one namespace, that of the built-in target that a file extends first."""
+
+    sources: tuple[str, ...]
+    packages: tuple[str, ...]
+    modes: tuple[str, ...]
+
+
+def find_adapter(target: str) -> Adapter:
+    source, tree = _read(target)
+    declared = {
+        name.id: node.value
+        for node in tree.body
+        if isinstance(node, ast.Assign | ast.AnnAssign) and node.value
+        for name in (node.targets if isinstance(node, ast.Assign) else [node.target])
+        if isinstance(name, ast.Name)
+    }
+
+    def names(constant: str) -> tuple[str, ...]:
+        node = declared.get(constant)
+        parts = node.elts if isinstance(node, ast.Tuple | ast.List) else [node] if node else []
+        values = [part.value if isinstance(part, ast.Constant) else None for part in parts]
+        if not all(isinstance(value, str) and re.fullmatch(r"\w[\w.-]*", value) for value in values):
+            raise BadInput(f"{target}: {constant} must be written out as a name in quotes.")
+        return tuple(map(str, values))
+
+    if extends := names("EXTENDS"):
+        if extends[0] not in targets.TARGETS:
+            raise BadInput(f"{target}: EXTENDS must be one of {', '.join(targets.TARGETS)}.")
+        base = find_adapter(extends[0])
+        return Adapter(
+            (*base.sources, source), base.packages + names("FRAMEWORK"), names("MODES") or base.modes
+        )
+    if not names("FRAMEWORK"):
+        raise BadInput(f'{target} does not name the package under test: add FRAMEWORK = "its_name".')
+    defined = {*declared, *(node.name for node in tree.body if isinstance(node, ast.FunctionDef))}
+    if missing := [name for name in REQUIRED if name not in defined]:
+        raise BadInput(f"{target} does not define {missing[0]}().")
+    return Adapter((source,), names("FRAMEWORK"), names("MODES") or ("eager",))
+
+
+def _read(target: str) -> tuple[str, ast.Module]:
+    path = Path(targets.__file__).with_name(f"{target}.py") if target in targets.TARGETS else Path(target)
+    try:
+        if not path.is_file():
+            raise BadInput(f"{target!r} is neither an adapter file nor one of {', '.join(targets.TARGETS)}.")
+        if path.stat().st_size > MAX_BYTES:
+            raise BadInput(f"{target} is larger than the 1 MiB that an adapter may be.")
+        source = decode_source(path.read_bytes())
+        return source, ast.parse(source, target)
+    except OSError as error:
+        raise BadInput(f"Cannot read {target}: {error.strerror}.") from error
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise BadInput(f"{target} is not valid Python: {error}") from error

@@ -1,0 +1,124 @@
+"""Runs a selection of cases on a framework."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import TextIO
+
+from opcheck.core.case import Case
+from opcheck.core.errors import BadInput, Stopped
+from opcheck.core.expectation import Finding
+from opcheck.core.judge import digest, judge
+from opcheck.core.report import CaseResult, Report, Status
+from opcheck.core.selection import Selection
+from opcheck.gpu.device import DeviceError
+from opcheck.running.framework import Framework, ImportFailed, open_framework
+from opcheck.running.large.slab_session import Station, open_station
+from opcheck.running.launch import Launch
+from opcheck.running.sanitizer import tools_for
+from opcheck.suite import select, suite_version
+
+# An unfused op holds several tensors of its input's size, each perhaps widened.
+BYTES_PER_ELEMENT = 64
+
+
+def run_suite(
+    launch: Launch,
+    selection: Selection,
+    *,
+    log: TextIO | None = None,
+    on_result: Callable[[CaseResult], None] | None = None,
+    stop: threading.Event | None = None,
+) -> Report:
+    """Raises BadInput for a fault that is not the framework's, and Stopped soon after `stop` is set."""
+    if selection.repeats < 1:
+        raise BadInput("A case must be run at least once.")
+    started, cases, results = time.monotonic(), select(selection), []
+    report = Report(
+        target=launch.target,
+        device=launch.device,
+        mode=launch.mode,
+        suite=suite_version(),
+        selection=selection,
+    )
+    try:
+        with ExitStack() as stack:
+            tools = tools_for(launch)
+            station = stack.enter_context(open_station(launch, stop)) if selection.tier.in_slabs else None
+            window = station.window if station else None
+            frameworks = [
+                stack.enter_context(open_framework(launch, log, stop, window=window, tool=tool))
+                for tool in tools
+            ]
+            report = replace(
+                report, framework_version=frameworks[0].version, framework_path=frameworks[0].path
+            )
+            for case in cases:
+                results.append(
+                    _worst([_run_case(frameworks, case, station) for _ in range(selection.repeats)])
+                )
+                if on_result:
+                    on_result(results[-1])
+    except ImportFailed as failure:
+        report = replace(report, import_error=str(failure))
+    else:
+        report = replace(report, cases=tuple(results))
+    return replace(report, seconds=round(time.monotonic() - started, 3))
+
+
+def _run_case(frameworks: Sequence[Framework], case: Case, station: Station | None) -> CaseResult:
+    started = time.monotonic()
+    found = [_examine_large(each, case, station) if station else examine(each, case) for each in frameworks]
+    finding, bits = max(found, key=lambda pair: pair[0].status.severity)
+    seconds = round(time.monotonic() - started, 4)
+    return CaseResult(
+        case.id,
+        finding.status,
+        finding.message,
+        finding.mismatch,
+        bits,
+        seconds,
+        error_ratio=finding.error_ratio,
+        judged_on=finding.judged_on,
+    )
+
+
+def examine(framework: Framework, case: Case) -> tuple[Finding, str]:
+    """What was found, and the digest of the outputs if there were any."""
+    try:
+        needed = BYTES_PER_ELEMENT * sum(operand.blank.count for operand in case.operands())
+        if (limit := framework.launch.memory_limit) and needed > limit:
+            return Finding(
+                Status.SKIPPED, f"Needs about {needed >> 20} MiB, and the limit is {limit >> 20}"
+            ), ""
+        inputs = case.arrays()
+    except Exception as error:
+        return _our_fault(error), ""
+    outputs = framework.call(case, inputs)
+    if isinstance(outputs, Finding):
+        return outputs, ""
+    try:
+        return judge(case, inputs, outputs, framework.launch.mode), digest(outputs)
+    except Exception as error:
+        return _our_fault(error), ""
+
+
+def _examine_large(framework: Framework, case: Case, station: Station) -> tuple[Finding, str]:
+    """With no digest, which would take longer than the judging."""
+    try:
+        return station.examine(framework, case), ""
+    except (BadInput, DeviceError, ImportFailed, Stopped):
+        raise
+    except Exception as error:
+        return _our_fault(error), ""
+
+
+def _our_fault(error: Exception) -> Finding:
+    return Finding(Status.SKIPPED, f"opcheck failed, not the framework: {type(error).__name__}: {error}")
+
+
+def _worst(repeats: list[CaseResult]) -> CaseResult:
+    worst = max(repeats, key=lambda result: result.status.severity)
+    return replace(worst, outcomes=tuple(each.status for each in repeats)) if len(repeats) > 1 else worst

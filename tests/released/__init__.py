@@ -1,0 +1,1 @@
+"""What released main stored and offered, recorded at `8cc526f` by `record.py`."""
