@@ -76,7 +76,11 @@ def _names(body, prefix=""):
             )
         elif isinstance(node, ast.ClassDef) and not node.name.startswith("_"):
             is_dataclass = any("dataclass" in ast.unparse(each) for each in node.decorator_list)
-            fields = [each.target.id for each in node.body if isinstance(each, ast.AnnAssign)]
+            fields = [
+                each.target.id
+                for each in node.body
+                if isinstance(each, ast.AnnAssign) and "init=False" not in ast.unparse(each)
+            ]
             yield prefix + node.name, [fields, []] if is_dataclass and not node.bases else None
             methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
             yield from _names(methods, f"{node.name}.")
