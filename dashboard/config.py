@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_validator
 
 from dashboard.toml_lines import line_of, longest_dotted_key
-from dashboard.triage.config import Triage
+from dashboard.triage_config import Triage
 from opcheck.core.errors import BadInput
 from opcheck.core.selection import Tier
 from opcheck.targets import TARGETS

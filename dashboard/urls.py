@@ -1,6 +1,18 @@
 from django.urls import path
 
-from dashboard.views import actions, changes, pulls, repositories, runners, runs
+from dashboard.views import (
+    actions,
+    cases,
+    changes,
+    comparing,
+    ops,
+    pulls,
+    repositories,
+    runners,
+    runs,
+    searching,
+    trunk,
+)
 
 urlpatterns = [
     path("", repositories.repository_list, name="repositories"),
@@ -15,5 +27,20 @@ urlpatterns = [
     path("runners/", runners.runner_list, name="runners"),
     path("changes/<int:pk>/<slug:action>/", actions.act_on_change, name="act_on_change"),
     path("runs/<int:pk>/<slug:action>/", actions.act_on_run, name="act_on_run"),
+    path("runners/<int:pk>/<slug:action>/", actions.act_on_runner, name="act_on_runner"),
+    path("r/<str:name>/mutes/new/", actions.mute_case, name="mute_case"),
+    path("mutes/<int:pk>/unmute/", actions.unmute, name="unmute"),
+    path("bisections/from/<int:pk>/", actions.bisect, name="bisect"),
+    path("bisections/<int:pk>/cancel/", actions.cancel_bisection, name="cancel_bisection"),
+    path("search/", searching.search_page, name="search"),
+    path("r/<str:name>/overview/", trunk.overview_page, name="overview"),
+    path("r/<str:name>/grid/", trunk.grid_page, name="grid"),
+    path("r/<str:name>/flaky/", trunk.flaky_page, name="flaky"),
+    path("r/<str:name>/ops/", ops.op_list_page, name="ops"),
+    # An uploaded report may give its ops and cases names that no path can hold.
+    path("r/<str:name>/charts/", ops.op_charts, name="op_charts"),
+    path("r/<str:name>/case/", cases.case_page, name="case"),
+    path("r/<str:name>/case/repro.py", cases.case_script, name="case_script"),
+    path("r/<str:name>/compare/", comparing.compare_page, name="compare"),
     path("healthz", runners.healthz, name="healthz"),
 ]

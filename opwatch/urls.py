@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 
 from bot import rest
-from dashboard.api import api
+from dashboard.rest.api import api
 from dashboard.rest.auth import READER
 from dashboard.runner_api import api as runner_api
 from runner import protocol
@@ -13,7 +13,6 @@ urlpatterns = [
     path("", include("dashboard.urls")),
     path("", include("dashboard.access.urls")),
     path("", include("dashboard.coverage.urls")),
-    path("", include("dashboard.insights.urls")),
     path("", include("dashboard.lineage.urls")),
     path("", include("dashboard.splits.urls")),
     path("", include("dashboard.triage.urls")),

@@ -8,9 +8,9 @@ from django.db.models import Max
 
 from dashboard.coverage.lines import Lines
 from dashboard.coverage.models import LineReport
-from dashboard.coverage.points import Point
 from dashboard.coverage.snapshots import Square
 from dashboard.insights.queries.lanes import lanes_by_variant, own_standings, standings
+from dashboard.insights.queries.points import Point
 from dashboard.models import Change, Check
 from opcheck.core.report import Status
 

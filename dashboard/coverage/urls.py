@@ -1,10 +1,6 @@
 from django.urls import path
 
-from dashboard.api import api
-from dashboard.coverage.api import router
 from dashboard.coverage.views import changes, history, matrix, ops
-
-api.add_router("", router)
 
 urlpatterns = [
     path("r/<str:name>/coverage/", matrix.heat_map, name="coverage"),

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 from dashboard.lineage.archive import StoredArchive
 from dashboard.lineage.tracing import standing
 from dashboard.lineage.updating import catch_up
-from dashboard.views.base import visible_repository
+from dashboard.pages import visible_repository
 
 PAGE_SIZE = 50
 _TABS = {"backport_of": "Backports", "reverts": "Reverts", "relands": "Relands"}

@@ -7,7 +7,6 @@ from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
 from ninja.errors import HttpError
 
-from dashboard.coverage.api import Count
 from dashboard.coverage.heatmap import in_order
 from dashboard.coverage.matrix import QUESTIONS, Matrix
 from dashboard.coverage.snapshots import Kernel, Square
@@ -15,6 +14,7 @@ from dashboard.coverage.views.base import layers_at
 from dashboard.coverage.views.matrix import matching
 from dashboard.coverage.views.ops import origins
 from dashboard.rest.changes import Change
+from dashboard.rest.coverage_uploads import Count
 from dashboard.rest.fields import Typed, at
 from dashboard.rest.lookups import listed_changes, repository_named
 from dashboard.rest.paging import Page, Paging

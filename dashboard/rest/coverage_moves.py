@@ -5,11 +5,11 @@ from datetime import datetime
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
 
-from dashboard.coverage.api import Count
 from dashboard.coverage.assessing import as_row, assessment_of, scanner_for
 from dashboard.coverage.card import card_of
 from dashboard.coverage.trends import count_cells, history_of, trend
 from dashboard.coverage.views.base import point_named
+from dashboard.rest.coverage_uploads import Count
 from dashboard.rest.fields import Typed, at
 from dashboard.rest.lookups import branch_named, change_numbered, repository_named
 from dashboard.rest.paging import Page, Paging

@@ -6,8 +6,9 @@ from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
 from ninja.errors import HttpError
 
+from dashboard import searching
 from dashboard.coverage.views.base import point_named
-from dashboard.insights.queries import cases, comparing, flaky, grid, ops, overview, searching, series
+from dashboard.insights.queries import cases, comparing, flaky, grid, ops, overview, series
 from dashboard.models import Branch, Repository
 from dashboard.rest.fields import Typed
 from dashboard.rest.lookups import branch_named, repository_named

@@ -3,7 +3,6 @@ from django.urls import path
 from django.views.decorators.csrf import csrf_exempt
 from django.views.generic import RedirectView
 
-from dashboard.api import api
 from dashboard.rest import (
     account,
     actions,
@@ -12,6 +11,7 @@ from dashboard.rest import (
     checks,
     coverage,
     coverage_moves,
+    coverage_uploads,
     followups,
     insights,
     lineage,
@@ -23,6 +23,7 @@ from dashboard.rest import (
     splits,
     triage,
 )
+from dashboard.rest.api import api
 from dashboard.rest.auth import READER
 
 SUBJECTS = (
@@ -30,6 +31,7 @@ SUBJECTS = (
     coverage, coverage_moves, splits, mutes, bisections, actions, account,
 )  # fmt: skip
 
+api.add_router("", coverage_uploads.router)
 for subject in SUBJECTS:
     api.add_router("", subject.router, auth=READER)
 

@@ -11,7 +11,7 @@ from dashboard.insights.queries.findings import MovedCases, check_card
 from dashboard.insights.queries.refs import refs
 from dashboard.insights.queries.waiting import places_of
 from dashboard.models import Attempt, Change, Check, Commit, Diff, Repository, Run
-from dashboard.views.base import visible_repository
+from dashboard.pages import visible_repository
 from opcheck.core.verdict import Move, Verdict
 
 CASES_SHOWN = 5

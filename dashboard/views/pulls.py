@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_safe
 
 from dashboard.models import PullRequest
-from dashboard.views.base import visible_repository
+from dashboard.pages import visible_repository
 from opcheck.core.verdict import Verdict
 
 PAGE_SIZE = 50

@@ -10,7 +10,7 @@ from dashboard.insights.queries.listing import PAGE_SIZE, SIZES, listing
 from dashboard.insights.queries.overview import recent_changes
 from dashboard.insights.queries.refs import ChangeRef, refs_at
 from dashboard.models import Branch, Repository
-from dashboard.views.base import branch_page, number_in, render_branch
+from dashboard.pages import branch_page, number_in, render_branch
 from opcheck.core.verdict import Verdict
 
 

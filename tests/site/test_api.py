@@ -10,8 +10,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from dashboard.api import api
 from dashboard.models import Attempt, Diff, Repository
+from dashboard.rest.api import api
 from tests.dashboard.world import MISMATCH, SUM
 from tests.site.routes import all_routes
 from tests.site.stage import ODD_CASE, PRIVATE

@@ -9,8 +9,8 @@ from django.views.decorators.http import require_safe
 from changes.git import GitError
 from dashboard.coverage.matrix import Matrix
 from dashboard.coverage.observed import line_reports_at, lines_by_op, verified_at
-from dashboard.coverage.points import Point, find_point
 from dashboard.coverage.snapshots import snapshot_at
+from dashboard.insights.queries.points import Point, find_point
 from dashboard.models import Repository
 
 View = Callable[..., HttpResponse]

@@ -11,12 +11,12 @@ from django.utils.safestring import SafeString
 from dashboard.coverage.heatmap import HeatMap, Row, in_order
 from dashboard.coverage.matrix import LAYERS
 from dashboard.coverage.models import CellMove, TouchedOp
-from dashboard.coverage.points import Point
 from dashboard.coverage.snapshots import Kernel
 from dashboard.coverage.views.base import layers_at, repository_page
 from dashboard.insights.layouts import layout_of
 from dashboard.insights.packing import count_failing, worst_status
 from dashboard.insights.queries.lanes import lanes_by_variant
+from dashboard.insights.queries.points import Point
 from dashboard.insights.queries.refs import ChangeRef, refs_at
 from dashboard.models import Change, Repository
 from opcheck.registry.cells import Site

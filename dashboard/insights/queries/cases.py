@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from dashboard.coverage.points import Point
 from dashboard.insights.excerpts import StoredReport
 from dashboard.insights.layouts import layout_of
 from dashboard.insights.models import Lane, Reading
@@ -11,6 +10,7 @@ from dashboard.insights.queries import series
 from dashboard.insights.queries.culprits import Origin, onsets, origins
 from dashboard.insights.queries.lanes import lanes_by_variant, own_standings, standings
 from dashboard.insights.queries.mutes import Muting, mute_of, mutes_in_force
+from dashboard.insights.queries.points import Point
 from dashboard.insights.queries.refs import ChangeRef, refs_by_id
 from dashboard.insights.repro import command_for, log_about
 from dashboard.models import Attempt, Bisection, Branch, Check

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from dashboard.coverage.points import Point
 from dashboard.insights.packing import number_of
 from dashboard.insights.queries.culprits import Origin, onsets, origins
 from dashboard.insights.queries.lanes import Standing, lanes_by_variant, own_standings, standings
+from dashboard.insights.queries.points import Point
 from dashboard.insights.queries.refs import ChangeRef, refs_at, refs_by_id
 from dashboard.models import Check, Repository
 from opcheck.core.report import CaseResult

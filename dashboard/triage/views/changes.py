@@ -6,10 +6,10 @@ from django.views.decorators.http import require_POST, require_safe
 from changes.git import GitError
 from dashboard.access.audit import record
 from dashboard.models import Change
+from dashboard.pages import visible_repository
 from dashboard.triage import actions
 from dashboard.triage.briefs import brief_of, pull_with_finding
 from dashboard.triage.review_status import restate
-from dashboard.views.base import visible_repository
 
 
 @require_safe

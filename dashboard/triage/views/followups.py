@@ -8,9 +8,9 @@ from django.views.decorators.http import require_POST, require_safe
 
 from dashboard.access.audit import record
 from dashboard.models import PullRequest
+from dashboard.pages import visible_repository
 from dashboard.triage import actions
 from dashboard.triage.models import FollowUp
-from dashboard.views.base import visible_repository
 
 PAGE_SIZE = 30
 TABS = {

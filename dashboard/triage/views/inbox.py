@@ -8,10 +8,10 @@ from django.views.decorators.http import require_safe
 
 from changes.reviews.waiting import Party
 from dashboard.models import PullRequest, Repository
+from dashboard.pages import visible_repository
 from dashboard.triage.forms import AGES, InboxFilters
 from dashboard.triage.inbox import open_pulls
 from dashboard.triage.models import Facet
-from dashboard.views.base import visible_repository
 
 PAGE_SIZE = 30
 SUGGEST_FROM = 100

@@ -2,8 +2,9 @@
 
 from urllib.parse import quote
 
+from dashboard import searching
 from dashboard.insights.models import Word, WordMark
-from dashboard.insights.queries import listing, searching
+from dashboard.insights.queries import listing
 from dashboard.models import Branch, Repository
 from tests.dashboard.world import SUM, change_at
 

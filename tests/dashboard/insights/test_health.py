@@ -9,12 +9,12 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from dashboard import tasks
-from dashboard.coverage.points import find_point
 from dashboard.insights.models import Reading
 from dashboard.insights.queries.cases import case_story
 from dashboard.insights.queries.grid import grid
 from dashboard.insights.queries.health import health
 from dashboard.insights.queries.listing import listing
+from dashboard.insights.queries.points import find_point
 from dashboard.judging import requests
 from dashboard.models import Branch
 from tests.dashboard.insights.scene import MEAN

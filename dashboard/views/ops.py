@@ -5,7 +5,7 @@ from dashboard.insights.charts import error_chart, time_chart
 from dashboard.insights.queries.ops import LOOKBACK, op_history, op_list
 from dashboard.insights.queries.series import SPANS
 from dashboard.models import Branch
-from dashboard.views.base import branch_page, number_in, render_branch
+from dashboard.pages import branch_page, number_in, render_branch
 
 CASES_A_PAGE = 30
 

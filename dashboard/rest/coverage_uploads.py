@@ -8,9 +8,9 @@ from ninja.errors import HttpError
 from pydantic import StringConstraints
 
 from changes.coverage.reports import SIZE_LIMIT, ReportError, read_report
-from dashboard.api import UploadAuth, UploadRequest
 from dashboard.coverage.lines import Lines
 from dashboard.coverage.uploads import accept_lines
+from dashboard.rest.api import UploadAuth, UploadRequest
 
 UNMATCHED_SHOWN = 20
 

@@ -1,14 +1,14 @@
 from django.http import Http404, HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 
-from dashboard.coverage.points import find_point
 from dashboard.insights.charts import error_chart
 from dashboard.insights.queries.cases import CaseStory, case_story
+from dashboard.insights.queries.points import find_point
 from dashboard.insights.queries.series import SPANS
 from dashboard.insights.repro import script_for
-from dashboard.insights.views.ops import span_in
 from dashboard.models import Branch, Check
-from dashboard.views.base import branch_page, number_in, render_branch
+from dashboard.pages import branch_page, number_in, render_branch
+from dashboard.views.ops import span_in
 from opcheck.core.errors import BadInput
 
 

@@ -2,9 +2,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_safe
 
-from dashboard.insights.queries.searching import LONGEST_QUERY, search
 from dashboard.models import Repository
-from dashboard.views.base import number_in
+from dashboard.pages import number_in
+from dashboard.searching import LONGEST_QUERY, search
 
 
 @require_safe

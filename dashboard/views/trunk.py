@@ -7,9 +7,9 @@ from dashboard.insights.queries.flaky import RECENT, flakiness
 from dashboard.insights.queries.grid import Cell, Grid, GridRow, grid
 from dashboard.insights.queries.overview import overview
 from dashboard.models import Branch
+from dashboard.pages import branch_page, number_in, render_branch
 from dashboard.triage.inbox import needing_attention
 from dashboard.triage.models import FollowUp
-from dashboard.views.base import branch_page, number_in, render_branch
 from opcheck.core.verdict import Move, Verdict
 
 PULLS_SHOWN = 3

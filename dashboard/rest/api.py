@@ -1,4 +1,4 @@
-"""The API, with its errors and the route for a repository's own CI. `dashboard.rest` adds the others."""
+"""The API, with its errors and the route for a repository's own CI. `dashboard.rest.urls` adds the others."""
 
 from typing import Annotated
 

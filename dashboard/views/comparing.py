@@ -5,12 +5,12 @@ from typing import Any
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
-from dashboard.coverage.points import find_point, tags_of
 from dashboard.insights.queries.comparing import SPEED_FACTOR, difference
 from dashboard.insights.queries.overview import last_judged
+from dashboard.insights.queries.points import find_point, tags_of
 from dashboard.insights.queries.refs import refs_at
 from dashboard.models import Branch
-from dashboard.views.base import branch_page, render_branch
+from dashboard.pages import branch_page, render_branch
 
 CASES_A_PAGE = 50
 TAGS_OFFERED = 30
