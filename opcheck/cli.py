@@ -27,6 +27,10 @@ from opcheck.running.session import examine, run_suite
 from opcheck.suite import find, select
 from opcheck.targets import TARGETS
 
+# Each holds a framework in memory.
+MOST_DEFAULT_JOBS = 8
+CASES_A_JOB = 500
+
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -52,7 +56,8 @@ def _run(arguments: argparse.Namespace) -> int:
     selection = Selection(
         Tier(arguments.tier), arguments.keyword, seed=arguments.seed, ops=tuple(arguments.op)
     )
-    launch, total = _launch(arguments), len(select(selection))
+    launch, total = _launch(arguments), len(select(selection, arguments.ops))
+    jobs = _default_jobs(launch, total) if arguments.jobs is None else arguments.jobs
     with ExitStack() as stack:
         log = stack.enter_context(_create(arguments.log)) if arguments.log else None
         xml = stack.enter_context(_create(arguments.junit)) if arguments.junit else None
@@ -67,7 +72,7 @@ def _run(arguments: argparse.Namespace) -> int:
                 ops.add(result.op)
                 progress.update(task, advance=1, description=result.op)
 
-            report = run_suite(launch, selection, log=log, on_result=advance)
+            report = run_suite(launch, selection, log=log, on_result=advance, jobs=jobs)
         if xml:
             xml.write(junit.dumps(report))
     if report.import_error:
@@ -82,9 +87,15 @@ def _run(arguments: argparse.Namespace) -> int:
     return any(case.status.fails for case in report.cases)
 
 
+def _default_jobs(launch: Launch, cases: int) -> int:
+    """A GPU is one device, and a few cases do not pay for importing the framework again."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return max(min(cores, MOST_DEFAULT_JOBS, cases // CASES_A_JOB), 1) if launch.device == "cpu" else 1
+
+
 def _repro(arguments: argparse.Namespace) -> int:
     launch = _launch(arguments)
-    case = find(arguments.case, arguments.seed)
+    case = find(arguments.case, arguments.seed, arguments.ops)
     try:
         with open_framework(launch) as framework:
             finding, _ = examine(framework, case)
@@ -125,7 +136,7 @@ def _compare(arguments: argparse.Namespace) -> int:
 
 
 def _list(arguments: argparse.Namespace) -> int:
-    cases = select(Selection(Tier(arguments.tier), arguments.keyword, ops=tuple(arguments.op)))
+    cases = select(Selection(Tier(arguments.tier), arguments.keyword, ops=tuple(arguments.op)), arguments.ops)
     if arguments.json:
         print(json.dumps({"cases": [{"id": case.id, "shape": case.setup.shape} for case in cases]}))
     else:
@@ -148,6 +159,7 @@ def _launch(arguments: argparse.Namespace) -> Launch:
         cache=arguments.cache,
         case_timeout=arguments.timeout,
         sanitize=arguments.sanitize,
+        ops_file=arguments.ops,
     )
 
 
@@ -172,6 +184,9 @@ def _parser() -> Parser:
     output = Parser(add_help=False)
     output.add_argument("--json", action="store_true", help="print one JSON value")
 
+    own = Parser(add_help=False)
+    own.add_argument("--ops", type=Path, metavar="FILE", help="add the ops in this file's list OPS")
+
     cases = Parser(add_help=False)
     cases.add_argument("--tier", choices=[tier.value for tier in Tier], default="quick")
     cases.add_argument("-k", dest="keyword", default="", metavar="TEXT", help="cases whose id contains TEXT")
@@ -191,12 +206,17 @@ def _parser() -> Parser:
 
     parser = Parser(prog="opcheck", description="Holds a framework's operators against reference results.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    run = commands.add_parser("run", parents=[framework, cases, output], help="run the suite on a framework")
+    run = commands.add_parser(
+        "run", parents=[framework, cases, own, output], help="run the suite on a framework"
+    )
     run.add_argument("--log", type=Path, metavar="FILE", help="save the framework's output and tracebacks")
     run.add_argument("--junit", type=Path, metavar="FILE", help="save the report as JUnit XML")
     run.add_argument("--sanitize", action="store_true", help="run the framework under compute-sanitizer")
+    run.add_argument(
+        "--jobs", type=int, metavar="N", help="processes that share the cases (default: by the cores)"
+    )
     run.set_defaults(command=_run)
-    repro = commands.add_parser("repro", parents=[framework], help="write a script that shows a failure")
+    repro = commands.add_parser("repro", parents=[framework, own], help="write a script that shows a failure")
     repro.add_argument("case", metavar="CASE")
     repro.add_argument("-o", "--output", type=Path, metavar="FILE", help="standard output by default")
     repro.set_defaults(command=_repro, sanitize=False)
@@ -204,7 +224,9 @@ def _parser() -> Parser:
     judge.add_argument("base", type=Path, metavar="BASE.json")
     judge.add_argument("head", type=Path, metavar="HEAD.json")
     judge.set_defaults(command=_compare)
-    commands.add_parser("list", parents=[cases, output], help="show the cases").set_defaults(command=_list)
+    commands.add_parser("list", parents=[cases, own, output], help="show the cases").set_defaults(
+        command=_list
+    )
     gpu_commands.add_to(commands, output)
     return parser
 

@@ -25,12 +25,19 @@ def show_report(report: Report, console: Console) -> None:
     for status in statuses:
         table.add_column(status, str(totals[status]), justify="right", style=_style(status))
     for op, counts in by_op.items():
-        table.add_row(op, *(str(counts[status] or "") for status in statuses))
+        table.add_row(
+            f"{op} (inherited)" if op in report.inherited else op,
+            *(str(counts[status] or "") for status in statuses),
+        )
     console.print(table)
     failed = sum(count for status, count in totals.items() if status.fails)
     subject = f"{report.target} {report.framework_version}".strip()
     summary = f"{subject}, {report.device}, {report.mode}: {failed} of {len(report.cases)} cases fail"
     console.print(Text(f"{summary} ({report.seconds:.1f} s)"), soft_wrap=True)
+    if inherited := sum(by_op[op].total() for op in report.inherited):
+        console.print(
+            f"{inherited} of them are of inherited ops, and ran none of the library's code", highlight=False
+        )
     for gpu, count in report.judged_by_kernels.items():
         console.print(Text(f"The reference kernels judged {count} of them, on {gpu}"), soft_wrap=True)
 

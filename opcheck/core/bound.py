@@ -1,11 +1,11 @@
 """How far an output may be from the oracle's value. docs/numerics.md derives the constants."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from opcheck.core.dtypes import Array, DType, widen
+from opcheck.core.dtypes import Array, ElementType, type_of, widen, widen_exactly
 from opcheck.core.expectation import PASSED, Finding, Precision, check_form
 from opcheck.core.report import Mismatch, Status
 
@@ -26,7 +26,7 @@ class Close:
     scale: Array
     terms: int = 1
     optional: bool = False
-    dtypes: tuple[DType, ...] = ()
+    dtypes: tuple[ElementType, ...] = ()
 
     def slack(self, precision: Precision) -> Array:
         """The error of the arithmetic, which may also flush its own subnormals, as most GPU code does."""
@@ -42,7 +42,9 @@ class Close:
     def check(self, name: str, got: Array, precision: Precision) -> Finding:
         if misfit := check_form(name, got, self.value.shape, self.dtypes or precision.allowed):
             return misfit
-        dtype, got = DType(got.dtype.name), widen(got)
+        if np.iscomplexobj(got):
+            return _check_parts(self, name, got, precision)
+        dtype, got = type_of(got), widen(got)
         slack = self.slack(precision)
         ulp = dtype.ulp(np.abs(self.value) + slack)
         bound = ulp / 2 + slack
@@ -63,17 +65,21 @@ class Close:
 
 @dataclass(frozen=True)
 class Exact:
-    """The correctly rounded value, with ties to even and the sign of zero."""
+    """The correctly rounded value, with ties to even and the sign of zero. An integer wraps around."""
 
     value: Array
     optional: bool = False
-    dtypes: tuple[DType, ...] = ()
+    dtypes: tuple[ElementType, ...] = ()
     also: Array | None = None
 
     def check(self, name: str, got: Array, precision: Precision) -> Finding:
         if misfit := check_form(name, got, self.value.shape, self.dtypes or precision.allowed):
             return misfit
-        dtype, got = DType(got.dtype.name), widen(got)
+        if type_of(got).is_integer:
+            return Integers(type_of(got).round(self.value), (got.dtype.name,)).check(name, got, precision)
+        if np.iscomplexobj(got):
+            return _check_parts(self, name, got, precision)
+        dtype, got = type_of(got), widen(got)
         value = dtype.round(self.value)
         right = _identical(value, got)
         if self.also is not None:
@@ -96,10 +102,21 @@ class Integers:
     def check(self, name: str, got: Array, precision: Precision) -> Finding:
         if misfit := check_form(name, got, self.value.shape, self.dtypes):
             return misfit
-        value, got = widen(self.value), widen(got)
-        error = np.abs(got - value)
+        value, got = widen_exactly(np.asarray(self.value)), widen_exactly(got)
+        # Past 2⁵³, float64 would hide a difference.
+        error = np.maximum(np.abs(widen(got) - widen(value)), (got != value) & (value.dtype.kind != "f"))
         bound = np.broadcast_to(self.bound, value.shape)
         return _worst(Status.WRONG, name, value, got, error, bound) if (error > bound).any() else PASSED
+
+
+def _check_parts(whole: Close | Exact, name: str, got: Array, precision: Precision) -> Finding:
+    findings = []
+    for part in ("real", "imag"):
+        own = replace(whole, value=getattr(np.asarray(whole.value), part), dtypes=(type_of(got).part,))
+        found = own.check(f"{name}.{part}", getattr(got, part), precision)
+        test = found.test.replace("got[", f"got.{part}[")
+        findings.append(found if found.status is Status.PASS else replace(found, output=name, test=test))
+    return max(findings, key=lambda each: (each.status.severity, each.error_ratio or 0))
 
 
 def _largest_ratio(error: Array, bound: Array) -> float:
@@ -117,7 +134,7 @@ def _identical(value: Array, got: Array) -> Array:
     return np.asarray(same | (np.isnan(value) & np.isnan(got)))
 
 
-def _distance(value: Array, got: Array, dtype: DType) -> Array:
+def _distance(value: Array, got: Array, dtype: ElementType) -> Array:
     error = np.abs(got - value)
     if np.isfinite(error).all():
         return np.asarray(error)
@@ -151,8 +168,8 @@ def _worst(
         output=name,
         shape=value.shape,
         index=tuple(map(int, at)),
-        expected=float(value[at]),
-        got=float(got[at]),
+        expected=_number(value[at]),
+        got=_number(got[at]),
         error=float(error[at]),
         bound=float(bound[at]) if np.isfinite(value[at]) else 0.0,
         count=int(np.count_nonzero(off)),
@@ -171,8 +188,15 @@ def finding_of(status: Status, mismatch: Mismatch, among: str) -> Finding:
     return Finding(status, message, mismatch, name, _test(mismatch))
 
 
+def _number(element: Array) -> float:
+    """An int only where a float would be another number."""
+    return int(element) if element.dtype.kind == "i" and abs(int(element)) > 2**53 else float(element)
+
+
 def _shown(value: float) -> str:
     """Nine digits tell any two float32 apart, but not two sizes past 2³¹."""
+    if isinstance(value, int):
+        return str(value)
     return f"{value:.0f}" if 1e9 <= abs(value) < 1e12 else f"{value:.9g}"
 
 

@@ -7,13 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from opcheck.core.dtypes import BF16, Array, DType, Shape, widen
+from opcheck.core.dtypes import BOOL, COMPLEXES, UINT8, Array, ElementType, Shape, widen_exactly
 from opcheck.core.expectation import Expectation
 from opcheck.core.fills import Blank, Fill
+from opcheck.core.forms import shape_of
 from opcheck.core.op import Input, Op, Setup
 from opcheck.core.stream import Stream
+from opcheck.running.harness.arguments import first_output, grouped
+from opcheck.running.harness.wire import CARRIERS
 
 UPSTREAM = "upstream"
+# Ordinary values, about 1 in size, become integers that an int8 holds.
+INTEGER_SPREAD = 16
 
 
 @dataclass(frozen=True)
@@ -29,10 +34,22 @@ class Operand:
     def make(self) -> Array:
         with np.errstate(all="ignore"):
             values, stored = self.fill(self.blank), self.blank.stored
-            # Whether ml_dtypes rounds from float64 in one step or two depends on its version.
-            if stored is BF16 and values.dtype == np.float64:
-                values = stored.round(values)
+            if values.dtype == np.float64:
+                values = self._from_real(values)
             return values.astype(stored.numpy, copy=False).reshape(self.shape)
+
+    def _from_real(self, values: Array) -> Array:
+        blank, stored = self.blank, self.blank.stored
+        if stored in COMPLEXES:
+            return np.asarray(
+                values + 1j * self.fill(replace(blank, stream=Stream(blank.stream.key ^ 1 << 63)))
+            )
+        if stored is BOOL:
+            return values > 0.25
+        if stored.is_integer:
+            return np.asarray(np.rint((np.abs(values) if stored is UINT8 else values) * INTEGER_SPREAD))
+        # Whether ml_dtypes rounds from float64 in one step or two depends on its version.
+        return stored.round(values) if stored in CARRIERS else values
 
 
 @dataclass(frozen=True)
@@ -52,46 +69,66 @@ class Case:
         attributes = {**self.setup.attributes, **self.op.derive(self.setup)}
         if "seed" in attributes:
             attributes["seed"] = self._stream("seed").key % 2**31
+        for each in self.op.inputs:
+            if each.scalar and each.name not in self.setup.absent:
+                attributes[each.name] = self._input(each, each.name, ()).make().real.item()
         return attributes
 
     @property
     def differentiated(self) -> list[str]:
-        """The inputs whose gradients are asked for."""
-        left_out = self.setup.absent | self.setup.frozen
-        return [each.name for each in self.op.inputs if self.setup.backward and each.name not in left_out]
+        """The tensors whose gradients are asked for."""
+        setup = self.setup
+        return [
+            name
+            for each in (self.op.inputs if setup.backward else ())
+            if each.differentiable and each.name not in setup.frozen and each.stored(setup).is_differentiable
+            for name in each.tensors(setup)
+        ]
+
+    @property
+    def lists(self) -> list[str]:
+        """The inputs that are passed as lists of tensors."""
+        return [each.name for each in self.op.inputs if each.shapes and each.name not in self.setup.absent]
 
     def operands(self) -> list[Operand]:
         setup = self.setup
-        operands = [self._input(each) for each in self.op.inputs if each.name not in setup.absent]
+        operands = [
+            self._input(each, *tensor) for each in self.op.inputs for tensor in each.tensors(setup).items()
+        ]
         if setup.backward:
-            operands.append(self._operand(UPSTREAM, *self.op.output(setup), setup.upstream, setup.view))
+            shape, dtype = self.op.output(setup) if self.op.output else self._output_for(operands)
+            operands.append(self._operand(UPSTREAM, shape, dtype, setup.upstream, setup.view))
         return operands
 
     def arrays(self) -> dict[str, Array]:
         return {operand.name: operand.make() for operand in self.operands()}
 
     def expect(self, arrays: Mapping[str, Array]) -> Mapping[str, Expectation]:
-        """Ask the oracle. Gradients are named after their inputs, as `x.grad`."""
+        """Ask the oracle. Gradients are named after their inputs, as `x.grad` and `xs.0.grad`."""
         with np.errstate(all="ignore"):
-            inputs = dict.fromkeys(self.setup.absent) | {name: widen(each) for name, each in arrays.items()}
             if not (self.setup.backward and self.op.backward):
-                return self.op.forward(**inputs, **self.attributes)
-            gradients = self.op.backward(**inputs, **self.attributes)
+                return self.op.forward(**self._arguments(arrays))
+            gradients = self.op.backward(**self._arguments(arrays))
         # To autograd, no gradient is a way of saying zero.
         return {
             f"{name}.grad": replace(gradients[name], optional=not gradients[name].value.any())
             for name in self.differentiated
         }
 
-    def _input(self, declared: Input) -> Operand:
-        setup, shape = self.setup, declared.shape(self.setup)
-        if declared.parameter:
-            dtype = declared.dtype(setup) if declared.dtype else setup.parameter_dtype or setup.dtype
-            return self._operand(declared.name, shape, dtype, setup.weights, setup.view)
-        dtype = setup.data_dtype or (declared.dtype(setup) if declared.dtype else setup.dtype)
-        return self._operand(declared.name, shape, dtype, setup.values, setup.view)
+    def _arguments(self, arrays: Mapping[str, Array]) -> dict[str, Any]:
+        widened = {name: widen_exactly(each) for name, each in arrays.items()}
+        return dict.fromkeys(self.setup.absent) | grouped(widened, self.lists) | self.attributes
 
-    def _operand(self, name: str, shape: Shape, stored: DType, fill: Fill, view: str) -> Operand:
+    def _output_for(self, inputs: list[Operand]) -> tuple[Shape, ElementType]:
+        with np.errstate(all="ignore"):
+            outputs = self.op.forward(**self._arguments({each.name: each.make() for each in inputs}))
+        return shape_of(outputs[first_output(self.op.outputs)]), self.setup.dtype
+
+    def _input(self, declared: Input, name: str, shape: Shape) -> Operand:
+        setup = self.setup
+        return self._operand(name, shape, declared.stored(setup), declared.values(setup), setup.view)
+
+    def _operand(self, name: str, shape: Shape, stored: ElementType, fill: Fill, view: str) -> Operand:
         # A chain rule applied step by step squares what the forward pass held.
         degree = self.op.degree * (2 if self.setup.backward else 1)
         blank = Blank(self._stream(name), math.prod(shape), self.setup.dtype, stored, degree)

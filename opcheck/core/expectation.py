@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from opcheck.core.dtypes import Array, DType
+from opcheck.core.dtypes import Array, ElementType
 from opcheck.core.report import Mismatch, Status
 
 
@@ -30,9 +30,9 @@ class Precision:
     Under `autocast` the framework is asked to round its inputs to that narrowest type.
     """
 
-    allowed: tuple[DType, ...]
-    arithmetic: DType
-    narrowest: DType
+    allowed: tuple[ElementType, ...]
+    arithmetic: ElementType
+    narrowest: ElementType
     autocast: bool = False
 
 

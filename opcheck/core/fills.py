@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from opcheck.core.dtypes import F32, Array, DType
+from opcheck.core.dtypes import F32, Array, ElementType
 from opcheck.core.stream import Stream
 
 # Room for the longest row's sum between a term and the limit of the arithmetic.
@@ -22,8 +22,8 @@ class Blank:
 
     stream: Stream
     count: int
-    dtype: DType
-    stored: DType
+    dtype: ElementType
+    stored: ElementType
     degree: int
 
     def bell(self) -> Array:
@@ -122,7 +122,19 @@ def ties(blank: Blank) -> Array:
 
 
 def all_patterns(blank: Blank) -> Array:
-    return np.arange(blank.count).astype(np.uint16).view(blank.stored.numpy)
+    return np.arange(blank.count).astype(f"u{blank.stored.numpy.itemsize}").view(blank.stored.numpy)
+
+
+def extremes(blank: Blank) -> Array:
+    """Integers from the type's whole range, with both its ends. Few of an int64's fit a float64."""
+    limits = np.iinfo(blank.stored.numpy)
+    values = blank.stream.bits(blank.count).astype(blank.stored.numpy)
+    return _plant(blank, values, np.array([limits.min, limits.max, limits.max - 1], blank.stored.numpy))
+
+
+def below(limit: int) -> Fill:
+    """Integers from 0 up to `limit`, as indices and labels are."""
+    return lambda blank: (blank.stream.uniform(blank.count) * limit).astype(np.int64)
 
 
 def _root(value: float, degree: int) -> float:

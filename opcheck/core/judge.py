@@ -8,7 +8,7 @@ import numpy as np
 
 from opcheck.core.bound import Exact, Integers
 from opcheck.core.case import Case
-from opcheck.core.dtypes import BF16, F32, F64, Array, DType, widen
+from opcheck.core.dtypes import BF16, BY_NAME, F16, F32, F64, Array, type_of, widen_exactly
 from opcheck.core.expectation import PASSED, Finding, Precision
 from opcheck.core.op import Trait
 from opcheck.core.report import Status
@@ -51,11 +51,11 @@ def _findings(case: Case, inputs: Arrays, outputs: Arrays, mode: str) -> Iterato
 def precision_of(case: Case, inputs: Arrays, output: str, mode: str) -> Precision:
     setup = case.setup
     if setup.backward:
-        allowed = [DType(inputs[output.removesuffix(".grad")].dtype.name)]
+        allowed = [type_of(inputs[output.removesuffix(".grad")])]
     else:
         # With float32 weights some frameworks keep the input's type and others promote.
         allowed = [setup.dtype, setup.parameter_dtype or setup.dtype]
-    autocast = mode == "amp" and setup.dtype is not F64
+    autocast = mode == "amp" and setup.dtype in (F32, F16, BF16)
     lowered = autocast and setup.dtype is F32 and Trait.AUTOCASTS in case.op.traits
     narrowest = BF16 if lowered else setup.dtype
     if autocast and not setup.backward:
@@ -64,9 +64,8 @@ def precision_of(case: Case, inputs: Arrays, output: str, mode: str) -> Precisio
 
 
 def _same(name: str, got: Array, reference: Array, complaint: str) -> Finding:
-    if reference.dtype.name in list(DType):
-        dtype = DType(reference.dtype.name)
-        finding = Exact(widen(reference)).check(name, got, Precision((dtype,), dtype, dtype))
+    if dtype := BY_NAME.get(reference.dtype.name):
+        finding = Exact(widen_exactly(reference)).check(name, got, Precision((dtype,), dtype, dtype))
     else:
         finding = Integers(reference, (reference.dtype.name,)).check(name, got, Precision((), F64, F64))
     return finding if finding is PASSED else replace(finding, message=f"{complaint}: {finding.message}")

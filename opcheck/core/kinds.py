@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from opcheck.core import fills
-from opcheck.core.dtypes import BF16, F16, F32, DType
+from opcheck.core.dtypes import ALL_TYPES, BF16, F16, F32, FLOAT8S, FLOATS, INTEGERS, ElementType
 from opcheck.core.op import Change, Op, Trait, change
 
-EVERY = tuple(DType)
+EVERY = FLOATS
 NARROW = (F16, BF16)
 
 # Around 128-bit vectors, waves of 32 and 64, and blocks; then the hidden sizes of real models.
@@ -40,16 +40,16 @@ class Kind:
     name: str
     facet: Facet | None
     change: Change
-    quick: tuple[DType, ...] = (F32,)
-    quick_backward: tuple[DType, ...] = (F32,)
-    dtypes: tuple[DType, ...] = EVERY
+    quick: tuple[ElementType, ...] = (F32,)
+    quick_backward: tuple[ElementType, ...] = (F32,)
+    dtypes: tuple[ElementType, ...] = ALL_TYPES
     forward: bool = True
     backward: bool = True
 
 
 def kinds_of(op: Op) -> list[Kind]:
     return [
-        Kind("basic", None, change(), EVERY, EVERY),
+        Kind("basic", None, change(), ALL_TYPES, ALL_TYPES),
         *_shapes(op),
         *_widths(op),
         *_reductions(op),
@@ -58,7 +58,10 @@ def kinds_of(op: Op) -> list[Kind]:
         *_operands(op),
         Kind("twice", Facet.CALL, change(twice=True)),
         # Last, so that no other kind puts back an input that these leave out.
-        *(Kind(name, Facet.VARIANT, variant, EVERY, EVERY) for name, variant in op.main_variants.items()),
+        *(
+            Kind(name, Facet.VARIANT, variant, ALL_TYPES, ALL_TYPES)
+            for name, variant in op.main_variants.items()
+        ),
     ]
 
 
@@ -90,7 +93,7 @@ def _reductions(op: Op) -> Iterator[Kind]:
         return
     yield Kind("long-row", None, change(shape=op.arrange(1, 2**16 + 3)), (F32, F16), ())
     tail = change(shape=op.arrange(1, 2**16 + 3), values=fills.heavy_tail)
-    yield Kind("heavy-tail", None, tail, backward=False)
+    yield Kind("heavy-tail", None, tail, dtypes=FLOATS, backward=False)
     yield Kind("row-of-1m", None, change(shape=op.arrange(1, 2**20)), (), ())
     if not any(each.parameter for each in op.inputs) and len(op.inputs) == 1:
         yield Kind("row-of-16m", None, change(shape=op.arrange(1, 2**24)), (), (), backward=False)
@@ -110,8 +113,10 @@ def _variants(op: Op) -> Iterator[Kind]:
 
 
 def _values(op: Op) -> Iterator[Kind]:
-    def kind(name: str, fill: fills.Fill, quick: tuple[DType, ...], backward: bool = True) -> Kind:
-        return Kind(name, Facet.VALUES, change(values=fill), quick, backward=backward and op.degree > 0)
+    def kind(name: str, fill: fills.Fill, quick: tuple[ElementType, ...], backward: bool = True) -> Kind:
+        return Kind(
+            name, Facet.VALUES, change(values=fill), quick, dtypes=FLOATS, backward=backward and op.degree > 0
+        )
 
     if Trait.READS_VALUES not in op.traits:
         return
@@ -122,15 +127,17 @@ def _values(op: Op) -> Iterator[Kind]:
     yield kind("subnormal", fills.subnormal, (F32, F16), backward=False)
     yield kind("huge", fills.huge, (F32, *NARROW))
     yield kind("tiny", fills.tiny, (F32,))
+    yield Kind("extremes", Facet.VALUES, change(values=fills.extremes), INTEGERS, dtypes=INTEGERS)
     if Trait.ROUNDS in op.traits:
         yield kind("ties", fills.ties, (F32, *NARROW), backward=False)
     if Trait.CENTRES in op.traits:
         yield kind("large-mean", fills.large_mean, (F32, BF16))
         yield kind("small-variance", fills.small_variance, (F32,))
     if Trait.UNARY in op.traits:
-        for dtype in NARROW:
-            patterns = change(shape=(256, 256), values=fills.all_patterns, data_dtype=dtype)
-            yield Kind("all-patterns", None, patterns, NARROW, dtypes=(dtype,), backward=False)
+        for dtype in (*NARROW, *FLOAT8S):
+            side = 16**dtype.numpy.itemsize
+            patterns = change(shape=(side, side), values=fills.all_patterns, data_dtype=dtype)
+            yield Kind("all-patterns", None, patterns, (dtype,), dtypes=(dtype,), backward=False)
 
 
 def _operands(op: Op) -> Iterator[Kind]:
@@ -144,7 +151,9 @@ def _operands(op: Op) -> Iterator[Kind]:
         yield Kind(f"no-{name}".replace("_", "-"), Facet.OPERANDS, change(absent=frozenset({name})))
     if len(optional) > 1:
         yield Kind("no-optional-inputs", Facet.OPERANDS, change(absent=frozenset(optional)))
-    for each in op.inputs if len(op.inputs) > 1 else ():
+    fixed = [each for each in op.inputs if isinstance(each.dtype, ElementType) and each.dtype.is_integer]
+    varied = [each for each in op.inputs if each.differentiable and not each.scalar and each not in fixed]
+    for each in varied if len(varied) > 1 else ():
         name = f"frozen-{each.name}".replace("_", "-")
         yield Kind(name, Facet.OPERANDS, change(frozen=frozenset({each.name})), forward=False)
     if any(each.parameter for each in op.inputs):

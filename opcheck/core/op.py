@@ -1,17 +1,21 @@
 """The declaration of an op, from which all its cases are generated."""
 
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
 from typing import Any
 
 from opcheck.core import fills
 from opcheck.core.bound import Close, Exact
-from opcheck.core.dtypes import DType, Shape
+from opcheck.core.dtypes import FLOATS, ElementType, Shape
 from opcheck.core.expectation import Expectation
 from opcheck.core.fills import Fill
+from opcheck.targets import TARGETS
 
 Attributes = Mapping[str, Any]
+Binding = str | Callable[..., Any]
+"""A dotted name, which gets the arguments in order; an expression of them; or a function of them."""
 
 
 @dataclass(frozen=True)
@@ -22,14 +26,14 @@ class Setup:
     `attributes` are not passed to the op. `frozen` inputs need no gradient.
     """
 
-    dtype: DType
+    dtype: ElementType
     backward: bool
     shape: Shape
     values: Fill
     attributes: Attributes
     hints: Attributes = field(default_factory=dict)
-    data_dtype: DType | None = None
-    parameter_dtype: DType | None = None
+    data_dtype: ElementType | None = None
+    parameter_dtype: ElementType | None = None
     weights: Fill = fills.ordinary
     upstream: Fill = fills.ordinary
     view: str = ""
@@ -59,13 +63,56 @@ def without(*names: str) -> Change:
 
 @dataclass(frozen=True)
 class Input:
-    """A `parameter` is learned: it keeps ordinary values whatever the data holds, and may be float32."""
+    """A tensor in the type under test, with the case's values, unless it says otherwise.
+
+    A `parameter` is learned: it keeps ordinary values whatever the data holds, and may be float32. `fill`
+    gives an input values of its own, and `below` makes it indices under that limit. With `shapes` it is a
+    list of tensors, and as a `scalar` it is a Python number. Integers and scalars get no gradient.
+    """
 
     name: str
     shape: Callable[[Setup], Shape] = lambda setup: setup.shape
     parameter: bool = False
     optional: bool = False
-    dtype: Callable[[Setup], DType] | None = None
+    dtype: Callable[[Setup], ElementType] | ElementType | None = None
+    fill: Fill | None = None
+    below: Callable[[Setup], int] | None = None
+    differentiable: bool = True
+    shapes: Callable[[Setup], Sequence[Shape]] | None = None
+    scalar: bool = False
+
+    def __post_init__(self) -> None:
+        _require_identifier(self.name, "an input's")
+        if not callable(self.shape):
+            raise TypeError(f"the shape of {self.name} must be a function of the setup")
+        if not (self.dtype is None or callable(self.dtype) or isinstance(self.dtype, ElementType)):
+            raise TypeError(
+                f"the dtype of {self.name} must be a type such as INT64, or a function of the setup"
+            )
+
+    def stored(self, setup: Setup) -> ElementType:
+        own = self.dtype(setup) if callable(self.dtype) else self.dtype
+        if self.parameter:
+            return own or setup.parameter_dtype or setup.dtype
+        return own if isinstance(self.dtype, ElementType) and own else setup.data_dtype or own or setup.dtype
+
+    def values(self, setup: Setup) -> Fill:
+        if self.below:
+            return fills.below(self.below(setup))
+        if self.fill or self.parameter:
+            return self.fill or setup.weights
+        # NaNs, ties and extremes are made for the type under test, or for another float.
+        stored = self.stored(setup)
+        follows = stored is setup.dtype or (stored in FLOATS and setup.dtype in FLOATS)
+        return setup.values if follows else fills.ordinary
+
+    def tensors(self, setup: Setup) -> dict[str, Shape]:
+        """The shape of each, by its name. Those of a list are numbered, as `xs.0`."""
+        if self.scalar or self.name in setup.absent:
+            return {}
+        if self.shapes:
+            return {f"{self.name}.{at}": shape for at, shape in enumerate(self.shapes(setup))}
+        return {self.name: self.shape(setup)}
 
 
 class Trait(Flag):
@@ -82,12 +129,15 @@ class Trait(Flag):
 
 @dataclass(frozen=True)
 class Op:
-    """The oracles take the inputs in float64 and the attributes by name; `backward` also takes `upstream`.
+    """The oracles take the widened inputs and the attributes by name; `backward` also takes `upstream`.
 
     `variants` are the op's own kinds of case. `rare_variants` run only in the full tier, and `main_variants`,
     the forms that models call, in every type and direction. `derive` adds attributes that follow from the
     setup. `arrange` lays out a number of rows of some width, `accepts` says whether a setup is a valid call,
-    and `output` gives the shape and type of the upstream gradient.
+    and `output` gives the shape and type of the upstream gradient; with None, the forward oracle is asked.
+
+    It is tested in `dtypes`. `outputs` names what a framework returns as a tuple, and "out.*" a list of any
+    length; gradients are those of the first. `bindings` say how each built-in target calls it.
     """
 
     name: str
@@ -104,5 +154,31 @@ class Op:
     derive: Callable[[Setup], Attributes] = lambda setup: {}
     arrange: Callable[[int, int], Shape] = lambda rows, width: (rows, width)
     accepts: Callable[[Setup], bool] = lambda setup: True
-    output: Callable[[Setup], tuple[Shape, DType]] = lambda setup: (setup.shape, setup.dtype)
+    output: Callable[[Setup], tuple[Shape, ElementType]] | None = lambda setup: (setup.shape, setup.dtype)
     main_variants: Mapping[str, Change] = field(default_factory=dict)
+    dtypes: tuple[ElementType, ...] = FLOATS
+    outputs: tuple[str, ...] = ("out",)
+    bindings: Mapping[str, Binding] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        _require_identifier(self.name, "an op's")
+        if not (
+            isinstance(self.inputs, tuple | list) and all(isinstance(each, Input) for each in self.inputs)
+        ):
+            raise TypeError(f"the inputs of {self.name} must be a tuple of Input")
+        if not (self.dtypes and all(isinstance(each, ElementType) for each in self.dtypes)):
+            raise TypeError(f"the dtypes of {self.name} must be types: F32, INT64 and the like")
+        if unknown := set(self.bindings) - set(TARGETS):
+            raise ValueError(f"{min(unknown)!r} is no built-in target; its adapter needs op_{self.name}()")
+        for name in (*self.variants, *self.rare_variants, *self.main_variants):
+            if not re.fullmatch(r"[\w.=-]{1,60}", name, re.ASCII):
+                raise ValueError(f"a variant's name takes ASCII letters, digits and . = _ -, unlike {name!r}")
+
+    def setup(self, dtype: ElementType, backward: bool = False) -> Setup:
+        """That of its case `basic`."""
+        return Setup(dtype, backward, self.shape, self.values, self.attributes)
+
+
+def _require_identifier(name: str, whose: str) -> None:
+    if not re.fullmatch(r"[A-Za-z_]\w{0,59}", name, re.ASCII):
+        raise ValueError(f"{whose} name takes ASCII letters, digits and _, unlike {name!r}")

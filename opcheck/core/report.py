@@ -84,6 +84,8 @@ class Report:
     framework_version: str = ""
     framework_path: str = ""
     seconds: float = 0.0
+    inherited: tuple[str, ...] = ()
+    """The ops that ran an extended target's own code, and none of the library under test."""
 
     @property
     def judged_by_kernels(self) -> dict[str, int]:

@@ -3,9 +3,11 @@
 from typing import Any
 
 from opcheck.core.case import Case
-from opcheck.core.dtypes import DType
-from opcheck.core.op import Op, Setup, change
+from opcheck.core.dtypes import ElementType
+from opcheck.core.op import Op, change
 
 
-def tailored(op: Op, name: str, dtype: DType, backward: bool = False, seed: int = 0, **changes: Any) -> Case:
-    return Case(op, name, change(**changes)(Setup(dtype, backward, op.shape, op.values, op.attributes)), seed)
+def tailored(
+    op: Op, name: str, dtype: ElementType, backward: bool = False, seed: int = 0, **changes: Any
+) -> Case:
+    return Case(op, name, change(**changes)(op.setup(dtype, backward)), seed)

@@ -7,7 +7,7 @@ import numpy as np
 
 from opcheck.core import fills
 from opcheck.core.case import Operand
-from opcheck.core.dtypes import DType
+from opcheck.core.dtypes import ElementType
 from opcheck.gpu import grids
 from opcheck.gpu.catalogue import kernel
 from opcheck.gpu.program import Buffer, Program
@@ -25,7 +25,7 @@ class Recipe(NamedTuple):
 
 
 # The fills whose elements depend on nothing but their index, so that any part can be made alone.
-RECIPES: dict[fills.Fill, Callable[[DType], Recipe]] = {
+RECIPES: dict[fills.Fill, Callable[[ElementType], Recipe]] = {
     fills.ordinary: lambda dtype: Recipe(BELL, 1, 0.25),
     fills.ones: lambda dtype: Recipe(UNIFORM, 0, 1),
     fills.zeros: lambda dtype: Recipe(UNIFORM, 0),

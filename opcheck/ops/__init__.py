@@ -1,47 +1,36 @@
-"""Every op of the suite."""
+"""Every op of the suite: each Op, or tuple of them, that a module of this package has under a public name."""
 
-from opcheck.ops.arithmetic import ADD, MULTIPLY
-from opcheck.ops.cast import CAST
-from opcheck.ops.comparisons import COMPARISONS
-from opcheck.ops.concat import CONCAT
-from opcheck.ops.dropout_norm import FUSED_BIAS_DROPOUT_RESIDUAL_LAYER_NORM
-from opcheck.ops.exponentials import EXP, EXPM1
-from opcheck.ops.full import FULL, FULL_BATCH_SIZE_LIKE
-from opcheck.ops.fused_norms import FUSED_LAYER_NORM, FUSED_RMS_NORM
-from opcheck.ops.group_norm import GROUP_NORM
-from opcheck.ops.layer_norm import LAYER_NORM
-from opcheck.ops.logit import LOGIT
-from opcheck.ops.matmul import MATMUL
-from opcheck.ops.reductions import MEAN, SUM
-from opcheck.ops.rms_norm import RMS_NORM
-from opcheck.ops.sampling import GAUSSIAN, UNIFORM
-from opcheck.ops.shape import SHAPE
-from opcheck.ops.softmax import SOFTMAX
-from opcheck.ops.squared_l2_norm import SQUARED_L2_NORM
+import importlib
+import pkgutil
+from collections.abc import Iterator
 
-OPS = (
-    LAYER_NORM,
-    RMS_NORM,
-    GROUP_NORM,
-    FUSED_LAYER_NORM,
-    FUSED_RMS_NORM,
-    FUSED_BIAS_DROPOUT_RESIDUAL_LAYER_NORM,
-    CAST,
-    FULL,
-    FULL_BATCH_SIZE_LIKE,
-    SHAPE,
-    EXP,
-    EXPM1,
-    LOGIT,
-    *COMPARISONS,
-    SQUARED_L2_NORM,
-    SUM,
-    MEAN,
-    SOFTMAX,
-    MATMUL,
-    CONCAT,
-    ADD,
-    MULTIPLY,
-    UNIFORM,
-    GAUSSIAN,
-)
+from opcheck.core.op import Op
+
+# These run first, in this order, and the other families by name.
+_LEADING = (
+    "layer_norm", "rms_norm", "group_norm", "fused_norms", "dropout_norm", "cast", "full", "shape",
+    "exponentials", "logit", "comparisons", "squared_l2_norm", "reductions", "softmax", "matmul", "concat",
+    "arithmetic", "sampling",
+)  # fmt: skip
+
+
+def _entries() -> Iterator[tuple[Op, str, str]]:
+    for family in dict.fromkeys([*_LEADING, *(each.name for each in pkgutil.iter_modules(__path__))]):
+        for name, value in vars(importlib.import_module(f"{__name__}.{family}")).items():
+            for op in value if isinstance(value, tuple | list) else [value]:
+                if isinstance(op, Op) and not name.startswith("_"):
+                    globals().setdefault(name, value)
+                    yield op, family, name
+
+
+def _declared() -> dict[str, tuple[Op, str, str]]:
+    found: dict[str, tuple[Op, str, str]] = {}
+    for op, family, name in _entries():
+        if found.setdefault(op.name, (op, family, name))[0] is not op:
+            raise ValueError(f"{family}.py and {found[op.name][1]}.py each declare an op {op.name}")
+    return found
+
+
+ENTRIES = _declared()
+"""By the op's name: the op, a module that has it, and its name there."""
+OPS = tuple(op for op, _, _ in ENTRIES.values())

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from opcheck.core.bound import Exact
-from opcheck.core.dtypes import F32, F64, Array, DType
+from opcheck.core.dtypes import F32, F64, Array, DType, ElementType
 from opcheck.core.op import Change, Input, Op, Setup, Trait, change
 
 
@@ -11,11 +11,11 @@ def partner(setup: Setup) -> DType:
     return DType(setup.hints.get("partner", F64 if setup.dtype is F32 else F32))
 
 
-def source(setup: Setup) -> DType:
+def source(setup: Setup) -> ElementType:
     return setup.data_dtype or partner(setup)
 
 
-def destination(setup: Setup) -> DType:
+def destination(setup: Setup) -> ElementType:
     return partner(setup) if source(setup) is setup.dtype else setup.dtype
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from opcheck.core import fills
 from opcheck.core.bound import Close
-from opcheck.core.dtypes import Array, DType, Shape
+from opcheck.core.dtypes import Array, ElementType, Shape
 from opcheck.core.op import Attributes, Input, Op, Setup, Trait, change
 
 
@@ -31,7 +31,7 @@ def axis_of(setup: Setup) -> Attributes:
     return {"axis": setup.attributes["axis"] if setup.shape else None}
 
 
-def output(setup: Setup) -> tuple[Shape, DType]:
+def output(setup: Setup) -> tuple[Shape, ElementType]:
     axis, rank = axis_of(setup)["axis"], len(setup.shape)
     reduced = range(rank) if axis is None else (axis % rank,)
     if setup.attributes["keepdim"]:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import decode_source
 from pathlib import Path
@@ -15,14 +16,28 @@ REQUIRED = ("to_tensor", "to_numpy")
 
 @dataclass(frozen=True)
 class Adapter:
-    """`sources` run in one namespace, that of the built-in target that a file extends first."""
+    """`sources` run in one namespace, that of the built-in target that a file extends first.
+
+    A built-in target's source ends with the ops' bindings. Unless a file `inherits_ops`, those are dropped.
+    """
 
     sources: tuple[str, ...]
     packages: tuple[str, ...]
     modes: tuple[str, ...]
+    inherits_ops: bool = True
+    runs_oracles: bool = False
 
 
-def find_adapter(target: str) -> Adapter:
+def find_adapter(target: str, ops_file: Path | None = None) -> Adapter:
+    # Late, as the ops load NumPy.
+    from opcheck.op_files import ops_with
+    from opcheck.running.bindings import source_of_bindings
+
+    ops = ops_with(ops_file)
+    return read_adapter(target, lambda built_in: source_of_bindings(ops, built_in))
+
+
+def read_adapter(target: str, bindings: Callable[[str], str] = lambda built_in: "") -> Adapter:
     source, tree = _read(target)
     declared = {
         name.id: node.value
@@ -40,19 +55,24 @@ def find_adapter(target: str) -> Adapter:
             raise BadInput(f"{target}: {constant} must be written out as a name in quotes.")
         return tuple(map(str, values))
 
-    if extends := names("EXTENDS"):
-        if extends[0] not in targets.TARGETS:
-            raise BadInput(f"{target}: EXTENDS must be one of {', '.join(targets.TARGETS)}.")
-        base = find_adapter(extends[0])
-        return Adapter(
-            (*base.sources, source), base.packages + names("FRAMEWORK"), names("MODES") or base.modes
-        )
+    if names("EXTENDS") and names("TENSORS_FROM"):
+        raise BadInput(f"{target} has both EXTENDS and TENSORS_FROM: keep one.")
+    for constant in ("EXTENDS", "TENSORS_FROM"):
+        if extends := names(constant):
+            if extends[0] not in targets.TARGETS:
+                raise BadInput(f"{target}: {constant} must be one of {', '.join(targets.TARGETS)}.")
+            base = read_adapter(extends[0], bindings)
+            packages, modes = base.packages + names("FRAMEWORK"), names("MODES") or base.modes
+            return Adapter((*base.sources, source), packages, modes, constant == "EXTENDS", base.runs_oracles)
     if not names("FRAMEWORK"):
         raise BadInput(f'{target} does not name the package under test: add FRAMEWORK = "its_name".')
     defined = {*declared, *(node.name for node in tree.body if isinstance(node, ast.FunctionDef))}
     if missing := [name for name in REQUIRED if name not in defined]:
         raise BadInput(f"{target} does not define {missing[0]}().")
-    return Adapter((source,), names("FRAMEWORK"), names("MODES") or ("eager",))
+    source += bindings(target) if target in targets.TARGETS else ""
+    return Adapter(
+        (source,), names("FRAMEWORK"), names("MODES") or ("eager",), runs_oracles=target == "numpy"
+    )
 
 
 def _read(target: str) -> tuple[str, ast.Module]:

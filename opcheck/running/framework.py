@@ -11,12 +11,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
+import opcheck
 from opcheck.core.case import Case
 from opcheck.core.dtypes import Array
 from opcheck.core.errors import BadInput
 from opcheck.core.expectation import Finding
 from opcheck.core.judge import Arrays
 from opcheck.core.report import Status
+from opcheck.op_files import ops_with
 from opcheck.running import harness
 from opcheck.running.adapter import find_adapter
 from opcheck.running.child import Child, Log, Lost
@@ -25,6 +27,7 @@ from opcheck.running.sanitizer import NO_POOLING, SLOWDOWN, Sanitizer
 from opcheck.running.window import Window
 
 HARNESS = "_opcheck_harness"
+ENTRIES = "entries"
 # A short limit on a case must not make a slow import look like a hang.
 MIN_IMPORT_SECONDS = 10
 RAISED = (Status.ERROR, Status.UNSUPPORTED, Status.SKIPPED)
@@ -71,6 +74,8 @@ class Framework:
         self.command = [*launch.sandbox, *wrapper, *_stage(launch, folder, window)]
         self.child: Child | None = None
         self.version = self.path = ""
+        self.lacks: tuple[str, ...] = ()
+        self.inherited: tuple[str, ...] = ()
 
     def start(self) -> Child:
         self.log.tail = ""
@@ -94,9 +99,14 @@ class Framework:
             raise ImportFailed(_text(hello["import_error"]))
         self.version = _text(hello.get("version", ""))
         self.path = _text(hello.get("path", ""))
+        self.lacks, self.inherited = (self._ops_among(hello.get(key)) for key in ("lacks", "inherited"))
         if self.sanitizer:
             self.sanitizer.forget()
         return child
+
+    def _ops_among(self, names: object) -> tuple[str, ...]:
+        known = (op.name for op in ops_with(self.launch.ops_file))
+        return tuple(name for name in known if isinstance(names, list) and name in names)
 
     def call(self, case: Case, inputs: Arrays) -> dict[str, Array] | Finding:
         """The op's outputs, or why there are none."""
@@ -190,6 +200,8 @@ def request(case: Case) -> dict[str, Any]:
         "attributes": case.attributes,
         "views": {operand.name: operand.view for operand in case.operands()},
         "absent": sorted(case.setup.absent),
+        "lists": case.lists,
+        "outputs": case.op.outputs,
         "differentiated": case.differentiated,
         "twice": case.setup.twice,
         "reread": case.setup.reread,
@@ -198,7 +210,7 @@ def request(case: Case) -> dict[str, Any]:
 
 def _stage(launch: Launch, folder: Path, window: Window | None) -> list[str]:
     """Copy the harness and the adapter into `folder`, and return the command that runs them."""
-    adapter = find_adapter(launch.target)
+    adapter = find_adapter(launch.target, launch.ops_file)
     if launch.mode not in adapter.modes:
         raise BadInput(f"{launch.target} has no mode {launch.mode!r}, only {', '.join(adapter.modes)}.")
     if not (python := shutil.which(launch.python, path=environment(launch, folder).get("PATH"))):
@@ -208,13 +220,17 @@ def _stage(launch: Launch, folder: Path, window: Window | None) -> list[str]:
     shutil.copytree(
         Path(harness.__file__).parent, folder / HARNESS, ignore=shutil.ignore_patterns("__pycache__")
     )
+    if adapter.runs_oracles:
+        _copy_entries(launch, folder / ENTRIES)
     for name in ("home", "tmp"):
         (folder / name).mkdir()
     copies = [folder / f"adapter-{number}.py" for number in range(len(adapter.sources))]
     for copy, source in zip(copies, adapter.sources, strict=True):
         copy.write_text(source, encoding="utf-8")
     settings = {
-        "paths": [str(path.absolute()) for path in launch.paths],
+        "paths": [str(path.absolute()) for path in (*launch.paths, *folder.glob(ENTRIES))],
+        "ops": [op.name for op in ops_with(launch.ops_file)],
+        "inherits_ops": adapter.inherits_ops,
         "packages": adapter.packages,
         "adapters": [str(copy) for copy in copies],
         "device": launch.device,
@@ -224,6 +240,14 @@ def _stage(launch: Launch, folder: Path, window: Window | None) -> list[str]:
     }
     # -B: bytecode left in a checkout could be taken for that of the next commit.
     return [str(Path(python).absolute()), "-B", "-u", "-m", HARNESS, json.dumps(settings)]
+
+
+def _copy_entries(launch: Launch, into: Path) -> None:
+    """For the NumPy target, which alone imports opcheck. Without its harness, the copy is not hidden."""
+    left_out = shutil.ignore_patterns("__pycache__", "isolation.py", "kernels", "registry", "sample")
+    shutil.copytree(Path(opcheck.__file__).parent, into / "opcheck", ignore=left_out)
+    if launch.ops_file:
+        shutil.copy(launch.ops_file, into / "users_ops.py")
 
 
 def _text(value: object) -> str:

@@ -2,9 +2,10 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass, replace
 from typing import TextIO
 
 from opcheck.core.case import Case
@@ -14,9 +15,11 @@ from opcheck.core.judge import digest, judge
 from opcheck.core.report import CaseResult, Report, Status
 from opcheck.core.selection import Selection
 from opcheck.gpu.device import DeviceError
+from opcheck.op_files import mistake
 from opcheck.running.framework import Framework, ImportFailed, open_framework
 from opcheck.running.large.slab_session import Station, open_station
 from opcheck.running.launch import Launch
+from opcheck.running.pool import Loaded, Pool, batches, open_pool
 from opcheck.running.sanitizer import tools_for
 from opcheck.suite import select, suite_version
 
@@ -31,11 +34,17 @@ def run_suite(
     log: TextIO | None = None,
     on_result: Callable[[CaseResult], None] | None = None,
     stop: threading.Event | None = None,
+    jobs: int = 1,
 ) -> Report:
-    """Raises BadInput for a fault that is not the framework's, and Stopped soon after `stop` is set."""
+    """Raises BadInput for a fault that is not the framework's, and Stopped soon after `stop` is set.
+
+    Up to `jobs` processes of the framework share the cases, but for the tiers whose tensors fill the memory.
+    """
     if selection.repeats < 1:
         raise BadInput("A case must be run at least once.")
-    started, cases, results = time.monotonic(), select(selection), []
+    if jobs < 1:
+        raise BadInput("There must be at least one job.")
+    started, cases = time.monotonic(), select(selection, launch.ops_file)
     report = Report(
         target=launch.target,
         device=launch.device,
@@ -43,32 +52,67 @@ def run_suite(
         suite=suite_version(),
         selection=selection,
     )
+    jobs = 1 if selection.tier.in_slabs else min(jobs, len(batches(cases)))
+    opened: AbstractContextManager[Session | Pool] = (
+        open_pool(launch, selection, jobs, log, stop)
+        if jobs > 1
+        else open_session(launch, selection, log, stop)
+    )
+    results = {}
     try:
-        with ExitStack() as stack:
-            tools = tools_for(launch)
-            station = stack.enter_context(open_station(launch, stop)) if selection.tier.in_slabs else None
-            window = station.window if station else None
-            frameworks = [
-                stack.enter_context(open_framework(launch, log, stop, window=window, tool=tool))
-                for tool in tools
-            ]
-            report = replace(
-                report, framework_version=frameworks[0].version, framework_path=frameworks[0].path
-            )
-            for case in cases:
-                results.append(
-                    _worst([_run_case(frameworks, case, station) for _ in range(selection.repeats)])
-                )
+        with opened as session:
+            ran = {case.op.name for case in cases}
+            version, path, inherited = session.loaded
+            inherited = tuple(name for name in inherited if name in ran)
+            report = replace(report, framework_version=version, framework_path=path, inherited=inherited)
+            for result in session.results(cases):
+                results[result.id] = result
                 if on_result:
-                    on_result(results[-1])
+                    on_result(result)
     except ImportFailed as failure:
         report = replace(report, import_error=str(failure))
     else:
-        report = replace(report, cases=tuple(results))
+        report = replace(report, cases=tuple(results[case.id] for case in cases))
     return replace(report, seconds=round(time.monotonic() - started, 3))
 
 
+@dataclass(frozen=True)
+class Session:
+    """One process of the framework, or one for each sanitizer."""
+
+    frameworks: Sequence[Framework]
+    station: Station | None
+    repeats: int
+
+    @property
+    def loaded(self) -> Loaded:
+        first = self.frameworks[0]
+        return Loaded(first.version, first.path, first.inherited)
+
+    def results(self, cases: Sequence[Case]) -> Iterator[CaseResult]:
+        for case in cases:
+            yield _worst([_run_case(self.frameworks, case, self.station) for _ in range(self.repeats)])
+
+
+@contextmanager
+def open_session(
+    launch: Launch, selection: Selection, log: TextIO | None, stop: threading.Event | None
+) -> Iterator[Session]:
+    with ExitStack() as stack:
+        tools = tools_for(launch)
+        station = stack.enter_context(open_station(launch, stop)) if selection.tier.in_slabs else None
+        window = station.window if station else None
+        frameworks = [
+            stack.enter_context(open_framework(launch, log, stop, window=window, tool=tool)) for tool in tools
+        ]
+        yield Session(frameworks, station, selection.repeats)
+
+
 def _run_case(frameworks: Sequence[Framework], case: Case, station: Station | None) -> CaseResult:
+    if case.op.name in frameworks[0].lacks:
+        return CaseResult(
+            case.id, Status.UNSUPPORTED, f"NotImplementedError: the adapter has no op_{case.op.name}()"
+        )
     started = time.monotonic()
     found = [_examine_large(each, case, station) if station else examine(each, case) for each in frameworks]
     finding, bits = max(found, key=lambda pair: pair[0].status.severity)
@@ -95,14 +139,14 @@ def examine(framework: Framework, case: Case) -> tuple[Finding, str]:
             ), ""
         inputs = case.arrays()
     except Exception as error:
-        return _our_fault(error), ""
+        return _our_fault(error, framework.launch), ""
     outputs = framework.call(case, inputs)
     if isinstance(outputs, Finding):
         return outputs, ""
     try:
         return judge(case, inputs, outputs, framework.launch.mode), digest(outputs)
     except Exception as error:
-        return _our_fault(error), ""
+        return _our_fault(error, framework.launch), ""
 
 
 def _examine_large(framework: Framework, case: Case, station: Station) -> tuple[Finding, str]:
@@ -112,10 +156,14 @@ def _examine_large(framework: Framework, case: Case, station: Station) -> tuple[
     except (BadInput, DeviceError, ImportFailed, Stopped):
         raise
     except Exception as error:
-        return _our_fault(error), ""
+        return _our_fault(error, framework.launch), ""
 
 
-def _our_fault(error: Exception) -> Finding:
+def _our_fault(error: Exception, launch: Launch) -> Finding:
+    if any(each.filename == str(launch.ops_file) for each in traceback.extract_tb(error.__traceback__)):
+        return Finding(
+            Status.SKIPPED, f"The op file failed, not the framework: {mistake(str(launch.ops_file), error)}"
+        )
     return Finding(Status.SKIPPED, f"opcheck failed, not the framework: {type(error).__name__}: {error}")
 
 

@@ -83,10 +83,13 @@ def is_unsupported(error: Exception) -> bool:
 
 
 def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Tensor:
-    return paddle.to_tensor(array, stop_gradient=not requires_grad)
+    tensor = paddle.to_tensor(array, stop_gradient=not requires_grad)
+    return tensor.view(getattr(paddle, dtype)) if dtype.startswith("float8") else tensor
 
 
 def to_numpy(tensor: Tensor) -> Any:
+    if (dtype := str(tensor.dtype).removeprefix("paddle.")).startswith("float8"):
+        return tensor.numpy().view("uint8"), dtype
     return tensor.numpy()
 
 

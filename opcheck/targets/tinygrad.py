@@ -20,6 +20,7 @@ Tensor = Any
 # The first that exists is taken: CPU was a NumPy interpreter while CLANG existed. NV and AMD talk to the
 # kernel's driver directly, and so ignore which GPU a runner chose. AMD also refuses gfx90a.
 BACKENDS = {"cpu": ("CLANG", "CPU"), "cuda": ("CUDA",), "rocm": ("HIP", "HSA")}
+FLOAT8 = {"float8_e4m3fn": "fp8e4m3", "float8_e5m2": "fp8e5m2"}
 
 
 def setup(device: str, mode: str) -> None:
@@ -49,7 +50,7 @@ def share_compile_cache() -> None:
 def dtype_named(name: str) -> Any:
     if name != "float32" and not compiles(name):
         raise NotImplementedError(f"the backend's compiler has no {name}")
-    return getattr(tinygrad.dtypes, name)
+    return getattr(tinygrad.dtypes, FLOAT8.get(name, name))
 
 
 @cache
@@ -58,7 +59,7 @@ def compiles(dtype: str) -> bool:
     try:
         tensor = (
             tinygrad.Tensor(np.ones(3, np.float32))
-            .cast(getattr(tinygrad.dtypes, dtype))
+            .cast(getattr(tinygrad.dtypes, FLOAT8.get(dtype, dtype)))
             .contiguous()
             .realize()
         )
@@ -80,7 +81,7 @@ def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Tensor:
     kind = dtype_named(dtype)
     # Flat, because a 0-d array would become a constant and be folded away.
     tensor = tinygrad.Tensor(array.reshape(-1))
-    if dtype == "bfloat16":
+    if dtype in ("bfloat16", *FLOAT8):
         tensor = tensor.bitcast(kind)
     tensor = tensor.reshape(array.shape).contiguous().realize()
     if hasattr(tensor, "requires_grad"):
@@ -91,6 +92,9 @@ def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Tensor:
 def to_numpy(tensor: Tensor) -> Any:
     if tensor.dtype == tinygrad.dtypes.bfloat16:
         return tensor.contiguous().realize().bitcast(tinygrad.dtypes.uint16).numpy()
+    for name, own in FLOAT8.items():
+        if tensor.dtype is getattr(tinygrad.dtypes, own, None):
+            return tensor.contiguous().realize().bitcast(tinygrad.dtypes.uint8).numpy(), name
     return tensor.numpy()
 
 

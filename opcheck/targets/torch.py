@@ -59,10 +59,10 @@ def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Tensor:
 
 
 def to_numpy(tensor: Tensor) -> Any:
-    tensor = tensor.detach().cpu()
-    return (
-        tensor.view(torch.int16).numpy().view(np.uint16) if tensor.dtype == torch.bfloat16 else tensor.numpy()
-    )
+    tensor = tensor.detach().cpu().resolve_conj().resolve_neg()
+    if (dtype := str(tensor.dtype).removeprefix("torch.")).startswith("float8"):
+        return tensor.view(torch.uint8).numpy(), dtype
+    return tensor.view(torch.int16).numpy().view(np.uint16) if dtype == "bfloat16" else tensor.numpy()
 
 
 def _host(array: Any, dtype: Any) -> Tensor:

@@ -92,4 +92,4 @@ def test_the_version_follows_what_decides_a_result(tmp_path):
         return subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path)
 
     assert version_after_editing("cli.py") == version_after_editing("sample/story.py")
-    assert version_after_editing("targets/torch.py") != version_after_editing("bound.py")
+    assert version_after_editing("targets/torch.py") != version_after_editing("core/bound.py")

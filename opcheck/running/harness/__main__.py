@@ -76,7 +76,7 @@ def main() -> None:
             channel.send(*reply)
 
 
-def load(adapter: ModuleType, settings: Mapping[str, Any], blame: Blame) -> dict[str, str]:
+def load(adapter: ModuleType, settings: Mapping[str, Any], blame: Blame) -> dict[str, Any]:
     try:
         framework = [importlib.import_module(package) for package in settings["packages"]][-1]
     except BaseException as error:
@@ -84,6 +84,9 @@ def load(adapter: ModuleType, settings: Mapping[str, Any], blame: Blame) -> dict
     try:
         sys.modules[adapter.__name__] = adapter
         for path in settings["adapters"]:
+            inherited = {name: each for name, each in vars(adapter).items() if name.startswith("op_")}
+            for name in () if settings["inherits_ops"] else inherited:
+                delattr(adapter, name)
             exec(compile(Path(path).read_text("utf-8"), path, "exec"), vars(adapter))
         if hasattr(adapter, "setup"):
             adapter.setup(settings["device"], settings["mode"])
@@ -93,7 +96,15 @@ def load(adapter: ModuleType, settings: Mapping[str, Any], blame: Blame) -> dict
             return {"bad_input": f"The adapter did not start: {summary(error)}"}
         return {"import_error": trace(error)}
     location = getattr(framework, "__file__", None) or next(iter(getattr(framework, "__path__", [])), "")
-    return {"version": str(getattr(framework, "__version__", "")), "path": location}
+    # Where the file tests a library of its own, an op that it left as it found it runs none of that.
+    is_library = len(set(settings["packages"])) > 1
+    kept = [name for name, each in inherited.items() if is_library and vars(adapter).get(name) is each]
+    return {
+        "version": str(getattr(framework, "__version__", "")),
+        "path": location,
+        "lacks": [name for name in settings["ops"] if not hasattr(adapter, f"op_{name}")],
+        "inherited": [name.removeprefix("op_") for name in kept],
+    }
 
 
 def explain(error: BaseException, case: str, adapter: ModuleType, blame: Blame) -> dict[str, str]:

@@ -1,13 +1,14 @@
 """Makes one call of an op through the adapter."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from .wire import AFTER, AGAIN, DTYPES
+from .arguments import first_output, grouped, named
+from .wire import AFTER, AGAIN, DTYPES, carrying, type_name
 
 
 def hook(adapter: ModuleType, name: str) -> Any:
@@ -38,34 +39,56 @@ def bind(adapter: ModuleType, request: Mapping[str, Any]) -> Any:
     return adapter.in_mode(op) if hasattr(adapter, "in_mode") else op
 
 
-def named(returned: Any) -> dict[str, Any]:
-    return returned if isinstance(returned, dict) else {"out": returned}
-
-
 def call(adapter: ModuleType, request: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[str, Any]:
     op = bind(adapter, request)
     wanted, views = request["differentiated"], request["views"]
-    gradients = hook(adapter, "gradients") if wanted else None
-    leaves, tensors = {}, dict.fromkeys(request["absent"])
-    for name, array in arrays.items():
-        dtype = "bfloat16" if array.dtype == np.uint16 else array.dtype.name
-        leaves[name] = adapter.to_tensor(spread(array, views[name]), dtype, name in wanted)
-        tensors[name] = hook(adapter, views[name])(leaves[name]) if views[name] else leaves[name]
-    upstream = tensors.pop("upstream", None)
-    returned = named(op(**tensors))
-
-    if gradients and returned["out"] is not None:
-        found = gradients(returned["out"], upstream, [leaves[name] for name in wanted])
-        outputs = {
-            f"{name}.grad": gather(_read(adapter, gradient), views[name])
-            for name, gradient in zip(wanted, found, strict=True)
-            if gradient is not None
-        }
-    else:
-        outputs = {name: _read(adapter, tensor) for name, tensor in returned.items() if tensor is not None}
+    if wanted and not hasattr(adapter, "vjp"):
+        hook(adapter, "gradients")
+    leaves = {
+        name: adapter.to_tensor(spread(array, views[name]), type_name(array), name in wanted)
+        for name, array in arrays.items()
+    }
+    outputs = {
+        name: gather(_read(adapter, tensor), views[name.removesuffix(".grad")] if wanted else "")
+        for name, tensor in stage(adapter, request, op, leaves)().items()
+    }
     if request["reread"]:
         outputs |= {name + AFTER: gather(_read(adapter, leaves[name]), views[name]) for name in leaves}
     return outputs
+
+
+def stage(
+    adapter: ModuleType, request: Mapping[str, Any], op: Callable[..., Any], leaves: Mapping[str, Any]
+) -> Callable[[], dict[str, Any]]:
+    """Runs what comes before the part under test, which is the forward pass of a backward case."""
+    wanted, views = request["differentiated"], request["views"]
+
+    def viewed(name: str, leaf: Any) -> Any:
+        return hook(adapter, views[name])(leaf) if views[name] else leaf
+
+    def forward(*varied: Any) -> dict[str, Any]:
+        given = {**leaves, **dict(zip(wanted, varied, strict=True))}
+        tensors = {name: viewed(name, leaf) for name, leaf in given.items() if name != "upstream"}
+        arguments = dict.fromkeys(request["absent"]) | grouped(tensors, request["lists"])
+        return {
+            name: each
+            for name, each in named(op(**arguments), request["outputs"]).items()
+            if each is not None
+        }
+
+    if not wanted:
+        return forward
+    inputs, upstream = [leaves[name] for name in wanted], viewed("upstream", leaves["upstream"])
+    first = first_output(request["outputs"])
+    if hasattr(adapter, "vjp"):
+        differentiate = partial(adapter.vjp, lambda *varied: forward(*varied)[first], inputs, upstream)
+    elif (out := forward(*inputs).get(first)) is None:
+        return dict
+    else:
+        differentiate = partial(hook(adapter, "gradients"), out, upstream, inputs)
+    return lambda: {
+        f"{name}.grad": each for name, each in zip(wanted, differentiate(), strict=True) if each is not None
+    }
 
 
 def answer(adapter: ModuleType, request: Mapping[str, Any], arrays: Mapping[str, Any]) -> dict[str, Any]:
@@ -76,8 +99,10 @@ def answer(adapter: ModuleType, request: Mapping[str, Any], arrays: Mapping[str,
 
 
 def _read(adapter: ModuleType, tensor: Any) -> Any:
+    given = adapter.to_numpy(tensor)
+    is_named = isinstance(given, tuple) and len(given) == 2 and isinstance(given[1], str)
     # A copy, as the framework may reuse the buffer.
-    array = np.array(adapter.to_numpy(tensor))
+    array = np.array(given[0] if is_named else given)
     if array.dtype.name not in DTYPES:
         raise TypeError(f"to_numpy() gave an array of {array.dtype}")
-    return array
+    return carrying(array, given[1]) if is_named else array

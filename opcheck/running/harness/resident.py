@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .calls import bind, hook, named
+from .calls import bind, hook, stage
 
 Request = Mapping[str, Any]
 WARM_UPS = 3
@@ -46,7 +46,7 @@ class Resident:
         self.inputs[request["name"]] = tensor
 
     def call(self, request: Request) -> Request:
-        outputs = self._stage(request, bind(self.adapter, request))()
+        outputs = stage(self.adapter, request, bind(self.adapter, request), self.inputs)()
         self.drop(request)
         forms = {}
         while outputs:
@@ -66,7 +66,7 @@ class Resident:
         clock = (
             self._host_seconds if self.settings["device"] == "cpu" else hook(self.adapter, "device_seconds")
         )
-        self.sample = lambda: clock(self._stage(request, op))
+        self.sample = lambda: clock(stage(self.adapter, request, op, self.inputs))
         for _ in range(WARM_UPS):
             self.sample()
 
@@ -81,22 +81,6 @@ class Resident:
         self.inputs, self.readers, self.sample = {}, {}, None
         if hasattr(self.adapter, "release"):
             self.adapter.release()
-
-    def _stage(self, request: Request, op: Callable[..., Any]) -> Callable[[], dict[str, Any]]:
-        """Runs what comes before the part under test, which is the forward pass of a backward case."""
-        tensors = {**dict.fromkeys(request["absent"]), **self.inputs}
-        wanted = request["differentiated"]
-        upstream = tensors.pop("upstream", None)
-        if not wanted:
-            return lambda: {name: each for name, each in named(op(**tensors)).items() if each is not None}
-        gradients = hook(self.adapter, "gradients")
-        out = named(op(**tensors))["out"]
-
-        def differentiate() -> dict[str, Any]:
-            found = zip(wanted, gradients(out, upstream, [tensors[name] for name in wanted]), strict=True)
-            return {f"{name}.grad": each for name, each in found if each is not None}
-
-        return differentiate
 
     def _chunks(self, dtype: str, count: int) -> Iterator[tuple[int, Any]]:
         start = 0

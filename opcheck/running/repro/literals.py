@@ -13,7 +13,12 @@ MAX_LISTED = 256
 
 
 def array_source(array: Array) -> str:
-    """An expression for the array that an adapter receives, with bfloat16 as uint16."""
+    """An expression for the array that an adapter receives, with bfloat16 and float8 as their bits."""
+    if np.iscomplexobj(array):
+        parts = array_source(np.ascontiguousarray(array).reshape(-1).view(array.real.dtype))
+        return f"{parts}.view(np.{array.dtype}).reshape({array.shape})"
+    if array.dtype == np.bool_:
+        return f"{array_source(array.view(np.uint8))}.astype(bool)"
     wire = to_wire(array)
     bits = wire.ravel().view(f"u{wire.itemsize}")
     if not array.size:

@@ -1,11 +1,13 @@
 """Writes one call of an op, and the check that it fails, as straight-line code."""
 
+import inspect
 import textwrap
 from collections.abc import Iterator
 
 from opcheck.core.case import UPSTREAM, Case
 from opcheck.core.expectation import Finding
 from opcheck.running.adapter import find_adapter
+from opcheck.running.harness.arguments import first_output, grouped, named
 from opcheck.running.harness.calls import spread
 from opcheck.running.harness.wire import AFTER, AGAIN
 from opcheck.running.launch import MALLOC_PERTURB, THREADS, Launch
@@ -20,19 +22,34 @@ import numpy as np
 def bfloat16_bits(array):
     return np.asarray(array.view(np.uint32) >> 16, np.uint16)
 
-def values_and_type(array):
-    if array.dtype == np.uint16:
-        return np.asarray(array.astype(np.uint32) << np.uint32(16)).view(np.float32).astype(float), "bfloat16"
-    return array.astype(float), array.dtype.name
+def array_and_type(tensor):
+    given = to_numpy(tensor)
+    array, dtype = given if isinstance(given, tuple) else (np.array(given), "")
+    return np.array(array), dtype or ("bfloat16" if array.dtype == np.uint16 else array.dtype.name)
+
+def values_of(array, dtype):
+    if dtype == "bfloat16":
+        return np.asarray(array.astype(np.uint32) << np.uint32(16)).view(np.float32).astype(float)
+    if dtype.startswith("float8"):
+        bits = array.astype(np.uint16)
+        if dtype.endswith("e5m2"):
+            return np.asarray(bits << np.uint16(8)).view(np.float16).astype(float)
+        half = np.asarray((bits & 128) * 256 + (bits & 127) * 128, np.uint16).view(np.float16)
+        return np.where(bits & 127 == 127, np.nan, half.astype(float) * 256)
+    return array.astype(float) if array.dtype.kind == "f" else array
 """
+# Under a name that no adapter is likely to have taken.
+NAMING = inspect.getsource(named).replace("def named", "def outputs_by_name")
 POISON = f"ctypes.CDLL(None).mallopt(-6, {MALLOC_PERTURB})  # M_PERTURB: unwritten memory shows"
 GATHER = {"": "", "transposed": ".T", "sliced": "[..., 1::2]"}
 
 
 def script(launch: Launch, case: Case, finding: Finding) -> str:
-    sources = find_adapter(launch.target).sources
+    sources = find_adapter(launch.target, launch.ops_file).sources
     hooks = defined(sources)
-    call = "\n".join(_call(case, finding.output, in_mode="in_mode" in hooks and launch.mode != "eager"))
+    call = "\n".join(
+        _call(case, finding.output, "in_mode" in hooks and launch.mode != "eager", "vjp" in hooks)
+    )
     lines = [f"def run():\n{textwrap.indent(call, '    ')}\n"]
     if "setup" in hooks:
         lines.append(f"setup({launch.device!r}, {launch.mode!r})")
@@ -44,47 +61,68 @@ def script(launch: Launch, case: Case, finding: Finding) -> str:
     header.append(f"if platform.libc_ver()[0] == 'glibc':\n    {POISON}")
     if launch.paths:
         header += ["import sys", f"sys.path[:0] = {[str(path.absolute()) for path in launch.paths]!r}"]
-    definitions = excerpt([PRELUDE, *sources], body)
+    definitions = excerpt([PRELUDE, NAMING, *sources], body)
     return "\n".join([*header, definitions, "", body, ""])
 
 
-def _call(case: Case, output: str, in_mode: bool) -> Iterator[str]:
-    arguments = dict.fromkeys(sorted(case.setup.absent), "None")
-    views = {}
+def _call(case: Case, output: str, in_mode: bool, has_vjp: bool) -> Iterator[str]:
+    given, views = {}, {}
     for operand in case.operands():
-        name, view = operand.name, operand.view
+        name, view, variable = operand.name, operand.view, _variable(operand.name)
         array = array_source(spread(operand.make(), view))
-        yield f"{name} = to_tensor({array}, '{operand.blank.stored}', {name in case.differentiated})"
-        arguments[name] = f"{view}({name})" if view else name
+        yield f"{variable} = to_tensor({array}, '{operand.blank.stored}', {name in case.differentiated})"
+        given[name] = f"{view}({variable})" if view else variable
         views[name] = view
-    upstream = arguments.pop(UPSTREAM, None)
-    tensors = [f"{name}={source}" for name, source in arguments.items()]
+    upstream = given.pop(UPSTREAM, None)
+    arguments = dict.fromkeys(sorted(case.setup.absent), "None") | grouped(given, case.lists)
+    tensors = [
+        f"{name}={source}" if isinstance(source, str) else f"{name}=[{', '.join(source)}]"
+        for name, source in arguments.items()
+    ]
     attributes = [f"{name}={value_source(value)}" for name, value in case.attributes.items()]
     if in_mode:
         op = f"lambda **tensors: op_{case.op.name}({', '.join(['**tensors', *attributes])})"
-        yield f"result = in_mode({op})({', '.join(tensors)})"
+        result = f"in_mode({op})({', '.join(tensors)})"
     else:
-        yield f"result = op_{case.op.name}({', '.join(tensors + attributes)})"
-    yield "outputs = result if isinstance(result, dict) else {'out': result}"
+        result = f"op_{case.op.name}({', '.join(tensors + attributes)})"
+    outputs = f"outputs_by_name({result}, {case.op.outputs!r})"
+    if case.op.outputs == ("out",):
+        outputs = f"(result if isinstance(result := {result}, dict) else {{'out': result}})"
 
     if upstream:
-        names = case.differentiated
-        found = f"gradients(outputs['out'], {upstream}, [{', '.join(names)}])"
-        yield f"outputs = dict(zip({[f'{name}.grad' for name in names]}, {found}))"
+        leaves = ", ".join(map(_variable, case.differentiated))
+        first = f"{outputs}[{first_output(case.op.outputs)!r}]"
+        found = (
+            f"vjp(lambda {leaves}: {first}, [{leaves}], {upstream})"
+            if has_vjp
+            else f"gradients({first}, {upstream}, [{leaves}])"
+        )
+        outputs = f"dict(zip({[f'{name}.grad' for name in case.differentiated]}, {found}))"
+    yield f"outputs = {outputs}"
     name = output.removesuffix(AGAIN).removesuffix(AFTER)
-    gather = GATHER[views.get(name.removesuffix(".grad"), "")]
     if not output:
         yield "return [to_numpy(tensor) for tensor in outputs.values() if tensor is not None]"
-    elif output.endswith(AFTER):
-        yield f"return np.array(to_numpy({name})){gather}"
+        return
+    if output.endswith(AFTER):
+        yield f"array, dtype = array_and_type({_variable(name)})"
     else:
         yield f"assert outputs.get({name!r}) is not None, '{name} is missing'"
-        yield f"return np.array(to_numpy(outputs[{name!r}])){gather}"
+        yield f"array, dtype = array_and_type(outputs[{name!r}])"
+    yield f"return array{GATHER[views.get(name.removesuffix('.grad'), '')]}, dtype"
+
+
+def _variable(tensor: str) -> str:
+    return tensor.replace(".", "_")
 
 
 def _check(finding: Finding) -> list[str]:
     if finding.output.endswith(AGAIN):
-        return ["assert run().tobytes() == run().tobytes(), 'the same call gave other bits'"]
+        return ["assert run()[0].tobytes() == run()[0].tobytes(), 'the same call gave other bits'"]
     if not finding.test:
         return ["run()"]
-    return ["got, dtype = values_and_type(run())", "print(dtype, got)", f"assert {finding.test}"]
+    return [
+        "array, dtype = run()",
+        "got = values_of(array, dtype)",
+        "print(dtype, got)",
+        f"assert {finding.test}",
+    ]
