@@ -74,7 +74,7 @@ void invoke(void (*kernel)(Parameters...), const char* cursor) {
 
 #define EXPORT extern "C" __attribute__((visibility("default")))
 
-// A kernel's __shared__ arrays are the only statics of its library, and on a GPU they do not start as zeros.
+// The kernels' __shared__ arrays are the only statics of their library, and on a GPU they do not start as zeros.
 extern "C" __attribute__((visibility("hidden"))) char __bss_start[], _end[];
 EXPORT __attribute__((no_sanitize("address", "bounds"))) void poison_shared() {
   char* start = __bss_start;

@@ -1,3 +1,4 @@
+import fcntl
 import functools
 import hashlib
 import os
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from opcheck.gpu.catalogue import SOURCES
+from opcheck.gpu.catalogue import SOURCES, by_source
 from opcheck.gpu.device import Copy, DeviceError
 from opcheck.gpu.target import Target
 
@@ -100,17 +101,12 @@ class Emulator:
         if grid.shared > self.target.shared_bytes:
             raise DeviceError(f"{grid.shared} bytes of shared memory")
         self.launched.add(kernel)
-        unit = (
-            f'#include "device.h"\n#include "{kernel.source}"\n'
-            f"EXPORT int signature(char* text) {{ return describe({kernel.expression}, text); }}\n"
-            f"EXPORT void entry(const char* arguments) {{ invoke({kernel.expression}, arguments); }}\n"
-        )
-        library = _build(self.folder, self.sources, unit, "-shared", "-fPIC", "-fvisibility=hidden")
+        library, number = _library(self.folder, self.sources, kernel)
         signature = b"".join(each.dtype.kind.encode() + bytes([each.dtype.itemsize]) for each in arguments)
         values = b"".join(each.tobytes() for each in arguments)
         first = max(grid.blocks - self.last_blocks, 0) if self.last_blocks else 0
         shape = (self.target.wave, first, grid.blocks, grid.shared, grid.lanes, grid.height)
-        self._ask("L", bytes(library), signature, values, *shape)
+        self._ask("L", bytes(library), str(number).encode(), signature, values, *shape)
 
     def _ask(self, command, *parts, into=None):
         for part in (ord(command), *parts):
@@ -129,15 +125,34 @@ class Emulator:
 
 
 @functools.cache
+def _library(folder, sources, kernel):
+    """The library that holds a kernel, and the kernel's number in it.
+
+    Starting the compiler and the linker costs more than a variant does, so a source's variants share one.
+    An edited copy of the sources serves a few launches, and gets only the variants that those need.
+    """
+    variants = by_source()[kernel.source] if sources == SOURCES else [kernel.expression]
+    unit = f'#include "device.h"\n#include "{kernel.source}"\n' + "".join(
+        f"EXPORT int signature{number}(char* text) {{ return describe({each}, text); }}\n"
+        f"EXPORT void entry{number}(const char* arguments) {{ invoke({each}, arguments); }}\n"
+        for number, each in enumerate(variants)
+    )
+    library = _build(folder, sources, unit, "-shared", "-fPIC", "-fvisibility=hidden")
+    return library, variants.index(kernel.expression)
+
+
+@functools.cache
 def _build(folder, sources, unit, *flags):
     digest = hashlib.sha256(repr((compiler(), unit, flags, FLAGS)).encode())
     for path in (HERE / "device.h", HERE / "host.cpp", *sorted(sources.glob("*.cu*"))):
         digest.update(path.read_bytes())
     built = folder / digest.hexdigest()[:20]
-    if not built.exists():
-        draft = built.with_suffix(f".{os.getpid()}")
-        command = [compiler(), *FLAGS, f"-I{HERE}", f"-I{sources}", "-x", "c++", "-", *flags, "-o", draft]
-        done = subprocess.run(command, input=unit, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        draft.replace(built)
+    with built.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # another worker may be building the same
+        if not built.exists():
+            draft = built.with_suffix(".draft")
+            command = [compiler(), *FLAGS, f"-I{HERE}", f"-I{sources}", "-x", "c++", "-", *flags, "-o", draft]
+            done = subprocess.run(command, input=unit, capture_output=True, text=True)
+            assert done.returncode == 0, done.stderr
+            draft.replace(built)
     return built

@@ -28,6 +28,9 @@ switch_stack:
   ret
 )");
 
+// The scheduler touches none of a kernel's memory, and runs for every lane at every shuffle.
+#define UNCHECKED __attribute__((no_sanitize("address", "undefined")))
+
 namespace {
 
 constexpr size_t MAX_THREADS = 1024, STACK_BYTES = 64 << 10, SAVED_REGISTERS = 6;
@@ -51,18 +54,18 @@ std::string arguments;
   _Exit(1);
 }
 
-void suspend(State state) {
+UNCHECKED void suspend(State state) {
   current->state = state;
   switch_stack(&current->stack_pointer, scheduler);
 }
 
-void thread_main() {
+UNCHECKED void thread_main() {
   kernel(arguments.data());
   suspend(DONE);
 }
 
 // Returns the state in which all its lanes ended up.
-State run_wave(unsigned first, unsigned wave) {
+UNCHECKED State run_wave(unsigned first, unsigned wave) {
   Fiber* lanes = fibers + first;
   while (true) {
     for (unsigned lane = 0; lane < wave; ++lane) {
@@ -83,7 +86,7 @@ State run_wave(unsigned first, unsigned wave) {
   }
 }
 
-void run_block(unsigned wave) {
+UNCHECKED void run_block(unsigned wave) {
   const unsigned threads = blockDim.x * blockDim.y, waves = threads / wave;
   for (unsigned thread = 0; thread < threads; ++thread) {
     void** entry = reinterpret_cast<void**>(stacks[thread] + STACK_BYTES) - 2;
@@ -125,10 +128,12 @@ void* poisoned(size_t size) {
 void launch() {
   void* library = dlopen(text().c_str(), RTLD_NOW);
   if (!library) fail(dlerror());
+  const std::string variant = text();
+  const auto symbol = [&](const char* name) { return dlsym(library, (name + variant).c_str()); };
   char expected[128];
-  const int length = reinterpret_cast<int (*)(char*)>(dlsym(library, "signature"))(expected);
+  const int length = reinterpret_cast<int (*)(char*)>(symbol("signature"))(expected);
   if (text() != std::string(expected, length)) fail("The arguments do not match the kernel's parameters");
-  kernel = reinterpret_cast<void (*)(const char*)>(dlsym(library, "entry"));
+  kernel = reinterpret_cast<void (*)(const char*)>(symbol("entry"));
   const auto poison_shared = reinterpret_cast<void (*)()>(dlsym(library, "poison_shared"));
   arguments = text();
 
@@ -146,11 +151,11 @@ void launch() {
 
 }  // namespace
 
-void __syncthreads() { suspend(AT_BARRIER); }
+UNCHECKED void __syncthreads() { suspend(AT_BARRIER); }
 
 void* dynamic_shared() { return shared; }
 
-unsigned shuffle_xor(unsigned word, int mask) {
+UNCHECKED unsigned shuffle_xor(unsigned word, int mask) {
   current->word = word;
   current->mask = mask;
   suspend(SHUFFLING);
