@@ -112,3 +112,37 @@ def change_between(git: Git, base: str, head: str) -> Change:
     if head not in commits:
         raise GitError(f"{head[:10]} adds nothing to {base[:10]}")
     return Change(commits[head], tuple(reversed(commits.values())), base, merged=False)
+
+
+def bundled(head: str, commits: Mapping[str, Commit]) -> list[Change]:
+    """The merged PRs among a change's `commits`, oldest first; none unless there are two or more."""
+    return _tell_apart(head, commits)[0]
+
+
+def own_commits(head: str, commits: Mapping[str, Commit]) -> dict[str, Commit]:
+    """A change's `commits`, less the PRs that it bundles and the commits that those merged."""
+    return _tell_apart(head, commits)[1]
+
+
+def _tell_apart(head: str, commits: Mapping[str, Commit]) -> tuple[list[Change], dict[str, Commit]]:
+    found: dict[str, Commit] = {}
+    seen = set()
+    pending = [(head, False)]
+    while pending:
+        sha, parents_done = pending.pop()
+        if sha not in commits or (sha in seen and not parents_done):
+            continue
+        seen.add(sha)
+        commit = commits[sha]
+        # A change that is one merge has a number of its own, and the question is what it brings.
+        whole_change = sha == head and commit.first_parent not in commits
+        is_pull = bool(commit.parents and pull_request_number(commit.subject)) and not whole_change
+        if not parents_done:
+            parents = commit.parents[:1] if is_pull else commit.parents
+            pending += [(sha, True), *((parent, False) for parent in reversed(parents))]
+        elif is_pull:
+            found[sha] = commit
+    pulls = [Change(commit, (commit,), commit.first_parent) for commit in found.values()]
+    if len({pull.pull_request for pull in pulls}) < 2:
+        return [], dict(commits)
+    return pulls, {sha: commit for sha, commit in commits.items() if sha in seen and sha not in found}

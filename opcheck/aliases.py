@@ -28,6 +28,7 @@ MODULES = {
     "bot.turns": "bot.conversations.locking",
     "bot.webhooks": "bot.sync.webhooks",
     "bot.wording": "bot.publishing.wording",
+    "changes.routing.words": "opcheck.naming",
     "dashboard.access.admin": "dashboard.admin.access",
     "dashboard.api": "dashboard.rest.api",
     "dashboard.coverage.api": "dashboard.rest.coverage_uploads",
@@ -80,7 +81,11 @@ MODULES = {
 }
 """A package takes its modules along."""
 
-NAMES: dict[str, str] = {}
+NAMES: dict[str, str] = {
+    "changes.split.bundles:bundled": "changes.history:bundled",
+    "changes.split.paths:is_test": "opcheck.naming:is_test",
+    "changes.triage.places:in_tests": "opcheck.naming:is_test",
+}
 """Names that left a module which still exists, as `module:name`, under the module's present path."""
 
 

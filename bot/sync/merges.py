@@ -6,7 +6,7 @@ from opcheck.core.verdict import Move, Verdict
 
 def link_landing(pull: PullRequest) -> None:
     """History names the pull request of a squash or a merge. After a rebase, only GitHub knows."""
-    if (last := _merge_of(pull)) is None:
+    if not pull.merge_sha or (last := _merge_of(pull)) is None:
         return
     landed = [last.change_id]
     # A rebase merge names its last commit. The others are the steps before it that repeat the PR's own.
@@ -39,17 +39,20 @@ def _own_steps(pull: PullRequest) -> list[Change]:
     """Not all that bear its number: so does a cherry-pick of it, and a later commit that refers to it."""
     if pull.state == PullRequest.State.OPEN:
         return []
-    if not pull.merge_sha:  # a merge bot landed it, and closed it
-        return list(pull.changes.filter(placements__isnull=False).distinct().order_by("id"))
-    if (last := _merge_of(pull)) is None:
+    if (landed := _merge_of(pull)) is None:
         return []
-    own = pull.changes.filter(placements__branch=last.branch_id, placements__position__lte=last.position)
+    own = pull.changes.filter(placements__branch=landed.branch_id)
+    if pull.merge_sha:  # without one, a merge bot landed it, and may have done so more than once
+        own = own.filter(placements__position__lte=landed.position)
     return list(own.order_by("id"))
 
 
 def _merge_of(pull: PullRequest) -> Placement | None:
+    """The step that GitHub names, whichever number its subject has; or else its landing."""
     placed = Placement.objects.filter(branch__repository=pull.repository_id)
-    return placed.filter(change__head__sha=pull.merge_sha).first()
+    if pull.merge_sha:
+        return placed.filter(change__head__sha=pull.merge_sha).first()
+    return placed.filter(change=pull.landing).first()
 
 
 def _moves(steps: list[Change], move: Move) -> set[tuple[str, str]]:

@@ -9,20 +9,17 @@ from changes.history import pull_request_number
 from changes.lineage.entries import By, Entry, Key
 from changes.lineage.lineages import Evidence, Relation
 from changes.lineage.references import bare_numbers, quoted, references, without_number
+from changes.reverts import REVERT, REVERT_WORD, opens_with_revert, reverted_shas, says_revert
 
 MOST_CLAIMS = 1000
 _LONGEST_LINE = 1000
 _TAGS = r"(?:\s|\[[^\]]{0,60}\]|【[^】]{0,60}】){0,8}"
 _PICK_WORD = r"(?:cher+y[\s_-]?pi(?:ck|kc)(?:ed|ing|s)?|back[\s_-]?port(?:ed|ing|s)?)"
-_REVERT_WORD = r"(?:revert(?:s|ed|ing)?|roll(?:ed)?[\s_-]?back|back(?:ed)? out|undo)(?![a-z])|回滚|回退"
 _RELAND_WORD = r"re-?(?:land|appl[yi]|submit|merge)[a-z]{0,4}|重新提交|重新合入"
 _PICK = re.compile(rf"{_PICK_WORD}|(?<=[\[【])cp\b|^cp\b(?= ?#?\d)", re.IGNORECASE)
-_REVERT = re.compile(rf"(?<![a-z])(?:{_REVERT_WORD})", re.IGNORECASE)
 _RELAND = re.compile(rf"(?<![a-z])(?:{_RELAND_WORD})", re.IGNORECASE)
-_OPENS_WITH_REVERT = re.compile(rf"{_TAGS}[\[【]?(?:{_REVERT_WORD})", re.IGNORECASE)
-_QUOTE = re.compile(rf'{_TAGS}(?:({_REVERT_WORD})|{_RELAND_WORD}):? ["“](.+)["”…]', re.IGNORECASE)
+_QUOTE = re.compile(rf'{_TAGS}(?:({REVERT_WORD})|{_RELAND_WORD}):? ["“](.+)["”…]', re.IGNORECASE)
 _PICK_TRAILER = re.compile(r"cherry[ -]picked[ -]from(?: commit|:) ([\da-f]{7,64})\b", re.IGNORECASE)
-_REVERT_TRAILER = re.compile(r"this reverts commit ([\da-f]{7,64})\b", re.IGNORECASE)
 _REVERT_BRANCH = re.compile(r"Merge pull request #\d+ from [^/\s]+/revert[-_/](\d{1,9})\b")
 _ECHO = re.compile(r"[(（]#([1-9]\d{0,8})[)）]")
 _BULLET = re.compile(r"^(?:[*+-]|\d{1,3}[.、)])\s*")
@@ -78,10 +75,6 @@ def may_claim(text: str, subject: str = "") -> bool:
     return any(map(words.__contains__, _HINTS))
 
 
-def says_revert(title: str) -> bool:
-    return _REVERT.search(title) is not None
-
-
 def says_pick(title: str) -> bool:
     return _PICK.search(title) is not None
 
@@ -92,13 +85,13 @@ def plain_title(title: str) -> str:
 
 
 def _reverts(title: str, lines: Iterable[str]) -> Iterator[Claim]:
-    outright = _OPENS_WITH_REVERT.match(title) is not None
+    outright = opens_with_revert(title)
     yield from (Claim(Relation.REVERTS, key, outright) for key in _reverted_in(title))
     for line in lines:
-        if not _REVERT.search(line):
+        if not says_revert(line):
             continue
-        if trailer := _REVERT_TRAILER.search(line):
-            yield Claim(Relation.REVERTS, Key(By.SHA, trailer[1].lower()), outright, Evidence.TRAILER)
+        if shas := reverted_shas(line):
+            yield from (Claim(Relation.REVERTS, Key(By.SHA, sha), outright, Evidence.TRAILER) for sha in shas)
         elif branch := _REVERT_BRANCH.match(line):
             yield Claim(Relation.REVERTS, Key(By.NUMBER, int(branch[1])), True)
         elif not line.startswith("Merge "):
@@ -109,7 +102,7 @@ def _reverts(title: str, lines: Iterable[str]) -> Iterator[Claim]:
 
 
 def _reverted_in(line: str) -> Iterator[Key]:
-    if not (word := _REVERT.search(line)):
+    if not (word := REVERT.search(line)):
         return
     if not (quote := _QUOTE.match(line)):
         yield from chain(bare_numbers(line, word.end()), references(line))
@@ -125,7 +118,7 @@ def _repeats(title: str, lines: Iterable[str], on_trunk: bool) -> Iterator[Claim
         line = _BULLET.sub("", line)
         if trailer := _PICK_TRAILER.search(line):
             yield Claim(Relation.BACKPORT_OF, Key(By.SHA, trailer[1].lower()), True, Evidence.TRAILER)
-        elif not _REVERT.search(line) or pull_request_number(line):
+        elif not says_revert(line) or pull_request_number(line):
             yield from _named(line, heading=False, listing=listing)
             listing = listing or says_pick(line)
     if not on_trunk:

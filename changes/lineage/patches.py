@@ -6,13 +6,11 @@ from dataclasses import dataclass
 
 from changes.diffs import Step
 from changes.git import Git, GitError, lines
+from changes.hunks import parse_patch
 from changes.lineage.entries import Size
 
 _BATCH = 100
 _HEAD = re.compile(rb"^[\da-f]{40,64}\n", re.MULTILINE)
-_FILE = re.compile(rb"^diff --git ", re.MULTILINE)
-_BLOBS = re.compile(rb"^index (\w+)\.\.(\w+)", re.MULTILINE)
-_RENAME = re.compile(rb"^rename from (.*)\nrename to (.*)", re.MULTILINE)
 _SHORTEST_LINE = 4  # a closing bracket is in every patch
 
 
@@ -77,12 +75,10 @@ class Patches:
 
 def read_patch(text: bytes) -> Patch:
     forward, backward, added, removed = [], [], [], []
-    for section in _FILE.split(text)[1:]:
-        header, _, hunks = section.partition(b"\n@@")
-        names = moved.groups() if (moved := _RENAME.search(header)) else (header.partition(b"\n")[0],)
-        rows = hunks.split(b"\n")
-        old, new = ([b"".join(row[1:].split()) for row in rows if row[:1] == sign] for sign in (b"-", b"+"))
-        blobs = binary.groups() if not hunks and (binary := _BLOBS.search(header)) else ()
+    for file in parse_patch(text):
+        names = file.rename or (file.names,)
+        old, new = ([b"".join(row.split()) for row in rows] for rows in (file.removed, file.added))
+        blobs = () if file.hunks else file.objects
         forward.append((names, blobs, *old, None, *new))
         backward.append((names[::-1], blobs[::-1], *new, None, *old))
         added += new

@@ -8,13 +8,14 @@ from changes.git import Git, text
 from changes.history import Change
 from changes.lineage.backports import LONGEST_LEAD
 from changes.lineage.branches import TRUNK_NAMES, looks_like_release
-from changes.lineage.claims import claims_of, plain_title, says_pick, says_revert
+from changes.lineage.claims import claims_of, plain_title, says_pick
 from changes.lineage.clones import CloneArchive, as_entry, read_line
 from changes.lineage.entries import UNLANDED, By, Entry
 from changes.lineage.family import Broken, Family
 from changes.lineage.lineages import Lineage, Relation
 from changes.lineage.relands import LONGEST_ABSENCE
 from changes.lineage.tracing import trace
+from changes.reverts import says_revert
 
 Regressions = Callable[[Sequence[Entry]], Mapping[Entry, Broken]]
 """Asked about a backport's originals."""

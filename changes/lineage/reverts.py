@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from changes.lineage.claims import Claim, says_revert
+from changes.lineage.claims import Claim
 from changes.lineage.entries import Archive, By, Entry, Index, Key, Kinship
 from changes.lineage.leads import Lead, Proof, confirm, steps_of
 from changes.lineage.lineages import Relation
 from changes.lineage.patches import Patches
+from changes.reverts import says_revert
 
 
 def find_reverts(

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from fnmatch import fnmatchcase
 
-_WORD = re.compile("[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+from opcheck.naming import words_in
+
 _GATE_NAME = re.compile(
     r"\b(approvals?|approved?|approvers?|lgtm|cla|code ?owners? reviews?|reviews? required)\b"
 )
@@ -92,4 +93,4 @@ def is_for_the_author(gate: str) -> bool:
 
 
 def _words(name: str) -> str:
-    return " ".join(_WORD.findall(name)).lower()
+    return " ".join(word for word in words_in(name, digits_apart=True) if word.isalpha())

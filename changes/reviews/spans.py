@@ -1,12 +1,10 @@
 """Following some lines of a file from one commit to another."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from changes.git import Git, text
-
-_HUNK = re.compile(r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+from changes.git import Git
+from changes.hunks import diff_hunks
 
 
 class Span(NamedTuple):
@@ -27,14 +25,10 @@ class Hunk(NamedTuple):
 
 def hunks_between(git: Git, old: str, new: str) -> list[Hunk]:
     """Each is `COMMIT:PATH`. Raises GitError where either is missing."""
-    patch = git("diff", "--no-ext-diff", "--no-textconv", "--no-color", "--unified=0",
-                "--inter-hunk-context=0", "--histogram", old, new, "--")  # fmt: skip
-    return [Hunk(_span(*numbers[:2]), _span(*numbers[2:])) for numbers in _HUNK.findall(text(patch))]
-
-
-def _span(start: str, count: str) -> Span:
-    first = int(start) + (count == "0")
-    return Span(first, first + int(count or 1) - 1)
+    return [
+        Hunk(Span(each.old_start + 1, each.old_stop), Span(each.new_start + 1, each.new_stop))
+        for each in diff_hunks(git, old, new, "--histogram")
+    ]
 
 
 def carried(span: Span, hunks: Iterable[Hunk]) -> Span | None:

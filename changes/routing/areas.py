@@ -5,7 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from changes.routing.patterns import Pattern
-from changes.split.paths import Role, is_test, role
+from changes.split.paths import Role, role
+from opcheck.naming import is_test
 
 MOST = 3
 _LEAST_SHARE = 0.15

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from changes.routing.edits import Edit
-from changes.routing.words import words_in
 from changes.split.paths import Role, role
+from opcheck.naming import words_in
 
 _NAMES = {
     "cuda": "cuda cudnn cublas cufft curand cusolver cusparse cutlass nvcc nvrtc nccl cudacc ptx gpudnn",

@@ -7,15 +7,14 @@ from dataclasses import dataclass
 
 from changes.diffs import FileChange
 from changes.git import Git, GitError
+from changes.hunks import FilePatch, parse_patch
 from changes.split.paths import Role, role
 
 MOST_LINES = 20_000
 """A file with more changed lines than this is data, and is judged by its path."""
 _MOST_EXCLUDED = 1000
 _CODE = {Role.HEADER, Role.SOURCE, Role.PYTHON, Role.BUILD}
-_FILE = re.compile(r"^diff --git ", re.MULTILINE)
-_INDEX = re.compile(r"^index (\w+)\.\.(\w+)", re.MULTILINE)
-_HEADING = re.compile(r"^@@ [^@\n]* @@ (.+)", re.MULTILINE)
+_UNREAD = FilePatch(b"", b"", [])
 _COMMENT = re.compile(r"//|/\*|\* |#(\s|$)(?!\s*(if|el|define|include))")
 
 
@@ -37,12 +36,14 @@ def read_edits(git: Git, base: str, head: str, files: Sequence[FileChange]) -> l
         patch = git(
             "diff-tree", "-r", "-p", "--unified=0", "--full-index", "--find-renames", "--no-commit-id",
             "--root", *filter(None, [base, head]), "--", *excluded,
-        ).decode(errors="replace")  # fmt: skip
+        )  # fmt: skip
     except GitError:  # a clone that lacks the blobs
-        patch = ""
-    sections = {found.groups(): each for each in _FILE.split(patch) if (found := _INDEX.search(each))}
-    texts = [sections.get(file.objects, "") if role(file.path) in _CODE else "" for file in files]
-    balances = [_balance(section) for section in texts]
+        patch = b""
+    by_objects = {each.objects: each for each in parse_patch(patch)}
+    sections = [
+        by_objects.get(file.objects, _UNREAD) if role(file.path) in _CODE else _UNREAD for file in files
+    ]
+    balances = [_balance(section) for section in sections]
     whole: Counter[str] = Counter()
     for balance in balances:
         whole.update(balance)
@@ -52,9 +53,9 @@ def read_edits(git: Git, base: str, head: str, files: Sequence[FileChange]) -> l
             _size(file),
             added=tuple(line for line, count in balance.items() if count > 0 and whole[line] > 0),
             removed=tuple(line for line, count in balance.items() if count < 0 and whole[line] < 0),
-            headings=tuple(dict.fromkeys(_HEADING.findall(section))),
+            headings=tuple(dict.fromkeys(_decoded(hunk.heading) for hunk in section.hunks if hunk.heading)),
         )
-        for file, section, balance in zip(files, texts, balances, strict=True)
+        for file, section, balance in zip(files, sections, balances, strict=True)
     ]
 
 
@@ -62,10 +63,15 @@ def _size(file: FileChange) -> int:
     return (file.added or 0) + (file.deleted or 0)
 
 
-def _balance(section: str) -> Counter[str]:
+def _balance(section: FilePatch) -> Counter[str]:
     """How many more of each line there are than before."""
     balance: Counter[str] = Counter()
-    for row in section.partition("\n@@")[2].split("\n"):
-        if row.startswith(("+", "-")) and (line := row[1:].strip()) and not _COMMENT.match(line):
-            balance[line] += 1 if row[0] == "+" else -1
+    for rows, step in ((section.removed, -1), (section.added, 1)):
+        for row in rows:
+            if (line := _decoded(row).strip()) and not _COMMENT.match(line):
+                balance[line] += step
     return balance
+
+
+def _decoded(raw: bytes) -> str:
+    return raw.decode(errors="replace")

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from changes.commits import read_commits
 from changes.diffs import read_diff
 from changes.git import Git
+from changes.history import own_commits
 from changes.routing.areas import areas_of
 from changes.routing.backends import backends_in
 from changes.routing.edits import Edit, read_edits
@@ -113,6 +114,6 @@ def labels_of(edits: Sequence[Edit], context: Context) -> tuple[Label, ...]:
 
 
 def _authors(git: Git, base: str, head: str) -> frozenset[str]:
-    commits = read_commits(git, head, exclude=[base]).values()
+    commits = own_commits(head, read_commits(git, head, exclude=[base])).values()
     people = {person for commit in commits for person in (commit.author, *commit.co_authors)}
     return frozenset[str]().union(*(Identity.of(person).aliases for person in people))

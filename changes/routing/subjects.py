@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from changes.routing.edits import Edit
-from changes.routing.words import words_in
-from changes.split.paths import Role, is_test, role
+from changes.split.paths import Role, role
+from opcheck.naming import is_test, words_in
 
 MOST_OPS = 5
 MOST_DTYPES = 4

@@ -7,8 +7,9 @@ from posixpath import dirname
 
 from changes.split.names import Vocabulary
 from changes.split.needs import Need, Why
-from changes.split.paths import folders, is_test, subject
+from changes.split.paths import folders, subject
 from changes.split.pieces import Piece
+from opcheck.naming import is_test
 
 _NEIGHBOURS = 8
 """Of many pieces that share something, each is tied to this many that follow it, so ties stay few."""

@@ -1,4 +1,4 @@
-"""A change's own commits: the pull requests that it bundles, and the commits that stand for one thing."""
+"""What a change's commits say of its parts: the pull requests to replay, and the files that go together."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 from changes.commits import Commit
 from changes.diffs import SUBMODULE_MODE, FileChange, read_diffs
 from changes.git import Git, GitError, text
-from changes.history import Change, pull_request_number
+from changes.history import Change
 from changes.split.drafts import Draft, Entry, Topic
 from changes.split.edits import NO_MODE
 from changes.split.past import changed_paths
@@ -22,29 +22,6 @@ _AFTERTHOUGHT = re.compile(
     re.IGNORECASE,
 )
 _FEWEST_WORDS = 3
-
-
-def bundled(head: str, commits: Mapping[str, Commit]) -> list[Change]:
-    """The merged PRs among a change's `commits`, oldest first; none unless there are two or more."""
-    found: dict[str, Commit] = {}
-    seen = set()
-    pending = [(head, False)]
-    while pending:
-        sha, parents_done = pending.pop()
-        if sha not in commits or (sha in seen and not parents_done):
-            continue
-        seen.add(sha)
-        commit = commits[sha]
-        # A change that is one merge has a number of its own, and the question is what it brings.
-        whole_change = sha == head and commit.first_parent not in commits
-        is_pull = bool(commit.parents and pull_request_number(commit.subject)) and not whole_change
-        if not parents_done:
-            parents = commit.parents[:1] if is_pull else commit.parents
-            pending += [(sha, True), *((parent, False) for parent in reversed(parents))]
-        elif is_pull:
-            found[sha] = commit
-    pulls = [Change(commit, (commit,), commit.first_parent) for commit in found.values()]
-    return pulls if len({pull.pull_request for pull in pulls}) > 1 else []
 
 
 def replay(scratch: Git, base: str, pulls: Sequence[Change]) -> Iterator[Draft]:

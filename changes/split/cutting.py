@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, pairwise
 
-from changes.split.edits import Hunk
+from changes.hunks import Hunk
 from changes.split.pieces import Piece
 from changes.split.stack import Limits
 from changes.split.syntax import block_starts

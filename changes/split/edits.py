@@ -1,12 +1,12 @@
 """What a change does to each file, hunk by hunk."""
 
 import io
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from changes.diffs import FileChange
 from changes.git import Git, lines
+from changes.hunks import Hunk, parse_patch
 from changes.split.scratch import blob_sizes
 
 NO_MODE = "000000"
@@ -14,25 +14,6 @@ LARGEST_TEXT = 2 << 20
 """Bytes. A larger file is neither read nor cut."""
 
 _TEXT_MODES = {NO_MODE, "100644", "100755"}
-_HEADER = re.compile(rb"^(?:diff --git a/(\d+) |@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@)", re.MULTILINE)
-
-
-@dataclass(frozen=True, slots=True, order=True)
-class Hunk:
-    """The old file's lines `old_start:old_stop` become the new file's `new_start:new_stop`."""
-
-    old_start: int
-    old_stop: int
-    new_start: int
-    new_stop: int
-
-    @property
-    def added(self) -> int:
-        return self.new_stop - self.new_start
-
-    @property
-    def deleted(self) -> int:
-        return self.old_stop - self.old_start
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,16 +80,7 @@ def _read_hunks(scratch: Git, files: Mapping[int, FileChange]) -> dict[int, list
         for side in (0, 1)
     )
     trees = scratch.words("mktree", "--batch", stdin=old + b"\n" + new)
-    hunks: dict[int, list[Hunk]] = {}
-    for header in _HEADER.finditer(scratch("diff-tree", "--patch", "--unified=0", "--text", *trees)):
-        if header[1]:
-            current = hunks[int(header[1])] = []
-        else:
-            current.append(Hunk(*_span(header[2], header[3]), *_span(header[4], header[5])))
-    return hunks
-
-
-def _span(first: bytes, count: bytes | None) -> tuple[int, int]:
-    length = int(count or 1)
-    start = int(first) - bool(length)  # an empty span is named by the line before it
-    return start, start + length
+    patch = scratch("diff-tree", "--patch", "--unified=0", "--text", *trees)
+    return {
+        int(file.names.rpartition(b"/")[2]): [each.span for each in file.hunks] for file in parse_patch(patch)
+    }

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from sys import intern
 
-from changes.split.edits import Edit, Hunk
+from changes.hunks import Hunk
+from changes.split.edits import Edit
 from changes.split.names import identifiers
 from changes.split.rewrites import Rewrite, rewrites
 from changes.split.syntax import Definition, touched_definitions

@@ -12,9 +12,11 @@ from heapq import nsmallest
 from changes.git import Git
 from changes.split.scratch import blob_sizes
 from changes.trees import listing
+from opcheck.naming import split_identifier
 
 _IDENTIFIER = re.compile(r"[A-Za-z_]\w{2,}", re.ASCII)
-_WORD = re.compile(r"[A-Z]?[a-z]{2,}\d*|[A-Z]{2,}\d*(?![a-z])")
+# The model was trained without the shorter ones, such as x, 2 and Op.
+_LONG_ENOUGH = re.compile("[a-z]{2}|[A-Z]{2}")
 _SAMPLED_FILES = 300
 _LARGEST_SAMPLED = 48 << 10
 
@@ -34,7 +36,7 @@ def phrases(names: Iterable[str]) -> frozenset[str]:
 
 @lru_cache(1 << 16)
 def _words(name: str) -> tuple[str, ...]:
-    return tuple(word.lower() for word in _WORD.findall(name))
+    return tuple(word.lower() for word in split_identifier(name) if _LONG_ENOUGH.search(word))
 
 
 @lru_cache(1 << 16)

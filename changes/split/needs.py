@@ -9,9 +9,10 @@ from posixpath import commonprefix
 
 from changes.git import text
 from changes.split.names import Vocabulary
-from changes.split.paths import Role, is_test, role, stem, subject
+from changes.split.paths import Role, role, stem, subject
 from changes.split.pieces import Piece
 from changes.split.stack import Kind
+from opcheck.naming import is_test
 
 _DEFINING_MACRO = re.compile(rb"^\w*DEFINE_\w+\(\s*(\w+),", re.MULTILINE)
 _MOST_OWNERS = 3  # a name that more files define, such as a method that all override, is no one's

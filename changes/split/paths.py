@@ -27,7 +27,6 @@ _SUFFIXES = {
 }
 _ROLES = {suffix: role for role, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
 _BUILD_FILES = {"CMakeLists.txt", "Makefile", "BUILD", "meson.build", "setup.py", "setup.py.in"}
-_TEST = re.compile(r"(^|/)(tests?|unittests?|testing)/|(^|/)test_[^/]*$|[_.](test|tester|spec)\.[^/]*$")
 # What the files of one op, or of one class, add to its name.
 _AFFIXES = re.compile(
     r"^(test_)+|(_(test|tester|op|ops|kernel|kernels|grad|impl|inl|functor|api|xpu|gpu|cpu|cuda|py))+$"
@@ -37,10 +36,6 @@ _AFFIXES = re.compile(
 def role(path: str) -> Role:
     name = basename(path)
     return Role.BUILD if name in _BUILD_FILES else _ROLES.get(splitext(name)[1], Role.OTHER)
-
-
-def is_test(path: str) -> bool:
-    return _TEST.search(path) is not None
 
 
 def stem(path: str) -> str:

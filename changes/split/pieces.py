@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from changes.split.edits import Edit, Hunk
+from changes.hunks import Hunk
+from changes.split.edits import Edit
 from changes.split.facts import Facts
 from changes.split.names import identifiers
 from changes.split.stack import Kind, Limits

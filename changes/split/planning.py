@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from changes.hunks import Hunk
 from changes.split import wording
 from changes.split.affinity import affinities
 from changes.split.cutting import slices
 from changes.split.drafts import Draft, Entry, Topic
-from changes.split.edits import NO_MODE, Edit, Hunk
+from changes.split.edits import NO_MODE, Edit
 from changes.split.facts import read_facts
 from changes.split.kinds import kind_of
 from changes.split.names import Vocabulary

@@ -6,7 +6,8 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from changes.git import text
-from changes.split.edits import Edit, Hunk
+from changes.hunks import Hunk
+from changes.split.edits import Edit
 
 _TOKEN = re.compile(r"\w+|\S")
 _NAME = re.compile(r"\b[^\W\d]\w*")

@@ -8,9 +8,9 @@ from pathlib import Path
 from changes.commits import read_commits
 from changes.diffs import FileChange, read_diffs
 from changes.git import Git, GitError
-from changes.history import pull_request_number
+from changes.history import bundled, own_commits
 from changes.split import patches
-from changes.split.bundles import bundled, replay, telling_commits
+from changes.split.bundles import replay, telling_commits
 from changes.split.committing import commit_drafts, create_branches, one_line
 from changes.split.drafts import Draft
 from changes.split.edits import read_edits
@@ -60,11 +60,10 @@ def split_change(
         drafts = list(replay(scratch, base, pulls)) if pulls else []
         reviewed = commit_drafts(scratch, drafts, base, commits[head])[-1] if drafts else base
         if files := _files(scratch, [(head, reviewed)])[0]:
-            own = {sha: commit for sha, commit in commits.items() if not pull_request_number(commit.subject)}
             context = Context(
                 Vocabulary.sample(scratch, base),
                 Past.of(read_steps(git, base, cache)),
-                telling_commits(git, own, limits),
+                telling_commits(git, own_commits(head, commits), limits),
             )
             drafts += plan(read_edits(scratch, files), commits[head].tree, context, limits)
         shas = commit_drafts(scratch, drafts, base, commits[head])

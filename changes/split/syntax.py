@@ -11,7 +11,7 @@ import tree_sitter_python
 from tree_sitter import Language, Node, Parser
 
 from changes.git import text
-from changes.split.edits import Hunk
+from changes.hunks import Hunk
 from changes.split.paths import Role, role
 
 _CUDA = Language(tree_sitter_cuda.language())  # the C++ grammar, extended

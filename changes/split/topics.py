@@ -7,8 +7,8 @@ from itertools import pairwise
 
 from scipy.cluster.hierarchy import DisjointSet
 
+from changes.hunks import Hunk
 from changes.split.clustering import cluster
-from changes.split.edits import Hunk
 from changes.split.facts import Facts
 from changes.split.names import Vocabulary, identifiers
 from changes.split.past import Past

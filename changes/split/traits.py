@@ -9,6 +9,7 @@ from changes.split import paths
 from changes.split.facts import Facts
 from changes.split.names import Vocabulary, identifiers, phrases, words
 from changes.split.past import DEPTH, Past
+from opcheck.naming import is_test
 
 Weighted = Mapping[Hashable, float]
 
@@ -95,7 +96,7 @@ def _measures(file: Facts, past: Past) -> list[float]:
     role = paths.role(file.path)
     return [
         *(file.status == status for status in "ADR"),
-        paths.is_test(file.path),
+        is_test(file.path),
         role <= paths.Role.SOURCE,
         role == paths.Role.PYTHON,
         role,

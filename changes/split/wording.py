@@ -9,10 +9,11 @@ from posixpath import basename, dirname
 from changes.split.names import Vocabulary
 from changes.split.needs import Need, Why
 from changes.split.past import Past
-from changes.split.paths import folders, is_test, subject
+from changes.split.paths import folders, subject
 from changes.split.patterns import describe_pattern
 from changes.split.pieces import Piece
 from changes.split.stack import Kind, Pattern
+from opcheck.naming import is_test
 
 _LONGEST_LIST = 60
 _LONGEST_CODE = 44

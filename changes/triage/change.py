@@ -9,11 +9,13 @@ from functools import cached_property
 
 from changes.diffs import FileChange, read_diff
 from changes.git import Git
-from changes.split.edits import Edit, Hunk, read_edits
+from changes.hunks import Hunk
+from changes.split.edits import Edit, read_edits
 from changes.triage.findings import Untested
-from changes.triage.places import in_tests, is_foreign
+from changes.triage.places import is_foreign
 from changes.triage.snapshot import Snapshot
 from changes.triage.source import Language, Source, language_of
+from opcheck.naming import is_test
 
 _GENERATED = re.compile(
     rb"@generated|do not edit|(is|was|been) (auto\w*[- ]?)?generated (by|from)", re.IGNORECASE
@@ -41,7 +43,7 @@ class File:
 
     @cached_property
     def is_test(self) -> bool:
-        return in_tests(self.path)
+        return is_test(self.path)
 
     def adding(self, line: int) -> Hunk | None:
         index = bisect_right(self.hunks, line - 1, key=lambda hunk: hunk.new_start)

@@ -2,7 +2,7 @@
 
 import re
 
-from changes.split.paths import is_test
+from opcheck.naming import is_test
 
 _FOREIGN = re.compile(
     r"(^|/)(third[_-]?party|3rdparty|vendor(ed)?|_vendor|extern(al)?|autogen|generated)/|\.pb\.|_pb2\w*\.py"
@@ -19,10 +19,6 @@ def is_foreign(path: str) -> bool:
     return _FOREIGN.search(path) is not None
 
 
-def in_tests(path: str) -> bool:
-    return is_test(path) or path.endswith(("conftest.py", "_tests.py", "_unittest.cc"))
-
-
 def is_library(path: str) -> bool:
     """What runs in a user's process, as opposed to tests, tools and examples."""
-    return not (in_tests(path) or _AUXILIARY.search(path))
+    return not (is_test(path) or _AUXILIARY.search(path))

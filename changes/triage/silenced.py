@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from changes.split.edits import Hunk
+from changes.hunks import Hunk
 from changes.triage.change import Change, File
 from changes.triage.findings import Finding
 from changes.triage.later import Later

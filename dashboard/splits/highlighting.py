@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import count, groupby
+from itertools import groupby
 from posixpath import basename
 
 from django.utils.safestring import mark_safe
@@ -14,10 +14,10 @@ from pygments.lexer import Lexer
 from pygments.lexers import TextLexer, find_lexer_class_for_filename
 
 from changes.git import text
+from changes.hunks import parse_patch
 
 LONGEST_LINE = 1000
-_HUNK = re.compile(r"@@ -(\d+)\S* \+(\d+)")
-_CODE = {" ": "same", "+": "added", "-": "deleted"}
+_CODE = ("same", "added", "deleted")
 _PLUMBING = ("index ", "--- ", "+++ ", "similarity index ", "rename to ")
 
 
@@ -33,32 +33,23 @@ class Row:
 
 def rows(diff: bytes, files: Sequence[Mapping[str, str]]) -> Iterator[Row]:
     paths = {f"a/{file['old_path'] or file['path']} b/{file['path']}": file["path"] for file in files}
-    path, in_hunk = "", False
-    old = new = count()
-    for line in text(diff).split("\n")[:-1]:
-        if line.startswith("diff --git "):
-            names = line.removeprefix("diff --git ")
-            path, in_hunk = paths.get(names, names), False  # a name that git quotes is shown so
-            yield Row("file", path, path)
-        elif hunk := _HUNK.match(line):
-            old, new, in_hunk = count(int(hunk[1])), count(int(hunk[2])), True
-            yield Row("hunk", path, line)
-        elif in_hunk and (kind := _CODE.get(line[:1])):
-            code = line[1:LONGEST_LINE].replace("\r", "␍") + "…" * (len(line) > LONGEST_LINE)
-            yield Row(
-                kind,
-                path,
-                code,
-                None if kind == "added" else next(old),
-                None if kind == "deleted" else next(new),
-            )
-        elif not line.startswith(_PLUMBING):
-            yield Row("note", path, line.removeprefix("\\ "))
+    for file in parse_patch(diff):
+        path = paths.get(text(file.names), text(file.names))  # a name that git quotes is shown so
+        yield Row("file", path, path)
+        notes = text(file.header).split("\n")[:-1]
+        yield from (Row("note", path, note) for note in notes if not note.startswith(_PLUMBING))
+        for hunk in file.hunks:
+            yield Row("hunk", path, text(hunk.header))
+            for raw, old, new in hunk.lines():
+                kind = "same" if old and new else "deleted" if old else "added" if new else "note"
+                line = text(raw)
+                code = line[: LONGEST_LINE - 1].replace("\r", "␍") + "…" * (len(line) >= LONGEST_LINE)
+                yield Row(kind, path, code, old, new)
 
 
 def coloured(page: Sequence[Row]) -> Iterator[Row]:
     """Each side of a hunk is read as a whole, so a comment or a string may span lines."""
-    for is_code, run in groupby(page, lambda row: row.kind in _CODE.values()):
+    for is_code, run in groupby(page, lambda row: row.kind in _CODE):
         hunk = list(run)
         if not is_code:
             yield from hunk

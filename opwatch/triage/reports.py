@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 
 from changes.commits import Commit, read_commits
-from changes.history import Change
+from changes.history import Change, bundled
 from changes.lineage.lineages import Lineage
 from changes.lineage.proposals import Proposal, lineage_in_clone
 from changes.routing.routes import Context, MovedCell, Routing, survey
@@ -107,10 +107,6 @@ def _parts(request: Request) -> tuple[Part, ...]:
 
 
 def _bundled(head: str, commits: Mapping[str, Commit]) -> list[int]:
-    if len(commits) < 2:
-        return []
-    from changes.split.bundles import bundled
-
     return list(dict.fromkeys(filter(None, (each.pull_request for each in bundled(head, commits)))))
 
 

@@ -7,7 +7,7 @@ from posixpath import basename
 from changes.triage.change import Change, File
 from changes.triage.findings import Finding
 from changes.triage.later import Later
-from changes.triage.places import in_tests, is_library
+from changes.triage.places import is_library
 from changes.triage.printing import (
     HINT,
     PRINTED,
@@ -22,6 +22,7 @@ from changes.triage.sharing import shared
 from changes.triage.sightings import Sighting, introduced, still_seen
 from changes.triage.source import Language, Source
 from changes.triage.wording import quoted
+from opcheck.naming import is_test
 
 RULE = "debug-output"
 
@@ -58,7 +59,7 @@ def find(change: Change) -> Iterator[Finding]:
         elif _looks_temporary(seen) and literal_text(seen) not in _quiet_messages(by_source[seen.source]):
             yield seen.finding(
                 RULE,
-                25 if in_tests(seen.source.path) else 55,
+                25 if is_test(seen.source.path) else 55,
                 f"This looks like debug output: {code}. Remove it, or log it at a debug level.",
                 f"这像是调试输出：{code}。请删除，或改为调试级别的日志。",
             )
@@ -90,7 +91,7 @@ def _looks_temporary(seen: Sighting) -> bool:
     if (source.language is Language.C and (seen.is_in_macro or not seen.scope)) or _serves_a_debugger(seen):
         return False
     if is_marker(seen):
-        return is_library(source.path) or (in_tests(source.path) and seen.kind == PRINTED)
+        return is_library(source.path) or (is_test(source.path) and seen.kind == PRINTED)
     return (
         seen.kind == PRINTED
         and is_library(source.path)

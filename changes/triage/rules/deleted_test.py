@@ -12,12 +12,13 @@ from changes.triage.exports import names_in
 from changes.triage.findings import Finding
 from changes.triage.later import Later
 from changes.triage.outline import Statement
-from changes.triage.places import in_tests, is_library
+from changes.triage.places import is_library
 from changes.triage.silenced import silenced
 from changes.triage.skips import gains_a_mode
 from changes.triage.source import Source, language_of, mostly_among, squeezed_lines
 from changes.triage.suites import TEST_HEADER, bases_of, is_empty, switched_off, tests_in
 from changes.triage.wording import listed, quoted
+from opcheck.naming import is_test
 
 RULE = "deleted-test"
 
@@ -50,7 +51,7 @@ class _Remains:
         """The names that the library loses."""
         deleted = (each.path for each in self.change.listed if each.status == "D")
         edited = (file for file in self.change.files if file.removed and not file.is_test)
-        return {subject(path) for path in deleted if not in_tests(path)}.union(*map(_lost_names, edited))
+        return {subject(path) for path in deleted if not is_test(path)}.union(*map(_lost_names, edited))
 
     @cached_property
     def by_subject(self) -> dict[str, list[str]]:
@@ -69,7 +70,7 @@ class _Remains:
 
     def twins(self, path: str) -> set[str]:
         """The tests in other files of its name, as where a suite is copied and then thinned out."""
-        others = [each for each in self.by_subject.get(_subject(path), ()) if each != path and in_tests(each)]
+        others = [each for each in self.by_subject.get(_subject(path), ()) if each != path and is_test(each)]
         same_device = [each for each in others if ("xpu" in each) == ("xpu" in path)]
         return {
             name for source in self.change.head.read(same_device[:20]).values() for name in tests_in(source)
@@ -103,7 +104,7 @@ def find(change: Change) -> Iterator[Finding]:
 
 def stands(finding: Finding, later: Later) -> bool:
     wanted = finding.subject.partition(" ")[2]
-    homes = [path for path in later.now.paths if in_tests(path) and _subject(path) == _subject(finding.path)]
+    homes = [path for path in later.now.paths if is_test(path) and _subject(path) == _subject(finding.path)]
     return not any(wanted in tests_in(source) for source in later.now.read(homes).values())
 
 

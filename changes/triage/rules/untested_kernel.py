@@ -12,9 +12,9 @@ from changes.split.paths import subject
 from changes.triage.change import Change
 from changes.triage.findings import Finding, Untested
 from changes.triage.later import Later
-from changes.triage.places import in_tests
 from changes.triage.sharing import shared
 from changes.triage.wording import listed, quoted
+from opcheck.naming import is_test
 
 RULE = "untested-kernel"
 
@@ -41,7 +41,7 @@ def find(change: Change) -> Iterator[Finding]:
             by_op[cell.op].append(cell)
     for op, cells in by_op.items():
         # Where the scan sees no test at all, the edited ones may reach the op by a name that it cannot link.
-        if any(cell.dtype == "float32" for cell in cells) and any(map(in_tests, edited)):
+        if any(cell.dtype == "float32" for cell in cells) and any(map(is_test, edited)):
             continue
         first = cells[0]
         alike = (cell for cell in cells if (cell.kernel, cell.backend) == (first.kernel, first.backend))
@@ -133,4 +133,4 @@ def _is_listed_for_tests(change: Change, cell: Untested) -> bool:
 
 @shared
 def _xpu_tests(change: Change) -> list[str]:
-    return [path for path in change.head.paths if "xpu" in path and in_tests(path)]
+    return [path for path in change.head.paths if "xpu" in path and is_test(path)]

@@ -158,6 +158,15 @@ def test_no_author_under_any_name_and_no_bot_is_suggested(repo):
     assert [each.name for each in routed(repo, author="Opener").reviewers] == ["Abbot"]
 
 
+def test_those_who_wrote_what_a_sync_brings_may_review_it(repo):
+    repo.commit("Start", {"a": ""}, **by("Syncer"))
+    base = repo.commit("Work", {"a": "0"}, **by("Upstream"))
+    for number in (1, 2):
+        repo.commit(f"More work (#{number})", {"a": str(number)}, **by("Upstream"))
+    head = repo.commit("Adapt it", {"a": "ours"}, **by("Syncer"))
+    assert [each.name for each in route(Git.open(repo.path), base, head, Context()).reviewers] == ["Upstream"]
+
+
 @pytest.mark.parametrize(
     "name", ["renovate[bot]", "PyTorch MergeBot", "paddle-bot", "github-actions", "CI Robot"]
 )
