@@ -31,6 +31,7 @@ def main() -> None:
     parser.add_argument("revision")
     parser.add_argument("--count", type=int, default=1000)
     parser.add_argument("--skip", type=int, default=0)
+    parser.add_argument("--preset", default="")
     parser.add_argument("--kernels", type=Path)
     parser.add_argument("--json", type=Path, default=Path(os.devnull))
     options = parser.parse_args()
@@ -41,7 +42,7 @@ def main() -> None:
     with options.json.open("w") as output:
         for (head, base), cells in zip(steps, untested, strict=False):
             start = _cpu_seconds()
-            found = examine(git, base, head, untested=cells)
+            found = examine(git, base, head, untested=cells, preset=options.preset)
             seconds.append(_cpu_seconds() - start)
             findings.update(rules := [each.rule for each in found])
             pulls.update({*rules, "any"} if found else ())

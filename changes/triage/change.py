@@ -11,8 +11,10 @@ from changes.diffs import FileChange, read_diff
 from changes.git import Git
 from changes.hunks import Hunk
 from changes.split.edits import Edit, read_edits
+from changes.triage.conventions import Conventions
 from changes.triage.findings import Untested
 from changes.triage.places import is_foreign
+from changes.triage.presets import ANY
 from changes.triage.snapshot import Snapshot
 from changes.triage.source import Language, Source, language_of
 from opcheck.naming import is_test
@@ -78,12 +80,14 @@ class Change:
     untested: Sequence[Untested] = ()
 
 
-def read_change(scratch: Git, base: str, head: str, paths: Collection[str] = ()) -> Change:
+def read_change(
+    scratch: Git, base: str, head: str, paths: Collection[str] = (), conventions: Conventions = ANY
+) -> Change:
     listed = read_diff(scratch, base, head, paths)
     code = [each for each in listed if language_of(each.path) and not is_foreign(each.path)]
     edits = read_edits(scratch, code) if code else []
     files = [_file(edit) for edit in edits if edit.hunks and not _is_generated(edit)]
-    return Change(Snapshot(scratch, base), Snapshot(scratch, head), listed, files)
+    return Change(Snapshot(scratch, base, conventions), Snapshot(scratch, head, conventions), listed, files)
 
 
 def _file(edit: Edit) -> File:

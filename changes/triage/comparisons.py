@@ -1,54 +1,36 @@
 """The statements of a test that state a tolerance, or leave one to its default."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import chain, repeat
-from typing import NamedTuple
 
 from changes.triage.calls import arguments, expression_end
+from changes.triage.conventions import Comparer, Conventions
 from changes.triage.outline import Statement
+from changes.triage.presets import ANY
 from changes.triage.source import Source, squeezed
 from changes.triage.tolerances import NUMBER, Tolerance
 
-
-class _Comparer(NamedTuple):
-    defaults: dict[str, str]
-    """In the order in which it takes them."""
-    position: int | None = None
-    """Of the first, if it takes them by position too."""
-
-
-_EXACT = _Comparer({"rtol": "0", "atol": "0"})
-_TORCH = _Comparer({"rtol": "1.3e-6", "atol": "1e-5"})
+_EXACT = Comparer({"rtol": "0", "atol": "0"})
+_TORCH = Comparer({"rtol": "1.3e-6", "atol": "1e-5"})
 _COMPARERS = {
     name: comparer
     for names, comparer in {
-        "assert_allclose": _Comparer({"rtol": "1e-7", "atol": "0"}, 2),
-        "allclose isclose": _Comparer({"rtol": "1e-5", "atol": "1e-8"}, 2),
+        "assert_allclose": Comparer({"rtol": "1e-7", "atol": "0"}, 2),
+        "allclose isclose": Comparer({"rtol": "1e-5", "atol": "1e-8"}, 2),
         "assert_array_equal assert_equal array_equal": _EXACT,
         "assert_close assertEqual": _TORCH,
-        "assertAlmostEqual": _Comparer({"places": "7", "msg": "", "delta": "5e-8"}, 2),
-        "assert_almost_equal": _Comparer({"decimal": "7"}, 2),
-        "assert_array_almost_equal": _Comparer({"decimal": "6"}, 2),
-        "approx": _Comparer({"rel": "1e-6", "abs": "1e-12"}, 1),
-        "check_output check_output_with_place": _Comparer({"atol": "1e-5", "rtol": "1e-5"}),
-        "check_grad check_grad_with_place": _Comparer({"max_relative_error": "0.005"}),
-        "helper_test_op": _Comparer(
-            {"atol": "1e-6", "rtol": "1e-3", "grad_atol": "1e-4", "grad_rtol": "1e-3"}
-        ),
-        "gradcheck": _Comparer({"atol": "1e-5", "rtol": "1e-3"}),
-        "EXPECT_NEAR ASSERT_NEAR": _Comparer({"abs_error": ""}, 2),
-        "assertLess assertLessEqual EXPECT_LT EXPECT_LE ASSERT_LT ASSERT_LE": _Comparer({"bound": ""}, 1),
+        "assertAlmostEqual": Comparer({"places": "7", "msg": "", "delta": "5e-8"}, 2),
+        "assert_almost_equal": Comparer({"decimal": "7"}, 2),
+        "assert_array_almost_equal": Comparer({"decimal": "6"}, 2),
+        "approx": Comparer({"rel": "1e-6", "abs": "1e-12"}, 1),
+        "gradcheck": Comparer({"atol": "1e-5", "rtol": "1e-3"}),
+        "EXPECT_NEAR ASSERT_NEAR": Comparer({"abs_error": ""}, 2),
+        "assertLess assertLessEqual EXPECT_LT EXPECT_LE ASSERT_LT ASSERT_LE": Comparer({"bound": ""}, 1),
     }.items()
     for name in names.split()
 }
-# Paddle's OpTest raises its own defaults to these for 16-bit floats.
-_OP_TEST_FLOORS = {
-    "fp16|float16": {"atol": "1e-3", "rtol": "1e-3"},
-    "bf16|bfp16|bfloat": {"atol": "1e-2", "rtol": "1e-2", "max_relative_error": "0.04"},
-}
-_CALL = re.compile(rf"\b({'|'.join(_COMPARERS)})\(")
 _KEYWORD = re.compile(r"\s*(\w+)\s*=(?!=)")
 _ASSIGNED = re.compile(r"""\b(\w++)(?:["']?\]?\s*+(?::\s*float\s*)?[=:](?!=)|(?<=precisionOverride)\()\s*+""")
 _NAMED = re.compile(
@@ -79,8 +61,12 @@ class Comparison:
         return all(each.is_default and each.written == "0" for each in self.tolerances.values())
 
 
-def comparisons_in(source: Source) -> list[Comparison]:
-    called = {statement: _called(source, statement) for statement in source.outline.statements}
+def comparisons_in(source: Source, conventions: Conventions = ANY) -> list[Comparison]:
+    comparers = {**_COMPARERS, **conventions.comparers}
+    calling = re.compile(rf"\b({'|'.join(comparers)})\(")
+    called = {
+        statement: _called(source, statement, comparers, calling) for statement in source.outline.statements
+    }
     # Whatever its name, a variable that is passed as a tolerance is one.
     passed = {each.written.rpartition(".")[2] for _, given in called.values() for each in given.values()}
     found = []
@@ -99,17 +85,18 @@ def comparisons_in(source: Source) -> list[Comparison]:
     return found
 
 
-def _called(source: Source, statement: Statement) -> tuple[str, dict[str, Tolerance]]:
+def _called(
+    source: Source, statement: Statement, comparers: Mapping[str, Comparer], calling: re.Pattern[str]
+) -> tuple[str, dict[str, Tolerance]]:
     """What its innermost comparer compares, and how closely."""
-    calls = list(_CALL.finditer(source.code, statement.start, statement.end))
+    calls = list(calling.finditer(source.code, statement.start, statement.end))
     if not calls or statement.name:
         return "", {}
     call = calls[-1]
-    defaults, position = _COMPARERS[call[1]]
-    if call[1].startswith("check_"):
-        for sign, floors in _OP_TEST_FLOORS.items():
-            if re.search(sign, statement.scope, re.IGNORECASE):
-                defaults = {name: floors.get(name, value) for name, value in defaults.items()}
+    defaults, position, raised = comparers[call[1]]
+    for sign, floors in raised.items():
+        if re.search(sign, statement.scope, re.IGNORECASE):
+            defaults = {name: floors.get(name, value) for name, value in defaults.items()}
     tolerances = {
         name: Tolerance(name, value, call.start(), True) for name, value in defaults.items() if value
     }

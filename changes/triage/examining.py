@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 
 from changes.git import Git, GitError
 from changes.split.scratch import borrowing
 from changes.triage.change import Change, read_change
 from changes.triage.findings import Finding, Untested
 from changes.triage.later import Later, Undecidable
+from changes.triage.presets import conventions_of
 from changes.triage.ranking import ranked
 from changes.triage.reverts import reverted
 from changes.triage.rules import RULES
@@ -24,6 +26,7 @@ def examine(
     description: str | None = None,
     rules: Mapping[str, bool] | None = None,
     untested: Iterable[Untested] = (),
+    preset: str = "",
 ) -> list[Finding]:
     """What `head` brings to `base`, the weightiest first. `rules` turns rules on or off by name."""
     rules = rules or {}
@@ -32,14 +35,15 @@ def examine(
     chosen = [name for name, rule in RULES.items() if rules.get(name, rule.default)]
     base, head = (git.resolve(each) or each for each in (base, head))  # a diff is found by whole names
     fork = git.merge_base(base, head) or base
+    conventions = conventions_of(preset)
     with borrowing(git) as scratch:
-        target = None if base == fork else Snapshot(scratch, base)
-        change = replace(
-            read_change(scratch, fork, head), target=target, description=description, untested=tuple(untested)
-        )
+        read = partial(read_change, scratch, conventions=conventions)
+        target = None if base == fork else Snapshot(scratch, base, conventions)
+        change = replace(read(fork, head), target=target, description=description, untested=tuple(untested))
         found = _apply(chosen, change)
         if paths := sorted({finding.path for finding in found} - {""})[:_MOST_COMPARED_PATHS]:
-            for other in _not_its_own(git, scratch, fork, base, head, paths):
+            for start, end in _not_its_own(git, fork, base, head, paths):
+                other = read(start, end, paths)
                 theirs = {finding.key for finding in _apply({finding.rule for finding in found}, other)}
                 found = [finding for finding in found if finding.key not in theirs]
     return ranked(found)
@@ -52,6 +56,7 @@ def standing(
     at: str,
     *,
     untested: Iterable[Untested] | None = None,
+    preset: str = "",
 ) -> list[Finding]:
     """Those of the findings made at `found_at` that are not known to be gone at `at`."""
     findings = list(findings)
@@ -59,7 +64,8 @@ def standing(
         return findings
     with borrowing(git) as scratch:
         cells = None if untested is None else tuple(untested)
-        later = Later(Snapshot(scratch, found_at), Snapshot(scratch, at), cells)
+        then, now = (Snapshot(scratch, each, conventions_of(preset)) for each in (found_at, at))
+        later = Later(then, now, cells)
         return [finding for finding in findings if _stands(finding, later)]
 
 
@@ -68,14 +74,14 @@ def _apply(rules: Collection[str], change: Change) -> list[Finding]:
 
 
 def _not_its_own(
-    git: Git, scratch: Git, fork: str, base: str, head: str, paths: Collection[str]
-) -> Iterator[Change]:
+    git: Git, fork: str, base: str, head: str, paths: Collection[str]
+) -> Iterator[tuple[str, str]]:
     """Steps that the change may only repeat: the base's own, which a bad rebase copies, and each undoing."""
     if base != fork:
-        yield read_change(scratch, fork, base, paths)
+        yield fork, base
     for commit in reverted(git, fork, head, paths):
         if parent := git.resolve(f"{commit}^"):
-            yield read_change(scratch, commit, parent, paths)
+            yield commit, parent
 
 
 def _stands(finding: Finding, later: Later) -> bool:

@@ -10,7 +10,6 @@ from changes.triage.source import Source
 _HIP = re.compile(r"(?<![A-Za-z])(HIP|ROCM|ROCm|rocm|DCU|hip(?![a-z])|hipify|HIPCC)")
 _NVIDIA = re.compile(r"WITH_CUDA|USE_CUDA|__NVCC__|__CUDA_ARCH__|CUDA_VERSION|CUDACC_VER|CUTLASS|PLATFORM_NV")
 _NVIDIA_LIBRARY = re.compile(r"cutlass|tensorrt|nvinfer|<mma\.h>|nvcuda::|\basm\b", re.IGNORECASE)
-_BOTH = re.compile(r"paddle/phi/kernels/(gpu|funcs|kps|primitive)/")
 _ATOM = re.compile(r"\w+(?:[<>=]=?\w+)?")
 _GPU_SOURCES = ("*.cu", "*.cuh", "*.cu.h", "*.hip")
 _DEEPEST_INCLUDE = 3
@@ -34,7 +33,8 @@ def hip_builds(snapshot: Snapshot, source: Source, offset: int, depth: int = 0) 
     built = " ".join(script.bare for script in scripts.values())
     # A folder named for CUDA has a twin for HIP, unless the project translates its CUDA.
     translated = re.search(r"hipify|build_amd|USE_ROCM", built)
-    if not (translated if "/cuda/" in path else _HIP.search(built) or _BOTH.search(path)):
+    shared = any(folder in path for folder in snapshot.conventions.hip_folders)
+    if not (translated if "/cuda/" in path else _HIP.search(built) or shared):
         return False
     return role(path) is not Role.HEADER or _is_included(snapshot, path, depth)
 

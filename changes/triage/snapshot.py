@@ -6,14 +6,16 @@ from functools import cached_property
 
 from changes.git import Git, GitError, lines, text
 from changes.split.edits import LARGEST_TEXT
+from changes.triage.conventions import Conventions
+from changes.triage.presets import ANY
 from changes.triage.source import Source
 
 MOST_SEARCHES = 8
 
 
 class Snapshot:
-    def __init__(self, git: Git, commit: str) -> None:
-        self.git, self.commit = git, commit
+    def __init__(self, git: Git, commit: str, conventions: Conventions = ANY) -> None:
+        self.git, self.commit, self.conventions = git, commit, conventions
         self._read: dict[str, Source | None] = {}
         self._searched: dict[tuple[str, ...], list[str]] = {}
 

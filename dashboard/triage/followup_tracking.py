@@ -57,7 +57,11 @@ def _stands(followup: FollowUp, branch: Branch, sha: str) -> bool:
                 for device in move.devices
             )
         ]
-    return bool(standing(repository.git, [finding], followup.found_at, sha, untested=untested))
+    return bool(
+        standing(
+            repository.git, [finding], followup.found_at, sha, untested=untested, preset=repository.preset
+        )
+    )
 
 
 def _path_now(followup: FollowUp, branch: Branch, landing: Placement) -> str:

@@ -64,6 +64,7 @@ def _examine(change: Change, base: str, basis: Basis) -> list[Finding]:
         description=basis.description,
         rules=repository.config.triage.rules,
         untested=untested,
+        preset=repository.preset,
     )[:MOST_FINDINGS]
 
 

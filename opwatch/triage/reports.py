@@ -52,7 +52,15 @@ def report_on(request: Request, scan: Callable[[], Scan]) -> Report:
     title = options.title or ""
     lineage = Lineage()
     parts: Sequence[Part] = ()
-    find = partial(examine, git, base, head, description=request.description, rules=request.settings.rules)
+    find = partial(
+        examine,
+        git,
+        base,
+        head,
+        description=request.description,
+        rules=request.settings.rules,
+        preset=options.preset or "",
+    )
     with ThreadPoolExecutor() as pool:
         surveyed = pool.submit(survey, git, request.fork, head, request.home)  # it mostly waits for git
         findings = find()

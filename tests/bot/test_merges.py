@@ -7,9 +7,7 @@ from tests.bot.test_comment import WRONG
 
 
 @pytest.mark.parametrize(("branch", "is_its_own"), [("main", True), ("release", False)])
-def test_a_merge_bots_commits_are_its_own_only_where_it_landed(
-    scene, repo, branch, is_its_own
-):
+def test_a_merge_bots_commits_are_its_own_only_where_it_landed(scene, repo, branch, is_its_own):
     repository = scene.link.repository
     repo.git("branch", "release")
     ingest(repository, "release")

@@ -8,6 +8,7 @@ from posixpath import dirname, join
 
 from changes.split.paths import subject
 from changes.triage.change import Change, File
+from changes.triage.conventions import Conventions
 from changes.triage.exports import names_in
 from changes.triage.findings import Finding
 from changes.triage.later import Later
@@ -22,17 +23,17 @@ from opcheck.naming import is_test
 
 RULE = "deleted-test"
 
-_OP_TYPE = re.compile(r"""\bop_(?:type|name)\s*=\s*["'](\w+)["']""")
 _FEWEST_FILES_IN_A_SUBSYSTEM = 3
 _NAME = re.compile(r"[A-Za-z_]\w{2,}")
-_SIGNS_OF_AN_OP = {"def {}": ("*.py", ":!test/", ":!tests/"), "PD_REGISTER_KERNEL({}": ("*_kernel.c[cu]",)}
+_ASSIGNED_NAME = re.compile(r"""\b(\w++)\s*=\s*["'](\w+)["']""")
+_DEFINITION = {"def {}": ("*.py", ":!test/", ":!tests/")}
 
 
 class _Remains:
     """What the change leaves of tests and of the library."""
 
     def __init__(self, change: Change) -> None:
-        self.change = change
+        self.change, self.conventions = change, change.head.conventions
 
     @cached_property
     def arrived(self) -> set[str]:
@@ -57,7 +58,7 @@ class _Remains:
     def by_subject(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
         for path in filter(language_of, self.change.head.paths):
-            found.setdefault(_subject(path), []).append(path)
+            found.setdefault(_subject(path, self.conventions), []).append(path)
         return found
 
     def has_op(self, name: str) -> bool:
@@ -65,13 +66,17 @@ class _Remains:
         head = self.change.head
         return any(map(is_library, self.by_subject.get(name, ()))) or any(
             head.can_search and any(map(is_library, head.containing(words.format(name), pathspecs)))
-            for words, pathspecs in _SIGNS_OF_AN_OP.items()
+            for words, pathspecs in {**_DEFINITION, **self.conventions.registrations}.items()
         )
 
     def twins(self, path: str) -> set[str]:
         """The tests in other files of its name, as where a suite is copied and then thinned out."""
-        others = [each for each in self.by_subject.get(_subject(path), ()) if each != path and is_test(each)]
-        same_device = [each for each in others if ("xpu" in each) == ("xpu" in path)]
+        namesakes, marks = (
+            self.by_subject.get(_subject(path, self.conventions), ()),
+            self.conventions.device_marks,
+        )
+        others = [each for each in namesakes if each != path and is_test(each)]
+        same_device = [each for each in others if all((mark in each) == (mark in path) for mark in marks)]
         return {
             name for source in self.change.head.read(same_device[:20]).values() for name in tests_in(source)
         }
@@ -104,12 +109,20 @@ def find(change: Change) -> Iterator[Finding]:
 
 def stands(finding: Finding, later: Later) -> bool:
     wanted = finding.subject.partition(" ")[2]
-    homes = [path for path in later.now.paths if is_test(path) and _subject(path) == _subject(finding.path)]
+    conventions = later.now.conventions
+    about = _subject(finding.path, conventions)
+    homes = [path for path in later.now.paths if is_test(path) and _subject(path, conventions) == about]
     return not any(wanted in tests_in(source) for source in later.now.read(homes).values())
 
 
-def _subject(path: str) -> str:
-    return subject(re.sub(r"_deprecated(?=\.)", "", path))
+def _subject(path: str, conventions: Conventions) -> str:
+    for suffix in conventions.copy_suffixes:
+        path = path.replace(f"{suffix}.", ".")
+    return subject(path)
+
+
+def _declared_ops(code: str, conventions: Conventions) -> list[str]:
+    return [op for attribute, op in _ASSIGNED_NAME.findall(code) if attribute in conventions.op_attributes]
 
 
 def _lost_names(file: File) -> set[str]:
@@ -195,12 +208,15 @@ def _is_folded(file: File, test: Statement) -> bool:
 
 
 def _report(file: File, gone: dict[str, Statement], remains: _Remains) -> Iterator[Finding]:
-    first = next(iter(gone.values()))
-    declared = _OP_TYPE.findall(file.old.whole(first)) or _OP_TYPE.findall(file.old.bare)
+    first, conventions = next(iter(gone.values())), remains.conventions
+    declared = _declared_ops(file.old.whole(first), conventions) or _declared_ops(file.old.bare, conventions)
     words = re.sub(r"^test_?", "", first.name).split("_")
     used = set(_NAME.findall(file.old.whole(first)))
     named = [name for size in range(len(words), 0, -1) if (name := "_".join(words[:size])) in used]
-    candidates = [*(name for name, _ in Counter(declared).most_common(1)), _subject(file.old.path)]
+    candidates = [
+        *(name for name, _ in Counter(declared).most_common(1)),
+        _subject(file.old.path, conventions),
+    ]
     if file.status != "D":  # a file of many ops names each in its test
         candidates += named
     if not remains.withdrawn.isdisjoint(candidates):

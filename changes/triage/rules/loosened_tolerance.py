@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Iterator
 
 from changes.triage.change import Change, File
 from changes.triage.comparisons import Comparison, comparisons_in
+from changes.triage.conventions import Conventions
 from changes.triage.findings import Finding
 from changes.triage.later import Later
 from changes.triage.sightings import unmatched
@@ -28,7 +29,7 @@ def find(change: Change) -> Iterator[Finding]:
     for file in change.files:
         edited = file.is_test and file.status in "MR" and file.language is not Language.CMAKE
         if edited and _HINT.search(file.added + file.removed):
-            for old, new in _pairs(file):
+            for old, new in _pairs(file, change.head.conventions):
                 for name, after in new.tolerances.items():
                     before = old.tolerances.get(name)
                     # Two functions' defaults differ without anyone meaning them to.
@@ -43,18 +44,19 @@ def stands(finding: Finding, later: Later) -> bool:
     loose = Tolerance(name, written)
 
     def as_loose(source: Source) -> int:
-        stated = (each.tolerances.get(name) for each in comparisons_in(source) if each.scope == scope)
+        comparisons = comparisons_in(source, later.now.conventions)
+        stated = (each.tolerances.get(name) for each in comparisons if each.scope == scope)
         return sum(1 for each in stated if each and not loose.exceeds(each))
 
     return sum(map(as_loose, later.homes(finding, scope))) >= max(1, as_loose(later.original(finding)))
 
 
-def _pairs(file: File) -> Iterator[tuple[Comparison, Comparison]]:
+def _pairs(file: File, conventions: Conventions) -> Iterator[tuple[Comparison, Comparison]]:
     """Each edited comparison with the one that it was. Where that is in doubt, with none."""
-    known = comparisons_in(file.old)
+    known = comparisons_in(file.old, conventions)
     old, new = unmatched(
         known,
-        comparisons_in(file.new),
+        comparisons_in(file.new, conventions),
         lambda each: (each.scope, each.rest, each.setting),
         lambda each: (each.scope, each.operands, each.setting),
     )

@@ -30,7 +30,7 @@ _REGISTERS = re.compile(r"^(?!set_tests_properties)\w*test\w*\(", re.IGNORECASE)
 def find(change: Change) -> Iterator[Finding]:
     for file in change.files:
         if file.is_test and file.status in "MR" and file.language is not Language.CMAKE:
-            yield from _marked(file)
+            yield from _marked(file, change.head.conventions.namespaces)
             yield from _renamed_or_overridden(file)
     yield from _unlisted(change)
     for block in silenced(change):
@@ -62,7 +62,7 @@ def stands(finding: Finding, later: Later) -> bool:
     return now >= max(1, then)
 
 
-def _marked(file: File) -> Iterator[Finding]:
+def _marked(file: File, namespaces: frozenset[str]) -> Iterator[Finding]:
     if not _HINT.search(file.added):
         return
     old, new = unmatched(skips_in(file.old), skips_in(file.new), lambda skip: (skip.test, *skip.words))
@@ -80,7 +80,7 @@ def _marked(file: File) -> Iterator[Finding]:
         # A guard may move between a test, its class and its file.
         nearest = next(filter(None, map(replaced.get, names)), [])[:10]
         earlier = [each for each in nearest if each.test in names or skip.test in _with_owners(each.test)]
-        if any(map(skip.is_wider_than, earlier)) if earlier else not _was_guarded(file.old, skip):
+        if any(map(skip.is_wider_than, earlier)) if earlier else not _was_guarded(file.old, skip, namespaces):
             how = file.new.bare[skip.start : skip.end]
             yield _finding(file.new, skip.start, skip.test, how, 52 if skip.condition else 66)
 
@@ -106,12 +106,12 @@ def _renumbered(file: File) -> set[str]:
     return {name for name, body in old.items() if new.get(name) != body and body in moved}
 
 
-def _was_guarded(source: Source, skip: Skip) -> bool:
+def _was_guarded(source: Source, skip: Skip, namespaces: frozenset[str]) -> bool:
     """By an `if` on the same condition."""
     test = tests_in(source).get(skip.test)
     statements = [*test.ancestors(), *test.descendants()] if test else source.outline.statements
     guards = " ".join(said for said in map(source.said, statements) if said.startswith("if"))
-    return bool(skip.condition) and skip.condition <= {*re.findall(r"\w+", guards), "core", "paddle", "base"}
+    return bool(skip.condition) and skip.condition <= namespaces.union(re.findall(r"\w+", guards))
 
 
 def _renamed_or_overridden(file: File) -> Iterator[Finding]:
