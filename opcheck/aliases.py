@@ -75,6 +75,7 @@ MODULES = {
     "opcheck.timing": "opcheck.core.timing",
     "opcheck.verdict": "opcheck.core.verdict",
     "opcheck.window": "opcheck.running.window",
+    "opwatch.triage.forking": "opwatch.triage.background",
     "runner.excuses": "runner.runner_faults",
     "runner.shelf": "runner.build_cache",
     "runner.warden": "runner.resource_limits",
@@ -85,6 +86,7 @@ NAMES: dict[str, str] = {
     "changes.split.bundles:bundled": "changes.history:bundled",
     "changes.split.paths:is_test": "opcheck.naming:is_test",
     "changes.triage.places:in_tests": "opcheck.naming:is_test",
+    "opwatch.triage.background:in_child": "opwatch.triage.background:in_background",
 }
 """Names that left a module which still exists, as `module:name`, under the module's present path."""
 

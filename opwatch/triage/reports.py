@@ -1,7 +1,6 @@
 """All that can be said of a change without running it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 
@@ -15,6 +14,7 @@ from changes.triage.examining import examine
 from changes.triage.findings import Finding, Untested
 from opcheck.registry.cells import devices
 from opcheck.registry.impact import Impact, Move
+from opwatch.triage.background import in_background
 from opwatch.triage.requests import Request, Scan
 from opwatch.triage.verdicts import stored_regressions
 
@@ -46,33 +46,29 @@ class Report:
 
 
 def report_on(request: Request, scan: Callable[[], Scan]) -> Report:
-    """`scan` is called as late as can be, since it may be at work elsewhere."""
     git, base, head, options = request.git, request.base, request.head, request.options
-    commits = read_commits(git, head, exclude=[base])
-    title = options.title or ""
-    lineage = Lineage()
-    parts: Sequence[Part] = ()
-    find = partial(
-        examine,
+    surveyed = in_background(
+        partial(survey, git, request.fork, head, request.home)
+    )  # it mostly waits for git
+    impact, suite = scan()
+    findings = examine(
         git,
         base,
         head,
         description=request.description,
         rules=request.settings.rules,
+        untested=[_untested(move) for move in impact.added if move.untested],
         preset=options.preset or "",
     )
-    with ThreadPoolExecutor() as pool:
-        surveyed = pool.submit(survey, git, request.fork, head, request.home)  # it mostly waits for git
-        findings = find()
-        if commits:
-            change = _change(commits, head, request.fork)
-            title = title or _title(change)
-            proposal = Proposal(change, base, options.base, title, request.description or "")
-            lineage = lineage_in_clone(git, proposal, partial(stored_regressions, request.home))
-            parts = _parts(request) if options.parts else ()
-    impact, suite = scan()
-    if untested := [_untested(move) for move in impact.added if move.untested]:
-        findings = find(untested=untested)
+    title = options.title or ""
+    lineage = Lineage()
+    parts: Sequence[Part] = ()
+    if commits := read_commits(git, head, exclude=[base]):
+        change = _change(commits, head, request.fork)
+        title = title or _title(change)
+        proposal = Proposal(change, base, options.base, title, request.description or "")
+        lineage = lineage_in_clone(git, proposal, partial(stored_regressions, request.home))
+        parts = _parts(request) if options.parts else ()
     context = Context(
         title=title,
         author=options.author.removeprefix("@"),
@@ -85,9 +81,7 @@ def report_on(request: Request, scan: Callable[[], Scan]) -> Report:
         parts=[[file.path for file in part.files] for part in parts],
         areas=request.settings.areas,
     )
-    return Report(
-        head, findings, impact, surveyed.result().route(context), lineage, parts, _bundled(head, commits)
-    )
+    return Report(head, findings, impact, surveyed().route(context), lineage, parts, _bundled(head, commits))
 
 
 def _untested(move: Move) -> Untested:

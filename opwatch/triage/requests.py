@@ -3,16 +3,14 @@
 from argparse import Namespace
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from changes.git import Git
 from dashboard.coverage.revisions import commit_named, fork_point
+from dashboard.coverage.scanner import Scanner
+from opcheck.registry.impact import Impact
 from opwatch.triage.options import Settings, description_of, settings_of
 
-if TYPE_CHECKING:
-    from opcheck.registry.impact import Impact
-
-Scan = tuple["Impact", list[str]]
+Scan = tuple[Impact, list[str]]
 """With the names of the suite's ops."""
 
 
@@ -36,7 +34,5 @@ class Request:
         return cls(options, home, settings, description, git, base, head, fork_point(git, base, head))
 
     def scan(self) -> Scan:
-        from dashboard.coverage.scanner import Scanner  # only in the process that scans
-
         scanner = Scanner(self.git, self.options.preset or "", self.home)
         return scanner.impact(self.head, self.fork), scanner.suite

@@ -1,40 +1,32 @@
-"""Printing the report, for Django's command and for the short way round it."""
+"""Running the command, and printing its report."""
 
 import gc
 import json
 import os
-from argparse import ArgumentParser
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
+
+from django.core.management import CommandError, load_command_class
 
 from opcheck.core.errors import BadInput
-from opwatch.triage.forking import in_child
-from opwatch.triage.options import HELP, add_arguments
+from opwatch.triage.reports import report_on
 from opwatch.triage.requests import Request, Scan
 
 
-class _Parser(ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise BadInput(message)
-
-
 def run_directly(arguments: list[str]) -> bool:
-    """False where they hold an option that only Django knows."""
-    parser = _Parser(prog="opwatch triage", description=HELP)
-    add_arguments(parser)
-    options, unknown = parser.parse_known_args(arguments)
-    if unknown:
-        return False
+    """As Django would, less the loading of its apps, which takes longer than a small change does."""
     gc.disable()  # the scan makes many objects and no cycles, and the process ends with it
-    request = Request.of(options, home_folder())
-    print(output_of(request, in_child(request.scan)))
+    command = load_command_class("opwatch", "triage")
+    # Not run_from_argv, which reads the settings that the environment names, perhaps another project's.
+    options = command.create_parser("opwatch", "triage").parse_args(arguments)
+    try:
+        command.execute(**vars(options))
+    except CommandError as error:
+        raise BadInput(str(error)) from None
     return True
 
 
 def output_of(request: Request, scan: Callable[[], Scan]) -> str:
-    from opwatch.triage.reports import report_on  # while the scan is under way
-
     report = report_on(request, scan)
     if request.options.json:
         return json.dumps(report.as_json(), indent=2)

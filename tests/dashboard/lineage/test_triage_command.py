@@ -122,7 +122,10 @@ def test_the_program_prints_the_same_without_the_servers_libraries(repo, triage,
             repo.path,
             *arguments,
         ]
-        environment = os.environ | {"OPWATCH_HOME": str(settings.OPWATCH_HOME)}
+        environment = os.environ | {
+            "OPWATCH_HOME": str(settings.OPWATCH_HOME),
+            "DJANGO_SETTINGS_MODULE": "others",
+        }
         return subprocess.run(command, env=environment, capture_output=True, text=True)
 
     done = program(*proposal)
@@ -132,6 +135,13 @@ def test_the_program_prints_the_same_without_the_servers_libraries(repo, triage,
     assert not imported & {"numpy", "pydantic", "celery", "django.db.models"}
     refused = program("main", "nowhere")
     assert (refused.returncode, refused.stderr.splitlines()[-1]) == (2, "opwatch: no such commit: 'nowhere'")
+    assert program(*proposal, "--no-color", "--verbosity", "0").stdout == expected  # Django's own
+    assert program(*proposal, "--json").returncode == 0
+    unknown = program(*proposal, "--nonsense")
+    assert (unknown.returncode, unknown.stderr.splitlines()[-1]) == (
+        2,
+        "opwatch: unrecognized arguments: --nonsense",
+    )
 
 
 @pytest.mark.parametrize("typed", ["", "~/elsewhere", "relative"])
