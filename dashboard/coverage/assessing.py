@@ -4,39 +4,55 @@ from collections.abc import Iterator, Sequence
 
 from django.db import transaction
 
+from changes.git import GitError
 from changes.history import Kind
 from dashboard.coverage.models import Assessment, CellMove, TouchedOp
+from dashboard.coverage.reported_ops import reported_ops
 from dashboard.coverage.revisions import fork_point
 from dashboard.coverage.scanner import Scanner
 from dashboard.models import Branch, Change, Repository
 from dashboard.queue.locks import lock_repository
-from opcheck.registry.impact import Impact, Move
+from opcheck.registry.impact import Impact, Move, basis_of
 
 BATCH = 100
 MOST_UNRESOLVED = 50
 
 
 def scanner_for(repository: Repository) -> Scanner:
-    return Scanner(repository.git, repository.preset)
+    return Scanner(repository.git, repository.preset, more_ops=reported_ops(repository))
 
 
 def assessment_of(change: Change) -> Assessment:
-    """Raises GitError where it is not stored and the repository cannot be read."""
-    if not Assessment.objects.filter(change=change).exists():
+    """Raises GitError where none is stored and the repository cannot be read. A stale one beats none."""
+    stored = Assessment.objects.filter(change=change).first()
+    if stored and stored.basis == _basis(change.repository):
+        return stored
+    try:
         assess(scanner_for(change.repository), [change])
+    except GitError:
+        if stored is None:
+            raise
     return Assessment.objects.get(change=change)
 
 
 def assess_branch(branch: Branch) -> Iterator[int]:
-    """Assess what is left of a branch, newest first. Yields each batch's size, so the caller can stop."""
-    left = Change.objects.filter(placements__branch=branch, assessment=None).select_related("head")
-    scanner = None
-    while batch := list(left.order_by("-placements__position")[:BATCH]):
+    """Assess what is new or stale, newest first. Yields each batch's size, so the caller can stop."""
+    placed = Change.objects.filter(placements__branch=branch).select_related("head")
+    scanner, basis = None, _basis(branch.repository)
+    while batch := list(placed.exclude(assessment__basis=basis).order_by("-placements__position")[:BATCH]):
         scanner = scanner or scanner_for(branch.repository)
         if batch[0].head.sha == branch.tip:
             scanner.inventory(branch.tip).tests()  # so that the matrix finds them in the cache
         assess(scanner, batch)
+        basis = scanner.basis  # a report may have brought a new op just now
         yield len(batch)
+
+
+def _basis(repository: Repository) -> str:
+    """That of `scanner_for`, without opening the repository."""
+    from opcheck.ops import OPS  # loads NumPy
+
+    return basis_of(repository.preset, [*(op.name for op in OPS), *reported_ops(repository)])
 
 
 def assess(scanner: Scanner, changes: Sequence[Change]) -> None:
@@ -44,25 +60,35 @@ def assess(scanner: Scanner, changes: Sequence[Change]) -> None:
     readable = [change for change in changes if change.file_count is not None]
     steps = [(change.head.sha, compared_with(scanner, change)) for change in readable]
     impacts = dict(zip(readable, scanner.impacts(steps), strict=True))
+    basis = scanner.basis
     with transaction.atomic():
         # A page, or another task, may have got to some of them in the meantime.
         for repository_id in {change.repository_id for change in changes}:
             lock_repository(repository_id)
-        done = set(Assessment.objects.filter(change__in=changes).values_list("pk", flat=True))
-        _store({change.pk: impacts.get(change) for change in changes if change.pk not in done})
+        stored = Assessment.objects.filter(change__in=changes)
+        # What was read once stays, where the clone no longer has the commits.
+        stored.filter(change__in=[change for change in changes if not impacts.get(change)]).update(
+            basis=basis
+        )
+        stored.exclude(basis=basis).delete()
+        done = set(stored.values_list("pk", flat=True))
+        _store({change.pk: impacts.get(change) for change in changes if change.pk not in done}, basis)
 
 
 def compared_with(scanner: Scanner, change: Change) -> str:
     return fork_point(scanner.git, change.base, change.head.sha) if change.kind == Kind.RANGE else change.base
 
 
-def _store(impacts: dict[int, Impact | None]) -> None:
+def _store(impacts: dict[int, Impact | None], basis: str) -> None:
     known = {pk: impact for pk, impact in impacts.items() if impact}
     Assessment.objects.bulk_create(
-        Assessment(pk=pk, shared=impact.shared, unresolved=impact.unresolved[:MOST_UNRESOLVED])
+        Assessment(pk=pk, basis=basis, shared=impact.shared, unresolved=impact.unresolved[:MOST_UNRESOLVED])
         if impact
         else Assessment(
-            pk=pk, shared=True, problem="The clone lacks what this change would be compared with."
+            pk=pk,
+            basis=basis,
+            shared=True,
+            problem="The clone lacks what this change would be compared with.",
         )
         for pk, impact in impacts.items()
     )

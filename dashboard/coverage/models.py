@@ -5,7 +5,7 @@ from functools import cached_property
 from django.db import models
 
 from dashboard.coverage.lines import Lines
-from dashboard.models import Change, Commit
+from dashboard.models import Change, Commit, Repository
 from opcheck.registry.cells import Cell, devices
 
 
@@ -16,6 +16,12 @@ class Assessment(models.Model):
         default=list, help_text="[[path, line, reason]], in the files that it edits"
     )
     problem = models.TextField(blank=True, help_text="Why it could not be read.")
+    basis = models.CharField(
+        max_length=16,
+        blank=True,
+        db_default="",
+        help_text="A digest of the scan and the ops that it knew. Once that differs, it is read again.",
+    )
 
     def __str__(self) -> str:
         return f"Coverage of {self.change}"
@@ -28,6 +34,19 @@ class TouchedOp(models.Model):
 
     class Meta:
         ordering = ("op",)
+
+    def __str__(self) -> str:
+        return self.op
+
+
+class ReportedOp(models.Model):
+    """An op that a repository's reports have and this server's opcheck lacks, as one of its op file does."""
+
+    repository = models.ForeignKey(Repository, models.CASCADE, related_name="reported_ops", db_index=False)
+    op = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["repository", "op"], name="one_row_per_reported_op")]
 
     def __str__(self) -> str:
         return self.op

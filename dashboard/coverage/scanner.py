@@ -1,6 +1,6 @@
 """Handing a git repository to the scan."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from changes.git import Git, GitError
 from dashboard.coverage.revisions import commit_named, fork_point
 from opcheck.registry.blobs import Blobs
 from opcheck.registry.frameworks import take_inventory
-from opcheck.registry.impact import Impact, assess
+from opcheck.registry.impact import Impact, assess, basis_of
 from opcheck.registry.inventory import Inventory
 from opcheck.registry.suite import suite_names
 
@@ -18,20 +18,29 @@ __all__ = ["Scanner", "commit_named", "fork_point"]
 
 
 class Scanner:
-    """It remembers all that it reads, so keep one for a job and no longer."""
+    """It remembers all that it reads, so keep one for a job and no longer.
 
-    def __init__(self, git: Git, preset: str = "", home: Path | None = None) -> None:
+    `more_ops` are those that opcheck has for this repository, beyond its own.
+    """
+
+    def __init__(
+        self, git: Git, preset: str = "", home: Path | None = None, more_ops: Collection[str] = ()
+    ) -> None:
         if home is None:
             from django.conf import settings  # `opwatch triage` does without Django
 
             home = settings.OPWATCH_HOME
-        self.git, self._preset = git, preset
+        self.git, self._preset, self._more_ops = git, preset, more_ops
         self._blobs = Blobs(partial(read_blobs, git), home / "scan-cache.sqlite3")
         self._latest: tuple[str, Inventory] | None = None
 
     @cached_property
     def suite(self) -> list[str]:
-        return suite_names(self._blobs)
+        return list(dict.fromkeys([*suite_names(self._blobs), *sorted(self._more_ops)]))
+
+    @property
+    def basis(self) -> str:
+        return basis_of(self._preset, self.suite)
 
     def inventory(self, commit: str) -> Inventory:
         if self._latest is None or self._latest[0] != commit:

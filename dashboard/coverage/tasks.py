@@ -9,8 +9,9 @@ from django.conf import settings
 from django.dispatch import receiver
 
 from changes.git import GitError
-from dashboard.models import Attempt, Branch
-from dashboard.signals import branch_updated
+from dashboard.coverage.reported_ops import note_reported_ops
+from dashboard.models import Attempt, Branch, Change
+from dashboard.signals import branch_updated, change_judged
 from runner.locks import try_lock
 
 PERIOD_SECONDS = 30
@@ -52,6 +53,11 @@ def assess_history() -> None:
 def _assess_soon(branch: Branch, news: Sequence[int], **_: object) -> None:
     if news:
         assess_news.delay(branch.pk)
+
+
+@receiver(change_judged)
+def _note_ops(change: Change, **_: object) -> None:
+    note_reported_ops(change)
 
 
 current_app.add_periodic_task(PERIOD_SECONDS, signature(f"{__name__}.assess_history"), expires=PERIOD_SECONDS)

@@ -34,7 +34,7 @@ class Blobs:
         """`parse` of each file's text, by path. Blobs joined by spaces are parsed together."""
         learned = self._learned[parse.__name__]
         wanted = sorted(set(files.values()).difference(learned, self._absent))
-        prefix = f"{_version()} {parse.__name__} "
+        prefix = f"{scan_version()} {parse.__name__} "
         for start in range(0, len(wanted), _BATCH):
             batch = wanted[start : start + _BATCH]
             learned.update(self._load(prefix, batch))
@@ -53,7 +53,7 @@ class Blobs:
 
     def keep(self, compute: Callable[[], T], key: str) -> T:
         """`compute()`, stored under a `key` that changes whenever its result may."""
-        prefix = f"{_version()} {compute.__name__} "
+        prefix = f"{scan_version()} {compute.__name__} "
         if not (stored := self._load(prefix, [key])):
             stored = {key: compute()}
             self._save(prefix, stored)
@@ -107,7 +107,8 @@ def _decode(content: bytes) -> str:
     return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="replace").read()
 
 
-def _version() -> str:
+def scan_version() -> str:
+    """Changes whenever the scan's results may."""
     return digest_of_sources(Path(__file__).parent)
 
 

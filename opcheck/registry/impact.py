@@ -1,8 +1,10 @@
 """What a change does to ops and their coverage."""
 
-from collections.abc import Collection
+import hashlib
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
+from opcheck.registry.blobs import scan_version
 from opcheck.registry.cells import LONGEST_NAME, Cell, Site, Unresolved, devices, is_backward
 from opcheck.registry.inventory import Inventory
 from opcheck.registry.tested import covers
@@ -49,6 +51,11 @@ def assess(before: Inventory, after: Inventory, paths: Collection[str]) -> Impac
         removed=removed,
         unresolved=unresolved,
     )
+
+
+def basis_of(preset: str, suite: Iterable[str]) -> str:
+    """A digest of all that decides an impact, apart from the change itself."""
+    return hashlib.sha256(" ".join([scan_version(), preset, *sorted(set(suite))]).encode()).hexdigest()[:16]
 
 
 def moves(having: Inventory, lacking: Inventory) -> list[Move]:

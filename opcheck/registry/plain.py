@@ -1,18 +1,27 @@
-"""A framework with no scanner. Its ops are the suite's, found by name in its source and its tests."""
+"""A framework with no scanner. Its ops are found by name in its source and its tests."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
-from pathlib import PurePosixPath
+from functools import cache, cached_property
 from typing import NamedTuple, Self
 
-from opcheck.registry import tested
-from opcheck.registry.blobs import digest
+from opcheck.registry import edits, names, tested
+from opcheck.registry.blobs import Blobs, digest
 from opcheck.registry.cells import DEVICES
+from opcheck.registry.definitions import (
+    Code,
+    Definition,
+    Users,
+    read_native,
+    read_native_users,
+    read_python,
+    read_python_users,
+)
 from opcheck.registry.inventory import INERT, TESTS, Inventory, Reach, Span
-from opcheck.registry.python import members, squash, statements, words
+from opcheck.registry.owners import PLACES_OF_OPS, Owners, in_ops_folder, own_op, owners_in, place_of
+from opcheck.registry.python import absolute_imports, import_names, members, squash, statements, words
 from opcheck.registry.tested import Test
 
 _OTHER_NAMES = {
@@ -31,7 +40,7 @@ _OTHER_NAMES = {
 _ASIDE = re.compile(r"(^|/)(autogen|extra|scripts|third_party|tools)/")
 _NATIVE = re.compile(r"\.(c|cc|cpp|cu|cuh|h|hip|hpp|metal|rs)$")
 _CALL = re.compile(r"\b(\w+)\(")
-_FILE_SUFFIX = re.compile("(kernels?|ops?|impl)+$")
+_USERS = {"python": read_python_users, "native": read_native_users}
 
 
 class Defined(NamedTuple):
@@ -42,17 +51,9 @@ class Defined(NamedTuple):
 
 
 def read_definitions(source: str) -> frozenset[Defined]:
-    """Those at the top level, and a tensor's methods: `add` and `shape` mean other things elsewhere."""
-    found = []
-    for outer in statements(source):
-        found.append(("", outer))
-        if outer.name.endswith(("Tensor", "Mixin")):
-            found += ((f"{outer.name}.", method) for method in members(outer))
-    return frozenset(
-        Defined(owner + each.name, each.first, each.last, digest([each.text]))
-        for owner, each in found
-        if each.name
-    )
+    """The functions and classes at the top level, and a tensor's methods."""
+    found = (each for each in read_python(source).definitions if each.kind != "constant")
+    return frozenset(Defined(each.name, each.first, each.last, each.digest) for each in found)
 
 
 def read_test_functions(source: str) -> dict[Test, int]:
@@ -73,19 +74,26 @@ def read_test_functions(source: str) -> dict[Test, int]:
                 delegates = "forward_only" not in code and not differentiating.isdisjoint(_CALL.findall(code))
                 backward = delegates or tested.checks_gradients(code)
                 loosened = tested.loosened(code, dtypes)
-                test = Test(
-                    "", function.first, owner + function.name, devices, dtypes, backward, skip, loosened
-                )
+                name, calls = owner + function.name, _called(function.name, code)
+                test = Test("", function.first, name, devices, dtypes, backward, skip, loosened, calls)
                 found[test] = digest([code])
     return found
 
 
 def read_nothing(_source: str) -> None:
-    """Native files are matched by their names alone."""
+    """The parser for a kind of file that is matched by its name alone."""
 
 
 class Plain(Inventory):
-    parsers = {"python": read_definitions, "test": read_test_functions, "native": read_nothing}
+    parsers = {"python": read_python, "test": read_test_functions, "native": read_native}
+
+    def __init__(self, files: Mapping[str, str], blobs: Blobs, suite: Sequence[str]) -> None:
+        super().__init__(files, blobs, suite)
+        self._read: dict[str, Code] = {}
+        self._by_name: dict[str, Mapping[str, Definition]] = {}
+        self._users = cache(lambda at: list(self._find_users(at)))
+        self._owned: dict[str, Owners] = {}
+        self._imported_by: dict[str, Mapping[str, frozenset[str]]] = {}
 
     @staticmethod
     def kind_of(path: str) -> str | None:
@@ -98,14 +106,21 @@ class Plain(Inventory):
         return "native" if _NATIVE.search(path) else None
 
     def spans(self) -> Mapping[str, Sequence[Span]]:
-        spans: dict[str, list[Span]] = {op: [] for op in self.suite}
-        for path, definitions in sorted(self.read("python").items()):
-            for each in sorted(definitions):
-                if op := self._defined(each.name):
-                    spans[op].append(Span(path, each.first, each.last, each.name))
-        for path in sorted(self.files["native"]):
-            if op := self._filed(path):
-                spans[op].append(Span(path))
+        spans: dict[str, list[Span]] = {op: [] for op in self._ops.values()}
+        for kind in _USERS:
+            for path, code in sorted(self.read(kind).items()):
+                owners = self._owners(path)
+                if kind == "native":  # whose definitions have no lines
+                    own = [(owners.file, Span(path))]
+                else:
+                    own = [
+                        (owners.of(each.name), Span(path, each.first, each.last, each.name))
+                        for each in sorted(code.definitions)
+                        if each.kind != "constant"
+                    ]
+                for op, span in own:
+                    if op:
+                        spans[op].append(span)
         return spans
 
     def tests(self, ops: Collection[str] | None = None) -> Mapping[str, Sequence[Test]]:
@@ -120,35 +135,127 @@ class Plain(Inventory):
         return {op: [op] for op in self.suite}
 
     def reach(self, before: Self, paths: Collection[str]) -> Iterable[Reach]:
-        edited = set(self._pieces(paths)).symmetric_difference(before._pieces(paths))
-        ops = {op for op, _, _ in edited} | {
-            self._filed(path) for path in paths if self.kind_of(path) == "native"
-        }
+        sides = {path: (before._pieces(path), self._pieces(path)) for path in paths}
+        moved = edits.moved(sides.values())
+        ops: set[str | None] = set()
+        for path, (old, new) in sides.items():
+            edited = (old.keys() ^ new.keys()) - moved
+            for key in edited:
+                side, piece = (self, new[key]) if key in new else (before, old[key])
+                if isinstance(piece, Test):
+                    ops.add(side._tested(path, piece))
+                # Whoever used a helper that is gone was edited too. A helper's users are the present ones.
+                elif side is self:
+                    ops |= self._using(path, piece)
+                else:
+                    ops.add(before._owners(path).of(piece.name))
+            # All of an op's own file is the op's, its imports too, unless it was only moved.
+            if self.kind_of(path) in _USERS and not (moved.intersection([*old, *new]) and not edited):
+                ops |= {before._owners(path).file, self._owners(path).file}
         # Ops are built from one another, and without a scanner there is no telling how.
         shared = not all(INERT.search(path) or TESTS.search(path) for path in paths)
         return [Reach(frozenset(filter(None, ops)), shared)]
 
-    def _pieces(self, paths: Collection[str]) -> Iterator[tuple[str | None, str, int]]:
-        for path, definitions in self.read("python", paths).items():
-            yield from ((self._defined(each.name), path, each.digest) for each in definitions)
-        for path, tests in self.read("test", paths).items():
-            yield from ((self._tested(path, test), path, text) for test, text in tests.items())
+    def _pieces(self, path: str) -> Mapping[Hashable, Definition | Test]:
+        """Each by something that changes when it does."""
+        if self.kind_of(path) == "test":
+            tests: dict[Test, int] = self.read("test", [path]).get(path, {})
+            return {(test.name, text): test for test, text in tests.items()}
+        return {(each.own_name, each.digest): each for each in self._code(path).definitions}
+
+    def _code(self, path: str) -> Code:
+        if path not in self._read:
+            kind = self.kind_of(path) or ""
+            self._read[path] = self.read(kind, [path]).get(path, Code()) if kind in _USERS else Code()
+        return self._read[path]
 
     @cached_property
     def _ops(self) -> dict[str, str]:
-        return {squash(name): op for op in self.suite for name in (op, *_OTHER_NAMES.get(op, ()))}
+        """By their squashed names: the suite's, and those that the library keeps in a folder of ops."""
+        own = {}
+        for kind in _USERS:
+            for path, code in sorted(self.read(kind, filter(in_ops_folder, self.files[kind])).items()):
+                if op := own_op(path, code.definitions):
+                    own[squash(op)] = op
+        others = {name: op for op in self.suite for name in _OTHER_NAMES.get(op, ())}
+        return own | others | {squash(op): op for op in self.suite}
 
-    def _defined(self, name: str) -> str | None:
-        return self._ops.get(squash(name.rpartition(".")[2]))
+    def _owners(self, path: str) -> Owners:
+        if path not in self._owned:
+            present = path in self.files.get(self.kind_of(path) or "", ())
+            definitions = self._code(path).definitions
+            self._owned[path] = owners_in(path, definitions, self._ops) if present else Owners(None, {})
+        return self._owned[path]
 
-    def _filed(self, path: str) -> str | None:
-        return self._ops.get(_FILE_SUFFIX.sub("", squash(PurePosixPath(path).stem)))
+    def _using(self, path: str, piece: Definition) -> set[str]:
+        own = self._owners(path).of(piece.name)
+        ops = edits.ops_using((path, piece), lambda at: self._owners(at[0]).of(at[1].name), self._users)
+        return ops | {own} if own else ops
+
+    def _find_users(self, at: tuple[str, Definition]) -> Iterator[tuple[str, Definition]]:
+        """Of a helper, in its own file and in the files of ops that import it. An op is no helper."""
+        path, used = at
+        name, owners = used.own_name, self._owners(path)
+        private = name.startswith("_") and not name.endswith("__")
+        if not private and (used.name in owners.definitions or used.kind == "method"):
+            return
+        importers = self._importers(path)
+        # Reading its own file is of use only on the way to some other op.
+        files = [path] if importers or any(op != owners.file for op in owners.definitions.values()) else []
+        if used.kind != "class":
+            wanted = import_names(path, [used.name.partition(".")[0]])
+            files += (each for each, imported in importers.items() if not wanted.isdisjoint(imported))
+        kind = self.kind_of(path) or ""
+        read: dict[str, Users] = self.blobs.learn(
+            _USERS[kind], {each: self.files[kind][each] for each in files}
+        )
+        for each, users in read.items():
+            yield from ((each, self._named(each)[user]) for user in users.get(name, ()))
+
+    def _named(self, path: str) -> Mapping[str, Definition]:
+        if path not in self._by_name:
+            self._by_name[path] = {each.name: each for each in self._code(path).definitions}
+        return self._by_name[path]
+
+    def _importers(self, path: str) -> Mapping[str, frozenset[str]]:
+        """The files of ops that import something of a file, each with all that it imports."""
+        if path.endswith(".py") and path not in self._imported_by:
+            self._read.update(self._python)
+            wanted = import_names(
+                path, {each.name.partition(".")[0] for each in self._code(path).definitions}
+            )
+            self._imported_by[path] = {
+                each: imported
+                for each, code in self._python.items()
+                if not wanted.isdisjoint(imported := absolute_imports(each, code.imported))
+                and any(self._owners(each))
+            }
+        return self._imported_by.get(path, {})
+
+    @cached_property
+    def _python(self) -> dict[str, Code]:
+        return self.read("python")
 
     def _tested(self, path: str, test: Test) -> str | None:
         """The op that its name begins with, or else its class's or its file's."""
-        for name in (*reversed(test.name.split(".")), PurePosixPath(path).stem):
+        place = place_of(path)
+        filed = names.match(re.sub("^test_|_test$", "", place.stem), self._ops)
+        among_ops = place.of_ops or not PLACES_OF_OPS.isdisjoint(words(test.name.rpartition(".")[0]))
+        for name in (*reversed(test.name.split(".")), place.stem):
             parts = [word for word in words(name) if word != "test"]
-            for length in range(len(parts), 0, -1):
-                if op := self._ops.get("".join(parts[:length])):
-                    return op
-        return None
+            op, length = names.leading(parts, self._ops)
+            # `test_max_pool` calls `max_pool`, and `test_shape_mismatch` in `test_softmax.py` is softmax's.
+            calls = test.calls if test.name.endswith(name) else ""
+            if not op or len(calls) > len("".join(parts[:length])):
+                continue
+            if not names.is_common(op, parts[:length]) or names.match("_".join(parts), self._ops):
+                return op
+            if not filed and (among_ops or calls == parts[0]):
+                return op
+        return filed.op if filed else None
+
+
+def _called(test: str, code: str) -> str:
+    parts = words(test)[1:]
+    beginnings = ("_".join(parts[:length]) for length in range(len(parts), 0, -1))
+    return squash(next((each for each in beginnings if f".{each}(" in code or f" {each}(" in code), ""))

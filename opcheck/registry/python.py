@@ -4,11 +4,14 @@ They are found by their margin: `ast` takes several times as long, and cannot re
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-_START_OR_LONG_STRING = re.compile(r"""\n(?=[\w@])|\"{3}.*?(?:\"{3}|\Z)|'{3}.*?(?:'{3}|\Z)""", re.DOTALL)
+LONG_STRING = "|".join(f"{q * 3}[^{q}]*+(?:{q}(?!{q * 2})[^{q}]*+)*+(?:{q * 3})?" for q in "\"'")
+
+_START_OR_LONG_STRING = re.compile(rf"\n(?=[\w@])|{LONG_STRING}")
 _HEAD = re.compile(r"^(?:async )?(class|def) +(\w+)(?:\(([^()]*))?", re.MULTILINE)
 _INDENT = re.compile(r":[ \t]*(?:#.*)?\n+([ \t]+)")
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z\d]+")
@@ -63,3 +66,24 @@ def phrases(name: str) -> set[str]:
     """Every run of the words in `name`, squashed."""
     parts = words(name)
     return {"".join(parts[start:end]) for end in range(len(parts) + 1) for start in range(end)}
+
+
+def import_names(path: str, definitions: Iterable[str]) -> set[str]:
+    """How some of a file's definitions may be imported: from it, from its package, or with all of it."""
+    parts = path.removesuffix(".py").removesuffix("/__init__").split("/")
+    # There is no telling which folder is on Python's path.
+    modules = [".".join(parts[start:]) for start in range(len(parts))]
+    sources = [*modules, *(module.rpartition(".")[0] for module in modules[:-1])]
+    named = (f"{source}.{name}" for name in definitions for source in sources)
+    return {*modules, *(f"{module}.*" for module in modules), *named}
+
+
+@lru_cache(maxsize=1 << 13)
+def absolute_imports(path: str, imported: frozenset[str]) -> frozenset[str]:
+    """Relative names are spelled out from the repository's root."""
+
+    def resolved(name: str) -> str:
+        dots = len(name) - len(name.lstrip("."))
+        return ".".join([*path.split("/")[:-dots], name[dots:]]) if dots else name
+
+    return frozenset(map(resolved, imported))

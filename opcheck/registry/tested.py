@@ -34,6 +34,8 @@ class Test:
     backward: bool = False
     skip: str = ""
     loosened: str = ""
+    calls: str = ""
+    """The longest beginning of its name that its code calls, squashed."""
 
 
 def covers(tests: Iterable[Test], device: str, dtype: str, backward: bool) -> bool:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from opcheck.registry.blobs import digest
 from opcheck.registry.paddle.ops import Ops
-from opcheck.registry.python import squash, statements
+from opcheck.registry.python import LONG_STRING, squash, statements
 
 _CALL = re.compile(r"_C_ops(?<!legacy_C_ops)\.(\w+)")
+_DOCSTRING = re.compile(LONG_STRING)
 _OPERATOR = re.compile(r"""(?:_legacy_C_ops\.|core\.ops\.|append_op\(\s*type=["'])(\w+)""")
 
 
@@ -29,13 +30,20 @@ class Api(NamedTuple):
         called = called or {ops.of_operator(name.rstrip("_")) for name in self.operators}
         return {op for op in called if squash(op).startswith(squash(self.name))} or called
 
+    def own_ops(self, ops: Ops) -> set[str]:
+        """Those that it is the API of. An optimizer or a pass that appends many ops is none of theirs."""
+        found = self.ops(ops)
+        namesakes = all(squash(op).startswith(squash(self.name)) for op in found)
+        return found if namesakes or len(found) <= 2 else set()
+
 
 def read_apis(text: str) -> tuple[Api, ...]:
     if not ("_C_ops" in text or "append_op" in text):
         return (Api("", digest([text])),)
     apis, rest = [], []
     for each in statements(text):
-        calls, operators = (tuple(sorted(set(sign.findall(each.text)))) for sign in (_CALL, _OPERATOR))
+        code = _DOCSTRING.sub("", each.text)  # whose examples call other ops
+        calls, operators = (tuple(sorted(set(sign.findall(code)))) for sign in (_CALL, _OPERATOR))
         if each.name and (calls or operators):
             apis.append(Api(each.name, digest([each.text]), each.first, each.last, calls, operators))
         else:

@@ -8,12 +8,13 @@ from typing import Self
 
 from opcheck.registry.cells import Cell, Registry
 from opcheck.registry.cmake import read_script
+from opcheck.registry.definitions import read_native
 from opcheck.registry.inventory import TESTS, Inventory, Reach, Span
 from opcheck.registry.paddle import includes, tests, xpu
 from opcheck.registry.paddle.apis import Api, ops_by_api, read_apis
 from opcheck.registry.paddle.builds import find_builds
-from opcheck.registry.paddle.ops import Entry, Ops, link_ops, read_entries
-from opcheck.registry.paddle.reach import reach
+from opcheck.registry.paddle.ops import Entry, Ops, link_ops, of_one_family, read_entries
+from opcheck.registry.paddle.reach import reaches
 from opcheck.registry.paddle.registry import assemble
 from opcheck.registry.paddle.sources import Source, read_dtypes, read_functions, read_source
 from opcheck.registry.tested import Test
@@ -29,6 +30,7 @@ _KINDS = re.compile(
     rf"|(?P<cmake>({'|'.join(ROOTS)})(.*/)?CMakeLists\.txt)"
     rf"|(?P<source>({'|'.join(ROOTS)}).*\.(cc|cu|kps|h|cuh|hpp))"
     r"|(?P<python>python/paddle/.*\.py)"
+    r"|(?P<native>paddle/.*\.(cc|cu|kps|h|cuh|hpp))"
 )
 _TEST_FILE = re.compile(r"(test_[^/]*|white_list/op_\w+)\.py$")
 
@@ -43,7 +45,8 @@ class Paddle(Inventory):
         "yaml": read_entries,
         "shapes": read_functions,
         "python": read_apis,
-        "test": tests.read_cases,
+        "test": tests.read_pieces,
+        "native": read_native,
     }
 
     @staticmethod
@@ -154,12 +157,12 @@ class Paddle(Inventory):
         """The suite's ops are named after the API, whose op may have another name."""
         by_op = defaultdict(list)
         for name in self.suite:
-            for op in [name] if name in self.ops.names else self.apis.get(name, [name]):
+            for op in [name] if name in self.ops.names else of_one_family(self.apis.get(name, {name})):
                 by_op[op].append(name)
         return dict(by_op)
 
     def reach(self, before: Self, paths: Collection[str]) -> Iterable[Reach]:
-        return (reach(path, before, self) for path in paths)
+        return reaches(paths, before, self)
 
     def _names_for(self, ops: set[str]) -> set[str]:
         """All by which a test can refer to one of `ops`."""

@@ -2,10 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 import yaml
@@ -18,6 +17,7 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _ENTRY = re.compile(r"^(?=- )", re.MULTILINE)
 _RENAMED = re.compile(r"\b(\w+) *\((\w+)\)")
 _GRADIENT = re.compile(r"(_double|_triple)?(_grad)+\d?(?=_|$)")
+_FAMILIES = ("sparse", "strings")
 _FLAVOUR = re.compile(r"_(raw|sr|infer|intermediate|with_xshape|strided|stride|array|coo|csr|dense|v2)$")
 
 
@@ -71,8 +71,14 @@ def read_entries(text: str) -> tuple[Entry, ...]:
 
 def full_name(path: str, name: str) -> str:
     """As `_C_ops` spells it: the sparse files have an `abs` of their own."""
-    family = PurePosixPath(path).name.partition("_")[0]
-    return (f"{family}_{name}" if family in ("sparse", "strings") else name).rstrip("_")
+    family = path.rpartition("/")[2].partition("_")[0]
+    return (f"{family}_{name}" if family in _FAMILIES else name).rstrip("_")
+
+
+def of_one_family(ops: set[str], said: Collection[str] = ()) -> set[str]:
+    """Of the ops behind the APIs of one name. `abs` is not `sparse_abs` unless "sparse" is `said` as well."""
+    families = {op: op.partition("_")[0] for op in ops if op.partition("_")[0] in _FAMILIES}
+    return {op for op, family in families.items() if family in said} or (ops - families.keys()) or ops
 
 
 def link_ops(files: Mapping[str, Iterable[Entry]], base_names: Iterable[tuple[str, str]]) -> Ops:

@@ -9,11 +9,12 @@ from pathlib import PurePosixPath
 
 from opcheck.registry import tested
 from opcheck.registry.blobs import digest
-from opcheck.registry.paddle.ops import Ops
+from opcheck.registry.paddle.ops import Ops, of_one_family
 from opcheck.registry.python import phrases, squash, statements, words
 from opcheck.registry.tested import ANY_DTYPE, Test
 
-_DECLARED = re.compile(r"""(?:op_(?:type|name) ?= ?|Operator\(\s*)["'](\w+)""")
+# `prim_op_type` says how an op is decomposed, and `pd_op.` is the dialect that it is in.
+_DECLARED = re.compile(r"""(?:op_(?<!prim_op_)(?:type|name) ?= ?|Operator\(\s*)["'](?:\w+\.)?(\w+)""")
 _CALLED = re.compile(r"(?:paddle|F|_C_ops|nn|layers)(?:\.\w+){0,8}\.(\w+)\(")
 _PLAIN_CALL = re.compile(r"[ (](\w+)\(")
 _ASSIGNED_DTYPE = re.compile(r"self\.(?:dtype|data_type|x_type) ?=(?!=)(.*)")
@@ -33,7 +34,10 @@ _LONGEST_FACTORY = 10_000
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """A test class, a call of a function that makes some, or a list of ops that get a wider tolerance."""
+    """A test class, a call of a function that makes some, or a list of ops that get a wider tolerance.
+
+    One with no name is something else in the file that its tests may use, such as a reference function.
+    """
 
     name: str
     line: int = 0
@@ -45,12 +49,19 @@ class Case:
     skip: str = ""
     loosened: str = ""
     runs: bool = True
+    defines: str = ""
+    """What one with no name is called in its file."""
 
 
 _NO_PARENT = Case("")
 
 
 def read_cases(text: str) -> tuple[Case, ...]:
+    return tuple(case for case in _cases(text) if case.name)
+
+
+def read_pieces(text: str) -> tuple[Case, ...]:
+    """The cases, and all else that they may use."""
     return tuple(_cases(text))
 
 
@@ -61,7 +72,7 @@ def read_names(text: str) -> frozenset[str]:
 
 def subjects(path: str, case: Case, ops: Ops, apis: Mapping[str, set[str]]) -> set[str]:
     """A test of `rms_norm` also calls `cast` and `mean`, and says nothing of them."""
-    if not case.runs and not re.search("white_list/op_(accuracy|threshold)", path):
+    if not case.name or not (case.runs or re.search("white_list/op_(accuracy|threshold)", path)):
         return set()
     if case.declared:
         return set(map(ops.of_operator, case.declared))
@@ -69,7 +80,7 @@ def subjects(path: str, case: Case, ops: Ops, apis: Mapping[str, set[str]]) -> s
     named = {
         op
         for name in case.called
-        for op in apis.get(name) or filter(None, [ops.named(name)])
+        for op in of_one_family(apis.get(name) or set(filter(None, [ops.named(name)])), title)
         if squash(name) in title or squash(op) in title
     }
     return named or set(filter(None, [ops.named(stem)]))
@@ -106,19 +117,20 @@ def _cases(text: str) -> Iterator[Case]:
     factories: dict[str, str] = {}
     read = partial(_case, imported=_imported(text))
     for line, _, code, keyword, name, bases in islice(statements(text), _MOST_STATEMENTS):
-        if code.startswith(("import ", "from ")):
+        if code.startswith(("import ", "from ", "sys.path", "if __name__")):
             continue
         code = tested.without_comments(code)
+        support = Case("", line, digest([code]), runs=False, defines=name or code.partition(" =")[0][:200])
         if keyword == "class":
             parent = next((classes[base] for base in bases if base in classes), _NO_PARENT)
             classes[name] = read(name, line, code, parent)
-            if parent.declared or "test" in f"{name} {bases}".lower():
-                yield classes[name]
+            yield classes[name] if parent.declared or "test" in f"{name} {bases}".lower() else support
         elif name.startswith("test"):
             yield read(name, line, code, _NO_PARENT)
         elif name:
             if "    class " in code:
                 factories[name] = code.partition(":")[2][:_LONGEST_FACTORY]
+            yield support
         elif listing := _OP_LIST.match(code):
             for op in sorted(set(_STRING.findall(code))):
                 yield Case(listing[1], line, digest([op]), frozenset({op}), loosened="listed", runs=False)
@@ -127,6 +139,8 @@ def _cases(text: str) -> Iterator[Case]:
             made = read(f"{factory}({parent.name})", line, f"{factories[factory]}\n{code}", parent)
             passed = re.findall(rf"""{factory}\(\s*["'](\w+)""", code)
             yield replace(made, declared=made.declared or frozenset(passed))
+        elif code.strip():
+            yield support
 
 
 def _case(name: str, line: int, code: str, parent: Case, imported: set[str]) -> Case:
