@@ -1,7 +1,10 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+# One more than the cores, since many tests wait for the processes that they start.
+WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count() + 1, 6))')
+# A file stays on one worker, which builds its fixtures once. tests/schedule.py gives the files' order.
+PYTEST = $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
 .PHONY: install run test test-postgresql lint lock
 
@@ -19,7 +22,7 @@ run: install
 	@$(BIN)/opwatch serve --port $(PORT) $(if $(REPO),--watch="$$REPO",--sample)
 
 test: install
-	$(PYTEST)
+	$(PYTEST) $(if $(ALL),,-m 'not slow')
 
 test-postgresql: install
 	$(PYTEST) --postgresql

@@ -1,8 +1,15 @@
+import fcntl
 import gc
+import os
+from pathlib import Path
 
 import pytest
 
+from tests import schedule, statements
 from tests.repos import Repo
+
+# Here and in every process that a test starts. Idle BLAS threads spin, on cores that other workers need.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 _DATABASE_FIXTURES = {"db", "transactional_db", "live_server", "postgres_if_asked"}
 
@@ -13,10 +20,19 @@ def pytest_addoption(parser):
         action="store_true",
         help="run only the tests that touch the database, on a PostgreSQL and a Redis that they start",
     )
+    parser.addoption(
+        "--distinct-sql",
+        action="store_true",
+        help="with --postgresql, leave out tests whose SQL, in the last run on SQLite, others sent too",
+    )
     parser.addoption("--pulls", type=int, default=30, help="how many pull requests the bot's fault run has")
 
 
 def pytest_configure(config):
+    config.addinivalue_line("markers", "slow: `make test` runs it only with ALL=1")
+    config.addinivalue_line("markers", "both_databases: --distinct-sql never leaves it out")
+    if not config.getoption("postgresql"):
+        config.pluginmanager.register(statements.Recorder(), "statements")
     gc.set_threshold(50_000)  # each collection walks Django, SciPy and all the collected tests
     if config.pluginmanager.hasplugin("hypothesispytest"):  # a GPU host may have pytest and nothing more
         from hypothesis import settings
@@ -25,10 +41,40 @@ def pytest_configure(config):
         settings.load_profile("seeded")
 
 
+def pytest_itemcollected(item):
+    for marker, paths in schedule.MARKED.items():
+        if _place(item).startswith(paths):
+            item.add_marker(marker)
+
+
+@pytest.hookimpl(trylast=True)  # after -m, since a test that it leaves out stands in for no other
 def pytest_collection_modifyitems(config, items):
+    if hasattr(config, "workerinput"):
+        items.sort(key=lambda item: schedule.rank(_place(item)))
     if config.getoption("postgresql"):
-        config.hook.pytest_deselected(items=[item for item in items if not _touches_the_database(item)])
-        items[:] = filter(_touches_the_database, items)
+        _keep(config, items, _touches_the_database)
+        if config.getoption("distinct_sql"):
+            _keep_distinct_sql(config, items)
+
+
+def _keep(config, items, wanted):
+    config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
+    items[:] = filter(wanted, items)
+
+
+def _keep_distinct_sql(config, items):
+    """A test of which there is no record runs."""
+    recorded = config.cache.get(statements.CACHE_KEY, {})
+    known = [item for item in items if item.nodeid in recorded]
+    chosen = statements.covering(
+        {item.nodeid: recorded[item.nodeid] for item in known},
+        [item.nodeid for item in known if item.get_closest_marker("both_databases")],
+    )
+    _keep(config, items, lambda item: item.nodeid in chosen or item.nodeid not in recorded)
+
+
+def _place(item):
+    return os.path.relpath(item.path, Path(__file__).parent)
 
 
 def _touches_the_database(item):
@@ -41,13 +87,19 @@ def repo(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def migrated_home(tmp_path_factory):
-    """For copying: migrating takes seconds."""
+def migrated_home(tmp_path_factory, pytestconfig):
+    """For copying: migrating takes seconds. The workers of one run share it."""
     from tests.opwatch.conftest import Installation
 
-    installation = Installation(tmp_path_factory.mktemp("migrated"))
-    installation.run("migrate", "--skip-checks").check_returncode()
-    return installation.folder / "home"
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if hasattr(pytestconfig, "workerinput") else own
+    with (shared / "migrated.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (shared / "migrated").exists():
+            installation = Installation(tmp_path_factory.mktemp("migrating"))
+            installation.run("migrate", "--skip-checks").check_returncode()
+            (installation.folder / "home").rename(shared / "migrated")
+    return shared / "migrated"
 
 
 def _started(kind):
@@ -76,16 +128,21 @@ def redis_server():
 
 
 @pytest.fixture(scope="session")
-def django_db_modify_db_settings(postgres_if_asked, django_db_modify_db_settings_parallel_suffix):
+def django_db_modify_db_settings(
+    postgres_if_asked, django_db_modify_db_settings_parallel_suffix, pytestconfig
+):
+    from django.db.backends.signals import connection_created
+    from django.test import TransactionTestCase
+
+    from tests.databases import empty_tables
+
+    TransactionTestCase._fixture_teardown = lambda _: empty_tables()
     if postgres_if_asked:
         import dj_database_url
         from django.db import connections
-        from django.db.backends.postgresql.operations import DatabaseOperations
 
         chosen = dj_database_url.parse(postgres_if_asked.url())
         connections.settings["default"].update(chosen, OPTIONS={})
         del connections["default"]  # loading the models has made one for SQLite
-        # After each test. TRUNCATE makes new files for every table and index, which takes far longer.
-        DatabaseOperations.sql_flush = lambda _, __, tables, **___: [
-            f'DELETE FROM "{name}"' for name in tables
-        ]
+    else:
+        connection_created.connect(pytestconfig.pluginmanager.getplugin("statements").watch)

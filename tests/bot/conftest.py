@@ -1,6 +1,9 @@
+from functools import cache
+
 import pytest
 from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
+from jwt import algorithms
 
 from bot import tasks
 from bot.models import Link
@@ -19,7 +22,10 @@ def key_file(tmp_path_factory):
     key, path = rsa.generate_private_key(65537, 2048), tmp_path_factory.mktemp("app") / "key.pem"
     form = serialization.PrivateFormat.TraditionalOpenSSL
     path.write_bytes(key.private_bytes(serialization.Encoding.PEM, form, serialization.NoEncryption()))
-    return path
+    with pytest.MonkeyPatch.context() as patch:
+        # PyJWT reads the key for each token, and checking its primes takes 40 ms.
+        patch.setattr(algorithms, "load_pem_private_key", cache(algorithms.load_pem_private_key))
+        yield path
 
 
 @pytest.fixture

@@ -3,13 +3,13 @@
 from functools import cache
 
 import pytest
-from django.core.management import call_command
 from django.test import override_settings
 
 from opwatch.celery import app
 from tests.bot.conftest import key_file  # noqa: F401
 from tests.bot.forge import Forge
 from tests.bot.stand_in import SECRET, StandIn
+from tests.databases import empty_tables
 from tests.repos import Repo
 from tests.site.routes import all_routes
 from tests.site.stage import build
@@ -42,7 +42,7 @@ def stage(django_db_setup, django_db_blocker, tmp_path_factory, key_file):  # no
         finally:
             github.shutdown()
             with django_db_blocker.unblock():
-                call_command("flush", interactive=False, verbosity=0)
+                empty_tables()
 
 
 @pytest.fixture(autouse=True)
