@@ -210,7 +210,9 @@ class Plain(Inventory):
             _USERS[kind], {each: self.files[kind][each] for each in files}
         )
         for each, users in read.items():
-            yield from ((each, self._named(each)[user]) for user in users.get(name, ()))
+            # Whichever method of a class was edited, all that mention the class would seem to use it.
+            direct = (user for user in users.get(name, ()) if used.kind != "class" or owners.of(user))
+            yield from ((each, self._named(each)[user]) for user in direct)
 
     def _named(self, path: str) -> Mapping[str, Definition]:
         if path not in self._by_name:

@@ -108,6 +108,14 @@ def test_a_tensors_private_method_names_its_users_and_an_op_does_not():
     assert touched({"t.py": tensor.format("1", "EDIT")}, "t.py") == ["softmax"]
 
 
+def test_a_class_names_the_ops_beside_it_and_leads_no_further():
+    files = {
+        "acme/graph.py": "class Node:\n  def key(self): EDIT\ndef node(): Node()\ndef rms_norm(): Node()\n",
+        "acme/norms.py": "from acme.graph import Node, node\ndef group_norm(): node(Node())\n",
+    }
+    assert touched(files, "acme/graph.py") == ["rms_norm"]
+
+
 def test_a_helper_of_too_many_ops_names_none():
     suite = [f"op_{number}" for number in range(MOST_NAMED + 1)]
     for users, named in ((suite, 0), (suite[1:], MOST_NAMED)):
