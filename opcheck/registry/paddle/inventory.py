@@ -49,6 +49,15 @@ class Paddle(Inventory):
         "native": read_native,
     }
 
+    _alike: "Paddle | None" = None
+    """Another commit's inventory with the same kernels and ops, which need not be worked out twice."""
+
+    def edited(self, edits: Mapping[str, str | None]) -> Self:
+        other = super().edited(edits)
+        if all(other.files[kind] is self.files[kind] for kind in ("source", "yaml")):
+            other._alike = self._alike or self
+        return other
+
     @staticmethod
     def kind_of(path: str) -> str | None:
         if "test" in path and TESTS.search(path):  # the search is slow, and is made for every path
@@ -59,6 +68,8 @@ class Paddle(Inventory):
     @cached_property
     def sources(self) -> Mapping[str, Source]:
         """A file that includes a header with registration macros is read together with it."""
+        if self._alike:
+            return self._alike.sources
         sources: dict[str, Source] = self.read("source")
         blobs, borrowing = self.files["source"], defaultdict(list)
         lenders = [
@@ -80,6 +91,8 @@ class Paddle(Inventory):
 
     @cached_property
     def ops(self) -> Ops:
+        if self._alike:
+            return self._alike.ops
         return self.blobs.derive(link_ops, self._entries, self._base_names)
 
     @cached_property
