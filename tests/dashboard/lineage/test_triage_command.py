@@ -156,3 +156,12 @@ def test_the_short_way_finds_the_same_home(monkeypatch, tmp_path, typed):
 def test_no_preset_sets_what_is_read_only_with_a_settings_file(preset):
     config, usual = load_config(preset, ""), Settings()
     assert (config.triage.rules, config.triage.areas) == (usual.rules, usual.areas)
+
+
+def test_the_preset_reaches_the_rules(repo, triage):
+    for tolerance in ("", "atol=0.5"):
+        repo.commit("Test", {"test/test_a.py": f"def test_a(self):\n    self.check_output({tolerance})\n"})
+    found = [
+        triage("main^", "main", "--preset", each, "--json")["findings"] for each in ("paddle", "tinygrad")
+    ]
+    assert [len(each) for each in found] == [1, 0]
