@@ -15,8 +15,7 @@ from opcheck.core.selection import Selection, Tier
 from opcheck.digests import PRESENTATION as PRESENTATION
 from opcheck.digests import ROOT, deciding_sources
 from opcheck.op_files import mistake, ops_with
-from opcheck.running.large.cases import large_cases
-from opcheck.running.large.model_cases import model_cases
+from opcheck.running.large.cases import large_cases, model_cases
 
 
 def select(selection: Selection, ops_file: Path | None = None) -> list[Case]:

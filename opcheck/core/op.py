@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from opcheck.core import fills
 from opcheck.core.bound import Close, Exact
@@ -12,6 +12,9 @@ from opcheck.core.dtypes import FLOATS, ElementType, Shape
 from opcheck.core.expectation import Expectation
 from opcheck.core.fills import Fill
 from opcheck.targets import TARGETS
+
+if TYPE_CHECKING:
+    from opcheck.gpu.plans import KernelPlan
 
 Attributes = Mapping[str, Any]
 Binding = str | Callable[..., Any]
@@ -59,6 +62,16 @@ def change(*, attributes: Attributes | None = None, hints: Attributes | None = N
 def without(*names: str) -> Change:
     """Leave these inputs out, beside any that are absent already."""
     return lambda setup: replace(setup, absent=setup.absent | set(names))
+
+
+@dataclass(frozen=True)
+class Sized:
+    """A case of the large or the model tier. With `backward`, it is run in both directions."""
+
+    name: str
+    dtype: ElementType
+    change: Change
+    backward: bool = False
 
 
 @dataclass(frozen=True)
@@ -125,6 +138,7 @@ class Trait(Flag):
     CENTRES = auto()
     UNARY = auto()
     AUTOCASTS = auto()
+    AVERAGES = auto()
 
 
 @dataclass(frozen=True)
@@ -138,6 +152,9 @@ class Op:
 
     It is tested in `dtypes`. `outputs` names what a framework returns as a tuple, and "out.*" a list of any
     length; gradients are those of the first. `bindings` say how each built-in target calls it.
+
+    `kernels` plans it on a GPU. `large` and `model` are its cases in those tiers, and `timed` changes the
+    setup at which its speed is taken.
     """
 
     name: str
@@ -159,6 +176,10 @@ class Op:
     dtypes: tuple[ElementType, ...] = FLOATS
     outputs: tuple[str, ...] = ("out",)
     bindings: Mapping[str, Binding] = field(default_factory=dict)
+    kernels: "KernelPlan | None" = None
+    large: Sequence[Sized] = ()
+    model: Sequence[Sized] = ()
+    timed: Change = lambda setup: setup
 
     def __post_init__(self) -> None:
         _require_identifier(self.name, "an op's")

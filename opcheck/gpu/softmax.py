@@ -5,7 +5,6 @@ from opcheck.gpu import grids
 from opcheck.gpu.catalogue import kernel
 from opcheck.gpu.program import Buffer, Program, widest_vector
 from opcheck.gpu.rows import Rows
-from opcheck.ops.softmax import NEGLIGIBLE
 
 
 def softmax(program: Program, x: Buffer, width: int) -> Buffer:
@@ -30,8 +29,8 @@ def softmax(program: Program, x: Buffer, width: int) -> Buffer:
     return out
 
 
-def softmax_scales(program: Program, x: Buffer, out: Buffer, width: int) -> Buffer:
+def softmax_scales(program: Program, x: Buffer, out: Buffer, width: int, negligible: float) -> Buffer:
     """S of each element of `out`, from float32."""
     scales, grid = Buffer.new(F32, x.count), grids.block_each(program.target, x.count // width, width)
-    program.launch(kernel("softmax_scales", F32), grid, x, out, width, NEGLIGIBLE, scales)
+    program.launch(kernel("softmax_scales", F32), grid, x, out, width, negligible, scales)
     return scales

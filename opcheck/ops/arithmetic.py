@@ -8,7 +8,9 @@ from opcheck.core import fills
 from opcheck.core.bound import Close, Exact
 from opcheck.core.dtypes import Array
 from opcheck.core.op import Op, Trait, change
+from opcheck.gpu import plans
 from opcheck.ops.broadcast import OPERANDS, RARE_VARIANTS, VARIANTS, broadcast_shape, unbroadcast
+from opcheck.ops.sizes import MODEL_FLAT, large_flat
 
 
 def add_backward(upstream: Array, x: Array, y: Array) -> dict[str, Close]:
@@ -34,7 +36,17 @@ ADD = Op(
     },
     rare_variants=RARE_VARIANTS,
     output=lambda setup: (broadcast_shape(setup), setup.dtype),
+    bindings={"paddle": "paddle.add", "tinygrad": "x.add", "torch": "torch.add"},
+    kernels=plans.Binary("add"),
+    large=large_flat(past_32=True),
+    model=MODEL_FLAT,
 )
 MULTIPLY = replace(
-    ADD, name="multiply", forward=lambda x, y: {"out": Exact(x * y)}, backward=multiply_backward
+    ADD,
+    name="multiply",
+    forward=lambda x, y: {"out": Exact(x * y)},
+    backward=multiply_backward,
+    bindings={"paddle": "paddle.multiply", "tinygrad": "x.mul", "torch": "torch.mul"},
+    kernels=plans.Binary("multiply"),
+    large=large_flat(),
 )

@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 from opcheck.core.bound import Exact
-from opcheck.core.dtypes import F32, F64, Array, DType, ElementType
+from opcheck.core.dtypes import BF16, F32, F64, Array, DType, ElementType
 from opcheck.core.op import Change, Input, Op, Setup, Trait, change
+from opcheck.gpu import plans
+from opcheck.ops.sizes import MODEL_FLAT, large_flat
 
 
 def partner(setup: Setup) -> DType:
@@ -46,4 +48,13 @@ CAST = Op(
     derive=lambda setup: {"dtype": destination(setup)},
     accepts=lambda setup: partner(setup) is not setup.dtype,
     output=lambda setup: (setup.shape, destination(setup)),
+    bindings={
+        "paddle": "paddle.cast",
+        "tinygrad": "x.cast(dtype_named(dtype))",
+        "torch": "x.to(getattr(torch, dtype))",
+    },
+    kernels=plans.Cast(),
+    large=large_flat(past_32=True),
+    model=MODEL_FLAT,
+    timed=lambda setup: change(hints={"partner": BF16} if setup.dtype is F32 else {})(setup),
 )

@@ -6,7 +6,9 @@ from opcheck.core import fills
 from opcheck.core.bound import Integers
 from opcheck.core.dtypes import Array
 from opcheck.core.op import Op
+from opcheck.gpu import plans
 from opcheck.ops.broadcast import OPERANDS, RARE_VARIANTS, VARIANTS
+from opcheck.ops.sizes import MODEL_FLAT, large_flat
 
 RELATIONS = {
     "equal": np.equal,
@@ -15,6 +17,15 @@ RELATIONS = {
     "less_equal": np.less_equal,
     "greater_than": np.greater,
     "greater_equal": np.greater_equal,
+}
+# The operator, and PyTorch's name.
+SIGNS = {
+    "equal": ("==", "eq"),
+    "not_equal": ("!=", "ne"),
+    "less_than": ("<", "lt"),
+    "less_equal": ("<=", "le"),
+    "greater_than": (">", "gt"),
+    "greater_equal": (">=", "ge"),
 }
 
 
@@ -30,6 +41,14 @@ COMPARISONS = tuple(
         values=fills.few_values,
         variants=VARIANTS,
         rare_variants=RARE_VARIANTS,
+        bindings={
+            "paddle": f"paddle.{name}",
+            "tinygrad": f"x {SIGNS[name][0]} y",
+            "torch": f"torch.{SIGNS[name][1]}",
+        },
+        kernels=plans.Binary(name),
+        large=large_flat(past_32=relation is np.less),
+        model=MODEL_FLAT,
     )
     for name, relation in RELATIONS.items()
 )

@@ -30,4 +30,9 @@ CONCAT = Op(
         with_length(setup, setup.shape[setup.attributes["axis"]] + SECOND_LENGTH),
         setup.dtype,
     ),
+    bindings={
+        "paddle": "paddle.concat([x, y], axis)",
+        "tinygrad": "x.cat(y, dim=axis)",
+        "torch": "torch.cat([x, y], axis)",
+    },
 )

@@ -1,13 +1,21 @@
 """layer_norm(residual + dropout(x + input_bias)), in the two settings in which dropout changes nothing."""
 
-from typing import Any
+# mypy: disable-error-code="import-not-found"
+from typing import TYPE_CHECKING, Any
 
 from opcheck.core.bound import Close
 from opcheck.core.expectation import Expectation
 from opcheck.core.op import Attributes, Input, Op, Setup, change
+from opcheck.gpu import norm_plans
 from opcheck.ops import fused_norms
 from opcheck.ops.layer_norm import NORM
 from opcheck.ops.normalization import EPS
+from opcheck.ops.sizes import NORMALIZED, model
+
+if TYPE_CHECKING:
+    import paddle
+
+    from opcheck.targets.paddle import wide
 
 PLAIN: Attributes = {"axis": -1, "residual_alpha": 1.0, "quant_scale": None, "centre": True}
 
@@ -29,6 +37,21 @@ def last_axis(setup: Setup) -> tuple[int, ...]:
     return setup.shape[-1:]
 
 
+def paddle_dropout_norm(
+    x: Any,
+    residual: Any,
+    input_bias: Any,
+    weight: Any,
+    bias: Any,
+    eps: float,
+    dropout: float,
+    training: bool,
+) -> Any:
+    return paddle.incubate.nn.functional.fused_bias_dropout_residual_layer_norm(
+        x, residual, input_bias, wide(weight), wide(bias), dropout, eps, training
+    )
+
+
 FUSED_BIAS_DROPOUT_RESIDUAL_LAYER_NORM = Op(
     "fused_bias_dropout_residual_layer_norm",
     inputs=(
@@ -48,4 +71,8 @@ FUSED_BIAS_DROPOUT_RESIDUAL_LAYER_NORM = Op(
     derive=phase,
     arrange=lambda rows, width: (1, rows, width),
     accepts=lambda setup: len(setup.shape) == 3 and not (setup.backward and setup.hints),
+    bindings={"paddle": paddle_dropout_norm},
+    kernels=norm_plans.Norm(fused=True),
+    # Slabs are cut along the first axis, so a batch of one would be a single slab.
+    model=tuple(model((rows, 1, width), dtype) for dtype, (rows, width) in NORMALIZED),
 )

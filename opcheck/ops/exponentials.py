@@ -5,6 +5,8 @@ import numpy as np
 from opcheck.core.bound import Close
 from opcheck.core.dtypes import Array
 from opcheck.core.op import Input, Op, Trait
+from opcheck.gpu import plans
+from opcheck.ops.sizes import MODEL_FLAT, large_flat
 
 
 def exp(x: Array) -> dict[str, Close]:
@@ -25,5 +27,25 @@ def expm1_backward(upstream: Array, x: Array) -> dict[str, Close]:
     return {"x": Close(upstream * np.exp(x), np.abs(upstream) * (1 + np.exp(x) * (1 + np.abs(x))))}
 
 
-EXP = Op("exp", (Input("x"),), exp, exp_backward, Trait.READS_VALUES | Trait.UNARY)
-EXPM1 = Op("expm1", (Input("x"),), expm1, expm1_backward, Trait.READS_VALUES | Trait.UNARY)
+EXP = Op(
+    "exp",
+    (Input("x"),),
+    exp,
+    exp_backward,
+    Trait.READS_VALUES | Trait.UNARY,
+    bindings={"paddle": "paddle.exp", "tinygrad": "x.exp", "torch": "torch.exp"},
+    kernels=plans.Unary("exp"),
+    large=large_flat(past_32=True),
+    model=MODEL_FLAT,
+)
+EXPM1 = Op(
+    "expm1",
+    (Input("x"),),
+    expm1,
+    expm1_backward,
+    Trait.READS_VALUES | Trait.UNARY,
+    bindings={"paddle": "paddle.expm1", "torch": "torch.expm1"},
+    kernels=plans.Unary("expm1"),
+    large=large_flat(),
+    model=MODEL_FLAT,
+)

@@ -1,11 +1,18 @@
+# mypy: disable-error-code="import-not-found"
 import math
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from opcheck.core.bound import Exact
 from opcheck.core.dtypes import F32, Array, DType, Shape
 from opcheck.core.op import Attributes, Input, Op, Setup, Trait, change
+from opcheck.gpu import plans
+from opcheck.ops.sizes import MODEL_FLAT, large_flat
+
+if TYPE_CHECKING:
+    import paddle
 
 
 def full(shape: Shape, value: float, dtype: DType) -> dict[str, Exact]:
@@ -25,6 +32,12 @@ def arguments(setup: Setup, shape: Shape) -> Attributes:
     }
 
 
+def paddle_full_batch_size_like(x: Any, shape: list[int], value: float, dtype: str) -> Any:
+    # No public function has reached this kernel since `fluid` was removed.
+    kind, place = getattr(paddle, dtype), paddle.framework._current_expected_place()
+    return paddle._C_ops.full_batch_size_like(x, shape, kind, value, 0, 0, place)
+
+
 FULL = Op(
     "full",
     inputs=(),
@@ -41,6 +54,14 @@ FULL = Op(
         "subnormal": change(hints={"value": lambda dtype: dtype.smallest_normal / 4}),
     },
     derive=lambda setup: arguments(setup, setup.shape),
+    bindings={
+        "paddle": "paddle.full",
+        "tinygrad": "tinygrad.Tensor.full(tuple(shape), value, dtype=dtype_named(dtype))",
+        "torch": "torch.full(shape, value, dtype=getattr(torch, dtype), device=settings['device'])",
+    },
+    kernels=plans.Fill(),
+    large=large_flat(past_32=True),
+    model=MODEL_FLAT,
 )
 FULL_BATCH_SIZE_LIKE = replace(
     FULL,
@@ -49,4 +70,8 @@ FULL_BATCH_SIZE_LIKE = replace(
     forward=full_batch_size_like,
     derive=lambda setup: arguments(setup, (1, *setup.shape[1:], 2)),
     accepts=lambda setup: bool(setup.shape),
+    bindings={"paddle": paddle_full_batch_size_like},
+    kernels=None,
+    large=(),
+    model=(),
 )

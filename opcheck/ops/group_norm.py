@@ -1,13 +1,34 @@
+# mypy: disable-error-code="import-not-found"
 import math
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from opcheck.core.bound import Close
-from opcheck.core.dtypes import Array, Shape
-from opcheck.core.op import Input, Op, Setup, change
+from opcheck.core.dtypes import BF16, F32, Array, ElementType, Shape
+from opcheck.core.op import Input, Op, Setup, Sized, change
+from opcheck.gpu import norm_plans
 from opcheck.ops.layer_norm import NORM
 from opcheck.ops.normalization import EPS, Normalized, reshaped
+from opcheck.ops.sizes import large, model
+
+if TYPE_CHECKING:
+    import paddle
+    import tinygrad
+    import torch
+
+    from opcheck.targets.paddle import on_gpu
+    from opcheck.targets.tinygrad import apply_layer
+
+IMAGES: dict[str, tuple[ElementType, Shape]] = {
+    "past-2e31": (BF16, (2**11 + 1, 64, 2**14)),
+    "past-2e32": (BF16, (2**12 + 1, 64, 2**14)),
+    "65537-rows": (F32, (2**16 + 1, 96, 11)),
+    "very-wide-rows": (F32, (2, 32, 2**18 + 1)),
+}
+FIRST, LAST = {"groups": 32}, {"groups": 32, "channels_last": True}
 
 
 class Grouping:
@@ -74,6 +95,51 @@ def accepts(setup: Setup) -> bool:
     return per_group > 0 and not left_over
 
 
+def large_images() -> Iterator[Sized]:
+    for name, (dtype, (batch, depth, positions)) in IMAGES.items():
+        yield large(name, dtype, (batch, depth, positions), backward=True, attributes=FIRST)
+        if name != "past-2e32":
+            yield large(
+                f"{name}-channels-last", dtype, (batch, positions, depth), backward=True, attributes=LAST
+            )
+
+
+def model_images(shape: Shape) -> Iterator[Sized]:
+    yield model(shape, variant=change(attributes=FIRST))
+    yield model((shape[0], *shape[2:], shape[1]), BF16, "-channels-last", change(attributes=LAST))
+
+
+def paddle_group_norm(x: Any, weight: Any, bias: Any, groups: int, channels_last: bool, eps: float) -> Any:
+    if hasattr(paddle.nn.functional, "group_norm"):
+        positions = ("L", "HW", "DHW")[x.ndim - 3]
+        return paddle.nn.functional.group_norm(
+            x, groups, eps, weight, bias, f"N{positions}C" if channels_last else f"NC{positions}"
+        )
+    # Before 3.0 there is only the layer, which takes these two names at any rank.
+    channels, layout = (x.shape[-1], "NHWC") if channels_last else (x.shape[1], "NCHW")
+    if not paddle.in_dynamic_mode():
+        raise NotImplementedError("the layer cannot be made inside a static graph")
+    layer = paddle.nn.GroupNorm(groups, channels, eps, False, False, layout)
+    vars(layer).update(weight=weight, bias=bias)
+    if channels_last and x.ndim != 4 and on_gpu():
+        # There the 16-bit kernels read exactly four sizes, whatever the rank.
+        return layer(x.reshape([x.shape[0], math.prod(x.shape[1:-1]), 1, channels])).reshape(x.shape)
+    return layer(x)
+
+
+def tinygrad_group_norm(x: Any, weight: Any, bias: Any, groups: int, channels_last: bool, eps: float) -> Any:
+    if channels_last:
+        raise NotImplementedError("GroupNorm takes channels first")
+    return apply_layer(tinygrad.nn.GroupNorm(groups, x.shape[1], eps), x, weight=weight, bias=bias)
+
+
+def torch_group_norm(x: Any, weight: Any, bias: Any, groups: int, channels_last: bool, eps: float) -> Any:
+    if channels_last:
+        # To PyTorch this is a matter of strides, by which it picks its channels-last kernel.
+        return torch.nn.functional.group_norm(x.movedim(-1, 1), groups, weight, bias, eps).movedim(1, -1)
+    return torch.nn.functional.group_norm(x, groups, weight, bias, eps)
+
+
 GROUP_NORM = Op(
     "group_norm",
     inputs=(
@@ -95,4 +161,10 @@ GROUP_NORM = Op(
     },
     arrange=lambda rows, width: (rows, 6 if rows * width < 2**13 else 2, width),
     accepts=accepts,
+    bindings={"paddle": paddle_group_norm, "tinygrad": tinygrad_group_norm, "torch": torch_group_norm},
+    kernels=norm_plans.GroupNorm(),
+    large=tuple(large_images()),
+    # As in a diffusion model's first and last stages.
+    model=tuple(each for shape in ((8, 320, 64, 64), (16, 1280, 16, 16)) for each in model_images(shape)),
+    timed=lambda setup: change(shape=(setup.shape[0] // 64, 64, setup.shape[-1]), attributes=FIRST)(setup),
 )

@@ -1,9 +1,18 @@
+# mypy: disable-error-code="import-not-found"
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from opcheck.core.bound import Close
-from opcheck.core.dtypes import Array
+from opcheck.core.dtypes import F32, Array
 from opcheck.core.op import Input, Op, Setup, Trait, change
+from opcheck.gpu import norm_plans
 from opcheck.ops.normalization import EPS, Normalized, has_normalized_axes, normalized_shape
+from opcheck.ops.sizes import LARGEST, ROWS, large, large_rows, model, model_norms
+
+if TYPE_CHECKING:
+    import tinygrad
+
+    from opcheck.targets.tinygrad import apply_layer
 
 NORM = Trait.READS_VALUES | Trait.REDUCES | Trait.CENTRES
 
@@ -21,6 +30,11 @@ def backward(
 
 def over_two_axes(setup: Setup) -> Setup:
     return replace(setup, shape=(2, *setup.shape), attributes={**setup.attributes, "axis": -2})
+
+
+def tinygrad_layer_norm(x: Any, weight: Any, bias: Any, axis: int, eps: float) -> Any:
+    layer = tinygrad.nn.LayerNorm(x.shape[axis:], eps, weight is not None)
+    return apply_layer(layer, x, weight=weight, bias=bias)
 
 
 VARIANTS = {"two-axes": over_two_axes}
@@ -41,4 +55,13 @@ LAYER_NORM = Op(
     variants=VARIANTS,
     rare_variants=RARE_VARIANTS,
     accepts=has_normalized_axes,
+    bindings={
+        "paddle": "F.layer_norm(x, x.shape[axis:], flat(weight), flat(bias), eps)",
+        "tinygrad": tinygrad_layer_norm,
+        "torch": "F.layer_norm(x, x.shape[axis:], weight, bias, eps)",
+    },
+    kernels=norm_plans.Norm(),
+    # CPU builds have few kernels in 16 bits.
+    large=(*large_rows(backward=True), large("past-2e31", F32, ROWS["past-2e31"][1], backward=True)),
+    model=(*model_norms(), model(LARGEST)),
 )

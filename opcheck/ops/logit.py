@@ -6,6 +6,8 @@ from opcheck.core import fills
 from opcheck.core.bound import Close
 from opcheck.core.dtypes import Array
 from opcheck.core.op import Input, Op, Trait, change
+from opcheck.gpu import plans
+from opcheck.ops.sizes import MODEL_FLAT, large_flat
 
 
 def forward(x: Array, eps: float | None) -> dict[str, Close]:
@@ -30,4 +32,8 @@ LOGIT = Op(
     values=fills.probabilities,
     attributes={"eps": None},
     variants={"clamped": change(attributes={"eps": 0.125})},
+    bindings={"paddle": "paddle.logit", "torch": "torch.logit"},
+    kernels=plans.Unary("logit"),
+    large=large_flat(),
+    model=MODEL_FLAT,
 )

@@ -43,4 +43,5 @@ MATMUL = Op(
     rare_variants={f"columns-{count}": change(hints={"columns": count}) for count in (0, 1, 129)},
     accepts=lambda setup: len(setup.shape) >= 2,
     output=lambda setup: (output_shape(setup), setup.dtype),
+    bindings={"paddle": "paddle.matmul", "tinygrad": "x.matmul", "torch": "torch.matmul"},
 )

@@ -7,8 +7,10 @@ import numpy as np
 
 from opcheck.core import fills
 from opcheck.core.bound import Close
-from opcheck.core.dtypes import Array, ElementType, Shape
+from opcheck.core.dtypes import BF16, Array, ElementType, Shape
 from opcheck.core.op import Attributes, Input, Op, Setup, Trait, change
+from opcheck.gpu import plans
+from opcheck.ops.sizes import MODEL_ROWS, ROWS, large, large_flat, large_rows
 
 
 def forward(x: Array, axis: int | None, keepdim: bool, *, average: bool) -> dict[str, Close]:
@@ -55,7 +57,21 @@ SUM = Op(
     rare_variants={"keepdim": change(attributes={"keepdim": True})},
     derive=axis_of,
     output=output,
+    bindings={"paddle": "paddle.sum(x, axis, None, keepdim)", "tinygrad": "x.sum", "torch": "torch.sum"},
+    kernels=plans.Sum(),
+    large=(
+        *large_rows(),
+        large("past-2e31-first-axis", BF16, ROWS["past-2e31"][1], attributes={"axis": 0}),
+        *large_flat(past_32=True, attributes={"axis": None}),
+    ),
+    model=MODEL_ROWS,
 )
 MEAN = replace(
-    SUM, name="mean", forward=partial(forward, average=True), backward=partial(backward, average=True)
+    SUM,
+    name="mean",
+    forward=partial(forward, average=True),
+    backward=partial(backward, average=True),
+    traits=SUM.traits | Trait.AVERAGES,
+    bindings={"paddle": "paddle.mean", "tinygrad": "x.mean", "torch": "torch.mean"},
+    large=(*large_rows(), *large_flat(attributes={"axis": None})),
 )

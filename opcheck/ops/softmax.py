@@ -3,6 +3,8 @@ import numpy as np
 from opcheck.core.bound import Close
 from opcheck.core.dtypes import Array
 from opcheck.core.op import Input, Op, Trait, change
+from opcheck.gpu import plans
+from opcheck.ops.sizes import MODEL_ROWS, large_rows
 
 # Kernels clamp the exponent, and a probability of 10⁻²⁸ in place of 0 changes no sum that it is part of.
 NEGLIGIBLE = 2.0**-40
@@ -33,4 +35,8 @@ SOFTMAX = Op(
     degree=1,
     attributes={"axis": -1},
     variants={"first-axis": change(attributes={"axis": 0})},
+    bindings={"paddle": "F.softmax", "tinygrad": "x.softmax", "torch": "torch.softmax"},
+    kernels=plans.Softmax(NEGLIGIBLE),
+    large=large_rows(),
+    model=MODEL_ROWS,
 )

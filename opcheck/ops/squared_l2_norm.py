@@ -3,6 +3,9 @@ import numpy as np
 from opcheck.core.bound import Close
 from opcheck.core.dtypes import Array
 from opcheck.core.op import Input, Op, Trait
+from opcheck.gpu import plans
+from opcheck.gpu.sums import Term
+from opcheck.ops.sizes import MODEL_FLAT, large_flat
 
 
 def forward(x: Array) -> dict[str, Close]:
@@ -22,4 +25,8 @@ SQUARED_L2_NORM = Op(
     traits=Trait.READS_VALUES | Trait.REDUCES,
     degree=2,
     output=lambda setup: ((), setup.dtype),
+    bindings={"paddle": "paddle._C_ops.squared_l2_norm(x).reshape([])"},
+    kernels=plans.Sum(Term.SQUARE),
+    large=large_flat(past_32=True),
+    model=MODEL_FLAT,
 )

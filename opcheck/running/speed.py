@@ -17,7 +17,6 @@ from scipy.special import stdtrit
 from opcheck.core.case import Case
 from opcheck.core.dtypes import BF16, F32
 from opcheck.core.errors import BadInput
-from opcheck.core.tailored import tailored
 from opcheck.core.timing import Timing
 from opcheck.gpu import reference
 from opcheck.ops import OPS
@@ -87,13 +86,9 @@ def timed_cases(device: str) -> Iterator[Case]:
     """Large enough that memory is the limit and not the call, in the type that the device mostly runs."""
     dtype, rows, width = (F32, 256, 1024) if device == "cpu" else (BF16, 16384, 4096)
     for op in OPS:
-        shape = (rows // 64, 64, width) if op.name == "group_norm" else op.arrange(rows, width)
-        attributes = {"groups": 32} if op.name == "group_norm" else {}
-        hints = {"partner": BF16} if op.name == "cast" and dtype is F32 else {}
-        # The other backward kernels are written to judge, and are no yardstick for speed.
-        for backward in (False, True) if op.name in reference.NORMS else (False,):
-            name = "x".join(map(str, shape))
-            case = tailored(op, name, dtype, backward, shape=shape, attributes=attributes, hints=hints)
+        for backward in (False, True) if op.kernels and op.kernels.is_fast_backward else (False,):
+            setup = op.timed(replace(op.setup(dtype, backward), shape=op.arrange(rows, width)))
+            case = Case(op, "x".join(map(str, setup.shape)), setup)
             if reference.covers(case):
                 yield case
 

@@ -1,15 +1,15 @@
-"""PaddlePaddle 2.6 and 3.x."""
+"""PaddlePaddle 2.6 and 3.x. The ops' bindings, and any file that extends this one, run in its namespace."""
 
 # mypy: disable-error-code="import-not-found"
-import math
+import math  # noqa: F401
 import os
 import re
 from collections.abc import Callable
 from typing import Any
 
 import paddle
-import paddle.incubate.nn.functional as fused
-import paddle.nn.functional as F
+import paddle.incubate.nn.functional as fused  # noqa: F401
+import paddle.nn.functional as F  # noqa: F401
 
 FRAMEWORK = "paddle"
 MODES = ("eager", "amp", "compiled", "onednn")
@@ -138,35 +138,6 @@ def wide(parameter: Tensor) -> Tensor:
     return flat(parameter.cast("float32") if is_narrow else parameter)
 
 
-def op_layer_norm(x: Tensor, weight: Tensor, bias: Tensor, axis: int, eps: float) -> Tensor:
-    return F.layer_norm(x, x.shape[axis:], flat(weight), flat(bias), eps)
-
-
-def op_rms_norm(x: Tensor, weight: Tensor, axis: int, eps: float) -> Tensor:
-    result = F.rms_norm(x, x.shape[axis:], weight, eps)
-    return result[0] if isinstance(result, tuple | list) else result
-
-
-def op_group_norm(
-    x: Tensor, weight: Tensor, bias: Tensor, groups: int, channels_last: bool, eps: float
-) -> Tensor:
-    if hasattr(F, "group_norm"):
-        positions = ("L", "HW", "DHW")[x.ndim - 3]
-        return F.group_norm(
-            x, groups, eps, weight, bias, f"N{positions}C" if channels_last else f"NC{positions}"
-        )
-    # Before 3.0 there is only the layer, which takes these two names at any rank.
-    channels, layout = (x.shape[-1], "NHWC") if channels_last else (x.shape[1], "NCHW")
-    if not paddle.in_dynamic_mode():
-        raise NotImplementedError("the layer cannot be made inside a static graph")
-    layer = paddle.nn.GroupNorm(groups, channels, eps, False, False, layout)
-    vars(layer).update(weight=weight, bias=bias)
-    if channels_last and x.ndim != 4 and on_gpu():
-        # There the 16-bit kernels read exactly four sizes, whatever the rank.
-        return layer(x.reshape([x.shape[0], math.prod(x.shape[1:-1]), 1, channels])).reshape(x.shape)
-    return layer(x)
-
-
 def fused_options(
     x: Tensor, residual: Tensor, input_bias: Tensor, axis: int, quant_scale: float | None
 ) -> Any:
@@ -191,124 +162,9 @@ def fused_outputs(result: Any, names: list[str], residual: Tensor) -> dict[str, 
     }
 
 
-def op_fused_layer_norm(
-    x: Tensor,
-    residual: Tensor,
-    input_bias: Tensor,
-    weight: Tensor,
-    bias: Tensor,
-    axis: int,
-    eps: float,
-    residual_alpha: float,
-    quant_scale: float | None,
-) -> dict[str, Tensor]:
-    if weight is None and bias is None:
-        raise NotImplementedError("with neither weight nor bias, the op by design only adds")
-    options = fused_options(x, residual, input_bias, axis, quant_scale)
-    result = fused.fused_layer_norm(x, wide(weight), wide(bias), eps, residual_alpha, **options)
-    # In the output named `variance`, the CPU and the quantising kernels leave 1 / sqrt(variance + eps).
-    spread = "variance" if on_gpu() and not quant_scale else "rstd"
-    return fused_outputs(result, ["out", "residual_out", "mean", spread], residual)
-
-
-def op_fused_rms_norm(
-    x: Tensor,
-    residual: Tensor,
-    input_bias: Tensor,
-    weight: Tensor,
-    bias: Tensor,
-    axis: int,
-    eps: float,
-    residual_alpha: float,
-    quant_scale: float | None,
-) -> dict[str, Tensor]:
-    if weight is None or residual_alpha != 1:
-        raise NotImplementedError("the op needs a weight, and does not scale the residual")
-    options = fused_options(x, residual, input_bias, axis, quant_scale)
-    result = fused.fused_rms_norm(x, flat(weight), flat(bias), eps, **options)
-    return fused_outputs(result, ["out", "residual_out"], residual)
-
-
-def op_fused_bias_dropout_residual_layer_norm(
-    x: Tensor,
-    residual: Tensor,
-    input_bias: Tensor,
-    weight: Tensor,
-    bias: Tensor,
-    eps: float,
-    dropout: float,
-    training: bool,
-) -> Tensor:
-    return fused.fused_bias_dropout_residual_layer_norm(
-        x, residual, input_bias, wide(weight), wide(bias), dropout, eps, training
-    )
-
-
-def op_cast(x: Tensor, dtype: str) -> Tensor:
-    return paddle.cast(x, dtype)
-
-
-def op_full(shape: list[int], value: float, dtype: str) -> Tensor:
-    return paddle.full(shape, value, dtype)
-
-
-def op_full_batch_size_like(x: Tensor, shape: list[int], value: float, dtype: str) -> Tensor:
-    # No public function has reached this kernel since `fluid` was removed.
-    kind, place = getattr(paddle, dtype), paddle.framework._current_expected_place()
-    return paddle._C_ops.full_batch_size_like(x, shape, kind, value, 0, 0, place)
-
-
-def op_logit(x: Tensor, eps: float | None) -> Tensor:
-    return paddle.logit(x, eps)
-
-
-def op_squared_l2_norm(x: Tensor) -> Tensor:
-    return paddle._C_ops.squared_l2_norm(x).reshape([])
-
-
-def op_sum(x: Tensor, axis: int | None, keepdim: bool) -> Tensor:
-    return paddle.sum(x, axis, None, keepdim)
-
-
-def op_mean(x: Tensor, axis: int | None, keepdim: bool) -> Tensor:
-    return paddle.mean(x, axis, keepdim)
-
-
-def op_softmax(x: Tensor, axis: int) -> Tensor:
-    return F.softmax(x, axis)
-
-
-def op_concat(x: Tensor, y: Tensor, axis: int) -> Tensor:
-    return paddle.concat([x, y], axis)
-
-
-def op_uniform(shape: list[int], low: float, high: float, dtype: str, seed: int) -> Tensor:
-    paddle.seed(seed)
-    return paddle.uniform(shape, dtype, low, high)
-
-
-def op_gaussian(shape: list[int], mean: float, std: float, dtype: str, seed: int) -> Tensor:
-    paddle.seed(seed)
-    return paddle.tensor.random.gaussian(shape, mean, std, dtype=dtype)
-
-
 def unary(name: str) -> Callable[[Tensor], Tensor]:
     return lambda x: getattr(paddle, name)(x)
 
 
 def binary(name: str) -> Callable[[Tensor, Tensor], Tensor]:
     return lambda x, y: getattr(paddle, name)(x, y)
-
-
-op_shape = unary("shape")
-op_exp = unary("exp")
-op_expm1 = unary("expm1")
-op_equal = binary("equal")
-op_not_equal = binary("not_equal")
-op_less_than = binary("less_than")
-op_less_equal = binary("less_equal")
-op_greater_than = binary("greater_than")
-op_greater_equal = binary("greater_equal")
-op_matmul = binary("matmul")
-op_add = binary("add")
-op_multiply = binary("multiply")

@@ -1,4 +1,4 @@
-"""PyTorch 2.x."""
+"""PyTorch 2.x. The ops' bindings, and any file that extends this one, run in its namespace."""
 
 # mypy: disable-error-code="import-not-found"
 import os
@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
-import torch.nn.functional as F
+import torch.nn.functional as F  # noqa: F401
 
 FRAMEWORK = "torch"
 MODES = ("eager", "amp", "compiled")
@@ -112,62 +112,9 @@ def sliced(tensor: Tensor) -> Tensor:
     return tensor[..., 1::2]
 
 
-def op_layer_norm(x: Tensor, weight: Tensor, bias: Tensor, axis: int, eps: float) -> Tensor:
-    return F.layer_norm(x, x.shape[axis:], weight, bias, eps)
-
-
-def op_rms_norm(x: Tensor, weight: Tensor, axis: int, eps: float) -> Tensor:
-    return F.rms_norm(x, x.shape[axis:], weight, eps)
-
-
-def op_group_norm(
-    x: Tensor, weight: Tensor, bias: Tensor, groups: int, channels_last: bool, eps: float
-) -> Tensor:
-    if channels_last:
-        # To PyTorch this is a matter of strides, by which it picks its channels-last kernel.
-        return F.group_norm(x.movedim(-1, 1), groups, weight, bias, eps).movedim(1, -1)
-    return F.group_norm(x, groups, weight, bias, eps)
-
-
-def op_cast(x: Tensor, dtype: str) -> Tensor:
-    return x.to(getattr(torch, dtype))
-
-
-def op_sum(x: Tensor, axis: int | None, keepdim: bool) -> Tensor:
-    return torch.sum(x, axis, keepdim)
-
-
-def op_mean(x: Tensor, axis: int | None, keepdim: bool) -> Tensor:
-    return torch.mean(x, axis, keepdim)
-
-
-def op_full(shape: list[int], value: float, dtype: str) -> Tensor:
-    return torch.full(shape, value, dtype=getattr(torch, dtype), device=settings["device"])
-
-
-def op_logit(x: Tensor, eps: float | None) -> Tensor:
-    return torch.logit(x, eps)
-
-
-def op_softmax(x: Tensor, axis: int) -> Tensor:
-    return torch.softmax(x, axis)
-
-
-def op_concat(x: Tensor, y: Tensor, axis: int) -> Tensor:
-    return torch.cat([x, y], axis)
-
-
 def blank(shape: list[int], dtype: str, seed: int) -> Tensor:
     torch.manual_seed(seed)
     return torch.empty(shape, dtype=getattr(torch, dtype), device=settings["device"])
-
-
-def op_uniform(shape: list[int], low: float, high: float, dtype: str, seed: int) -> Tensor:
-    return blank(shape, dtype, seed).uniform_(low, high)
-
-
-def op_gaussian(shape: list[int], mean: float, std: float, dtype: str, seed: int) -> Tensor:
-    return blank(shape, dtype, seed).normal_(mean, std)
 
 
 def unary(name: str) -> Callable[[Tensor], Tensor]:
@@ -176,17 +123,3 @@ def unary(name: str) -> Callable[[Tensor], Tensor]:
 
 def binary(name: str) -> Callable[[Tensor, Tensor], Tensor]:
     return lambda x, y: getattr(torch, name)(x, y)
-
-
-op_shape = unary("_shape_as_tensor")
-op_exp = unary("exp")
-op_expm1 = unary("expm1")
-op_equal = binary("eq")
-op_not_equal = binary("ne")
-op_less_than = binary("lt")
-op_less_equal = binary("le")
-op_greater_than = binary("gt")
-op_greater_equal = binary("ge")
-op_matmul = binary("matmul")
-op_add = binary("add")
-op_multiply = binary("mul")

@@ -144,7 +144,13 @@ def test_the_model_tier_is_at_real_sizes_within_its_budget_and_all_for_the_kerne
     ]
     assert (max(sizes), sum(sizes) < 12e9) == (2**28, True)
     assert all(reference.covers(case) for case in MODEL)
-    for op in ("layer_norm", "rms_norm", *reference.FUSED_NORMS):
+    for op in (
+        "layer_norm",
+        "rms_norm",
+        "fused_layer_norm",
+        "fused_rms_norm",
+        "fused_bias_dropout_residual_layer_norm",
+    ):
         for backward in (False, True):
             shapes = [
                 case.setup.shape for case in MODEL if (case.op.name, case.setup.backward) == (op, backward)

@@ -158,7 +158,7 @@ class Inspection:
         return self.outputs.read(name, slab.start * size, slab.rows * size).reshape(slab.rows, *rest)
 
     def _add(self, name: str, slab: Slab, value: Array, scale: Array) -> None:
-        share = slab.rows / self.case.setup.shape[0] if self.case.op.name == "mean" else 1
+        share = slab.rows / self.case.setup.shape[0] if Trait.AVERAGES in self.case.op.traits else 1
         totals = self.sums[name]
         totals += share * widen(np.stack([value, scale])).reshape(totals.shape)
 
