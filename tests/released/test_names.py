@@ -9,7 +9,7 @@ import pytest
 from opcheck import aliases
 from tests.released.record import read
 
-# An adapter runs beside its framework, and tests/opcheck/test_bindings.py holds its names.
+# An adapter runs beside its framework, and tests/opcheck/test_entries.py holds its names.
 RELEASED = {
     module: names for module, names in read("names").items() if not module.startswith("opcheck.targets.")
 }
