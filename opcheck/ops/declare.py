@@ -42,6 +42,8 @@ def extend(name: str, **fields: Any) -> Op:
     if name not in ENTRIES:
         raise ValueError(f"there is no built-in op {name!r} to extend")
     op = ENTRIES[name][0]
+    if fields.get("attributes", {}).keys() - op.attributes.keys():
+        op = replace(op, bindings={})  # they would pass the new argument wrongly, or drop it
     for field, value in fields.items():
         if isinstance(own := getattr(op, field, None), dict):
             fields[field] = {**own, **value}

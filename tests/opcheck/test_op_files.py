@@ -9,6 +9,7 @@ import pytest
 
 from opcheck.cli import main
 from opcheck.core.selection import Selection
+from opcheck.ops.declare import extend
 from opcheck.running.launch import Launch
 from opcheck.running.session import run_suite
 from tests.opcheck.toy import create_toy
@@ -100,6 +101,11 @@ OPS = [extend("sum", forward=forward, backward=None, variants={"start": change(a
         adapter = f"def op_sum(x, axis, keepdim, start=0):\n    return toy.total(x, axis, keepdim) + {added}"
         toy = create_toy(tmp_path, adapter=adapter, ops_file=written(tmp_path, HEAD + text))
         assert [case.status for case in run_suite(toy, Selection(ids=ids)).cases] == statuses
+
+
+def test_a_built_in_binding_is_not_called_with_an_argument_that_it_never_knew():
+    assert extend("sum", attributes={"keepdim": True}).bindings
+    assert extend("sum", attributes={"start": 0}, bindings={"torch": "x"}).bindings == {"torch": "x"}
 
 
 @pytest.mark.parametrize(("example", "ops"), [(0, ("tanh",)), (1, ("swiglu",))])
