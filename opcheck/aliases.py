@@ -86,9 +86,31 @@ NAMES: dict[str, str] = {
     "changes.split.bundles:bundled": "changes.history:bundled",
     "changes.split.paths:is_test": "opcheck.naming:is_test",
     "changes.triage.places:in_tests": "opcheck.naming:is_test",
+    "opcheck.gpu.reference:BINARY": "opcheck.retired:BINARY",
+    "opcheck.gpu.reference:FUSED_NORMS": "opcheck.retired:FUSED_NORMS",
+    "opcheck.gpu.reference:NORMS": "opcheck.retired:NORMS",
+    "opcheck.gpu.reference:SUMS": "opcheck.retired:SUMS",
+    "opcheck.gpu.reference:norm_of": "opcheck.gpu.norm_plans:norm_of",
+    "opcheck.gpu.reference:normalize": "opcheck.gpu.norm_plans:normalize",
+    "opcheck.gpu.reference:reduce": "opcheck.gpu.plans:reduce",
+    "opcheck.gpu.trials:IMAGES": "opcheck.gpu.norm_plans:IMAGES",
+    "opcheck.gpu.trials:ROWS": "opcheck.gpu.plans:ROWS",
+    "opcheck.running.large.cases:FLAT": "opcheck.retired:FLAT",
+    "opcheck.running.large.cases:FLAT_CHANGES": "opcheck.retired:FLAT_CHANGES",
+    "opcheck.running.large.cases:FLAT_PAST_32": "opcheck.retired:FLAT_PAST_32",
+    "opcheck.running.large.cases:IMAGES": "opcheck.ops.group_norm:IMAGES",
+    "opcheck.running.large.cases:NORMS": "opcheck.retired:LARGE_NORMS",
+    "opcheck.running.large.cases:PAST_31": "opcheck.ops.sizes:PAST_31",
+    "opcheck.running.large.cases:PAST_32": "opcheck.ops.sizes:PAST_32",
+    "opcheck.running.large.cases:ROWS": "opcheck.ops.sizes:ROWS",
+    "opcheck.running.large.cases:WIDTH": "opcheck.ops.sizes:WIDTH",
+    "opcheck.suite:PRESENTATION": "opcheck.digests:PRESENTATION",
     "opwatch.triage.background:in_child": "opwatch.triage.background:in_background",
 }
 """Names that left a module which still exists, as `module:name`, under the module's present path."""
+
+BOUND_TARGETS = ("opcheck.targets.paddle", "opcheck.targets.tinygrad", "opcheck.targets.torch")
+"""Their `op_NAME` functions are now bindings in the ops' entries."""
 
 
 def present_path(module: str) -> str:
@@ -116,10 +138,13 @@ class _WithOldNames(SourceFileLoader):
 
         vars(module)["__getattr__"] = moved
         super().exec_module(module)
+        if self.name in BOUND_TARGETS:
+            ops, bindings = map(importlib.import_module, ("opcheck.ops", "opcheck.running.bindings"))
+            exec(bindings.source_of_bindings(ops.OPS, self.name.rpartition(".")[2]), vars(module))
 
 
 class _Finder:
-    emptied = frozenset(name.partition(":")[0] for name in NAMES)
+    emptied = frozenset(name.partition(":")[0] for name in (*NAMES, *BOUND_TARGETS))
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: object = None) -> ModuleSpec | None:
         if present_path(name) != name:

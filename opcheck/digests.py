@@ -16,9 +16,9 @@ from opcheck.statements import bound, is_docstring, needed_for, used
 ROOT = Path(__file__).parent
 # These show results, act on them or have no part in a run. Any other source may change one.
 PRESENTATION = (
-    "__main__.py", "aliases.py", "cli.py", "junit.py", "retired.py", "table.py", "registry", "sample",
-    "core/confirm.py", "core/report_json.py", "core/timing.py", "core/verdict.py",
-    "running/repro", "running/speed.py",
+    "__main__.py", "aliases.py", "cli.py", "junit.py", "naming.py", "retired.py", "table.py", "registry",
+    "sample", "core/confirm.py", "core/report_json.py", "core/timing.py", "core/verdict.py", "running/repro",
+    "running/speed.py",
 )  # fmt: skip
 FAMILIES = {
     path.stem: path for path in sorted(ROOT.glob("ops/*.py")) if path.stem not in ("__init__", "declare")

@@ -12,7 +12,6 @@ from opcheck.core.errors import BadInput
 from opcheck.core.kinds import Kind, kinds_of
 from opcheck.core.op import Op
 from opcheck.core.selection import Selection, Tier
-from opcheck.digests import PRESENTATION as PRESENTATION
 from opcheck.digests import ROOT, deciding_sources
 from opcheck.op_files import mistake, ops_with
 from opcheck.running.large.cases import large_cases, model_cases

@@ -3,10 +3,14 @@
 import importlib
 import inspect
 import operator
+import os
+import subprocess
+import sys
 
 import pytest
 
 from opcheck import aliases
+from tests.opcheck.test_gpu_adapters import PADDLE
 from tests.released.record import read
 
 # An adapter runs beside its framework, and tests/opcheck/test_entries.py holds its names.
@@ -45,3 +49,10 @@ def test_an_old_path_gives_the_very_same_module():
     for old in (*aliases.MODULES, "opcheck.large.slabs"):
         assert importlib.import_module(old) is importlib.import_module(aliases.present_path(old))
         assert importlib.import_module(old).__name__ != old
+
+
+def test_a_target_that_is_imported_beside_its_framework_still_has_its_ops():
+    code = "from opcheck.targets.paddle import op_matmul; import numpy as np\n"
+    code += "print(op_matmul(*[np.eye(2, dtype=np.float32)] * 2).sum())"
+    env = {**os.environ, "PYTHONPATH": str(PADDLE.paths[0])}
+    assert subprocess.check_output([sys.executable, "-c", code], env=env, text=True) == "2.0\n"
