@@ -64,12 +64,12 @@ def write_wheel(path: Path, files, name="toy", version="1.0", requires=(), tags=
     return path
 
 
-def wait_for(condition, seconds=120):
+def wait_for(condition, seconds=120, pause=0.1):
     """The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 

@@ -27,7 +27,7 @@ def refuses_connections(url):
 def test_the_first_start_shows_the_samples_regressions(opwatch):
     shutil.rmtree(opwatch.folder / "home")
     browser = opwatch.serve("--sample")
-    toy.wait_for(lambda: 'data-state="pending"' not in browser.get("/r/sample/").text, 600)
+    toy.wait_for(lambda: 'data-state="pending"' not in browser.get("/r/sample/").text, 600, pause=2)
 
     page = browser.get("/r/sample/").text
     assert "This is a sample" in page
@@ -51,13 +51,13 @@ def test_a_merge_is_judged_unasked_and_an_admins_rerun_changes_the_page(opwatch,
     repo.commit(
         "Depend on the host (#1)", {"toy.py": toy.source(f"result += not os.path.exists('{mended}')")}
     )
-    toy.wait_for(lambda: verdict_on(browser, "/r/project/pull/1/") == "regression")
+    toy.wait_for(lambda: verdict_on(browser, "/r/project/pull/1/") == "regression", pause=0.5)
 
     mended.touch()
     [(change,)] = opwatch.query("SELECT id FROM dashboard_change WHERE verdict = 'regression'")
     browser.submit("/admin/dashboard/change/", action="rerun_failed", _selected_action=change)
 
-    toy.wait_for(lambda: verdict_on(browser, "/r/project/pull/1/") == "unchanged")
+    toy.wait_for(lambda: verdict_on(browser, "/r/project/pull/1/") == "unchanged", pause=0.5)
     page = browser.get("/r/project/pull/1/").text
     assert "Flaky" in page
     assert "for admin" in page
@@ -85,7 +85,7 @@ def test_a_runner_killed_in_a_run_loses_nothing(opwatch, repo, tmp_path):
     toy.wait_for(lambda: toy.is_gone(framework))
     heir = attach("heir")
 
-    toy.wait_for(lambda: verdict_on(browser, "/r/project/pull/1/") == "regression")
+    toy.wait_for(lambda: verdict_on(browser, "/r/project/pull/1/") == "regression", pause=0.5)
     assert opwatch.query("SELECT verdict FROM dashboard_check") == [("regression",)]
     assert ("lost",) in opwatch.query("SELECT state FROM dashboard_attempt")
     assert not (tmp_path / "heir" / "opwatch.sqlite3").exists()
