@@ -3,6 +3,7 @@
 import tomllib
 from collections.abc import Collection
 from difflib import get_close_matches
+from functools import cache
 from importlib.resources import files
 from pathlib import PurePosixPath
 from typing import Annotated, Any
@@ -12,18 +13,28 @@ from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_va
 from dashboard.toml_lines import line_of, longest_dotted_key
 from dashboard.triage_config import Triage
 from opcheck.core.errors import BadInput
-from opcheck.core.selection import Tier
+from opcheck.core.selection import Selection, Tier
 from opcheck.targets import TARGETS
-from runner.protocol import Label, Recipe
+from runner.protocol import Label, OpName, Recipe
 
 PRESETS = ("custom", "paddle", "pytorch", "sample", "tinygrad")
 SIZE_LIMIT = 1 << 20
-"""Bytes, for the overrides and for an adapter file."""
+"""Bytes, for the overrides, for an adapter file and for an op file."""
 MOST_KEY_PARTS = 32
 """tomllib's time and memory grow with the square of this."""
 
 Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+
+
+@cache
+def built_in_ops(tier: Tier = Tier.QUICK) -> frozenset[str]:
+    """Those of this server's opcheck that have cases in `tier`. An op file may add more."""
+    from opcheck.ops import OPS  # these load NumPy, which most commands never need
+    from opcheck.suite import select
+
+    ops = (case.op for case in select(Selection(tier))) if tier.in_slabs else OPS
+    return frozenset(op.name for op in ops)
 
 
 class Table(BaseModel, frozen=True, extra="forbid"):
@@ -48,18 +59,17 @@ class Variant(Table, frozen=True):
     run_timeout: Seconds = 3600
     memory_gb: Annotated[float, Field(gt=0, le=65536)] | None = None
     sanitize: bool = False
+    ops: list[OpName] = []
     large: bool | list[str] | None = None
     model: bool | list[str] | None = None
     speed: bool | None = None
 
-    @field_validator("large", "model")
+    @field_validator("ops", "large", "model")
     @classmethod
-    def _known_ops(cls, ops: bool | list[str]) -> bool | list[str]:
-        if isinstance(ops, list):
-            from opcheck.ops import OPS  # loads NumPy, which most commands never need
-
-            if unknown := sorted(set(ops) - {op.name for op in OPS}):
-                raise ValueError(f"opcheck has no op {unknown[0]!r}")
+    def _known_ops(cls, ops: bool | list[str], info: ValidationInfo) -> bool | list[str]:
+        any_ops = info.context and info.context["any_ops"]
+        if not any_ops and isinstance(ops, list) and (unknown := set(ops) - built_in_ops()):
+            raise ValueError(f"opcheck has no op {min(unknown)!r}, and there is no op file")
         return ops
 
     @field_validator("target")
@@ -98,31 +108,37 @@ class Variant(Table, frozen=True):
         """Those that run on every change. Where the model tier is not `offered`, the large one stands in."""
         by_default = self._on_a_gpu(name) and self.model is None
         wanted = {
-            Tier.MODEL: self.model or (by_default and Tier.MODEL in offered),
-            Tier.LARGE: self.large or (self.large is None and by_default and Tier.MODEL not in offered),
+            Tier.MODEL: self.model or (by_default and Tier.MODEL in offered and self._has_cases(Tier.MODEL)),
+            Tier.LARGE: self.large
+            or (by_default and Tier.MODEL not in offered and self._large_by_default(name)),
         }
         return [Tier.QUICK, *(tier for tier, runs in wanted.items() if runs and not self.upload)]
 
     def nightly_tiers(self, name: str, offered: Collection[str] = tuple(Tier)) -> list[Tier]:
-        large = (
-            self._on_a_gpu(name)
-            and self.large is None
-            and Tier.LARGE not in self.routine_tiers(name, offered)
-        )
+        """The large tier, where it is one of them, also runs on every change for the ops that it touches."""
+        large = self._large_by_default(name) and Tier.LARGE not in self.routine_tiers(name, offered)
         return [] if self.upload else [Tier.FULL, *[Tier.LARGE] * large]
 
     def ops_in(self, tier: Tier) -> list[str]:
         """Empty for all."""
         ops = {Tier.LARGE: self.large, Tier.MODEL: self.model}.get(tier)
-        return sorted(ops) if isinstance(ops, list) else []
+        if ops and isinstance(ops, list):
+            return sorted(ops)
+        return [] if self.upload else sorted(set(self.ops))
 
     def is_timed(self, name: str) -> bool:
         return not self.upload and (self._on_a_gpu(name) if self.speed is None else self.speed)
 
+    def _large_by_default(self, name: str) -> bool:
+        return self.large is None and self._on_a_gpu(name) and self._has_cases(Tier.LARGE)
+
+    def _has_cases(self, tier: Tier) -> bool:
+        return not self.ops or not built_in_ops(tier).isdisjoint(self.ops)
+
     def _on_a_gpu(self, name: str) -> bool:
         return (self.backend or name) in ("cuda", "rocm")
 
-    def recipe(self, name: str, adapter: str) -> Recipe | None:
+    def recipe(self, name: str, adapter: str, ops_file: str = "") -> Recipe | None:
         """None while the settings do not say how to get the framework, or how to call it."""
         if not self.enabled:
             return None
@@ -134,6 +150,7 @@ class Variant(Table, frozen=True):
             backend=self.backend or name,
             target="" if adapter else self.target,
             adapter=adapter.strip(),
+            ops_file=ops_file.rstrip(),  # blank lines at the top count in a mistake's place
             mode=self.mode,
             import_from=self.import_from or ".",
             build=self.build.replace("\r\n", "\n"),
@@ -161,6 +178,8 @@ class Config(Table, frozen=True):
     triage: Triage = Triage()
     adapter: Text = ""
     """An adapter file, relative to the settings file. `opwatch ingest --config` stores its text."""
+    ops_file: Text = ""
+    """An op file, named and stored likewise."""
     deadline_hours: Annotated[float, Field(gt=0, le=24 * 90)] = 24
     retry_seconds: Seconds = 60
     """How long a run waits before it looks for its wheel again."""
@@ -175,12 +194,13 @@ class Config(Table, frozen=True):
     nightly_hour: Annotated[int, Field(ge=-1, le=23)] = 0
     """When, in UTC, the full tier runs on each branch that has moved. -1 for never."""
 
-    def recipes(self, adapter: str) -> dict[str, Recipe]:
-        recipes = {name: variant.recipe(name, adapter) for name, variant in self.variants.items()}
+    def recipes(self, adapter: str, ops_file: str = "") -> dict[str, Recipe]:
+        recipes = {name: variant.recipe(name, adapter, ops_file) for name, variant in self.variants.items()}
         return {name: recipe for name, recipe in recipes.items() if recipe}
 
 
-def load_config(preset: str, overrides: str) -> Config:
+def load_config(preset: str, overrides: str, *, any_ops: bool = False) -> Config:
+    """Ops' names are checked unless `any_ops` is set or an op file is named: only runners know its ops."""
     if preset not in PRESETS:
         raise BadInput(f"no preset {preset!r}: choose from {', '.join(PRESETS)}")
     if len(overrides) > SIZE_LIMIT:
@@ -197,23 +217,29 @@ def load_config(preset: str, overrides: str) -> Config:
         raise BadInput("the settings are nested too deeply") from None
     merged = _laid_over(tomllib.loads((files("dashboard") / "presets" / f"{preset}.toml").read_text()), typed)
     defaults = {key: merged.pop(key) for key in Variant.model_fields if key in merged}
+    context = {"any_ops": any_ops or merged.get("ops_file")}
     try:
         # Each is validated as typed first, so that a mistake is reported at the key where it stands.
-        Variant.model_validate(defaults)
-        Config.model_validate(merged)
+        Variant.model_validate(defaults, context=context)
+        Config.model_validate(merged, context=context)
         variants = {name: _laid_over(defaults, variant) for name, variant in merged["variants"].items()}
-        return Config.model_validate(merged | {"variants": variants})
+        return Config.model_validate(merged | {"variants": variants}, context=context)
     except ValidationError as error:
         raise BadInput(f"in the settings, {_first_mistake(error, overrides)}") from None
 
 
 def check_adapter(source: str) -> None:
+    check_python(source, "adapter")
+
+
+def check_python(source: str, what: str) -> None:
+    """It is compiled, and never executed."""
     if len(source) > SIZE_LIMIT:
-        raise BadInput("the adapter is larger than 1 MiB")
+        raise BadInput(f"the {what} is larger than 1 MiB")
     try:
-        compile(source, "adapter", "exec", dont_inherit=True)
+        compile(source, what, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        raise BadInput(f"the adapter is not valid Python: {error}") from None
+        raise BadInput(f"the {what} is not valid Python: {error}") from None
 
 
 def _first_mistake(error: ValidationError, overrides: str) -> str:

@@ -1,17 +1,19 @@
 """Muting and unmuting, on a page, in the admin and through the API alike."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
+from itertools import chain
 
 from django import forms
 from django.db import transaction
+from django.db.models import Max
 from django.http import HttpRequest
 from django.utils import timezone
 
 from dashboard.access.audit import record
 from dashboard.judging.requests import judge_again
-from dashboard.models import CaseMove, Check, Mute
+from dashboard.models import Attempt, CaseMove, Check, Mute, Repository
 from opcheck.core.selection import Selection, Tier
 from opcheck.core.verdict import Move
 
@@ -23,7 +25,8 @@ class MuteForm(forms.ModelForm[Mute]):
         from opcheck.suite import select  # loads NumPy, which no other page needs
 
         pattern: str = self.cleaned_data["pattern"].lower()
-        if not any(fnmatchcase(case.id, pattern) for tier in Tier for case in select(Selection(tier))):
+        built_in = (case.id for tier in Tier for case in select(Selection(tier)))
+        if not any(fnmatchcase(id, pattern) for id in chain(self._reported_ids(), built_in)):
             raise forms.ValidationError("No case's id matches this. `opcheck list` shows them.")
         return pattern
 
@@ -35,12 +38,24 @@ class MuteForm(forms.ModelForm[Mute]):
 
     def clean_variant(self) -> str:
         variant: str = self.cleaned_data["variant"].lower()
-        repository = self.cleaned_data.get("repository") or getattr(self.instance, "repository", None)
+        repository = self._repository()
         if variant and repository and variant not in repository.config.variants:
             raise forms.ValidationError(
                 f"{repository} has these variants: {', '.join(repository.config.variants)}."
             )
         return variant
+
+    def _repository(self) -> Repository | None:
+        return self.cleaned_data.get("repository") or getattr(self.instance, "repository", None)
+
+    def _reported_ids(self) -> Iterator[str]:
+        """The server knows the cases of an op file only from reports."""
+        checks = Check.objects.filter(change__repository=self._repository()).order_by()
+        yield from CaseMove.objects.filter(found_by__in=checks).values_list("case_id", flat=True).distinct()
+        whole = checks.filter(keyword="", scope="")
+        latest = whole.values("variant", "tier").annotate(latest=Max("head")).values("latest")
+        for attempt in Attempt.objects.filter(pk__in=latest):
+            yield from (case.id for case in attempt.report.cases) if attempt.report else ()
 
 
 class NewMuteForm(MuteForm):

@@ -15,14 +15,16 @@ from changes.git import Git, GitError
 from dashboard import tasks
 from dashboard.coverage.touched import checked_ops_at
 from dashboard.models import Commit, Placement, Runner
-from dashboard.queue import leases, logins, results
+from dashboard.queue import leases, logins, results, reuse
 from opcheck.core import report_json
+from opcheck.core.report import Report
 from runner.protocol import (
     Claim,
     FoundWheel,
     Job,
     Message,
     Outcome,
+    OwnOps,
     Profile,
     Progress,
     Revision,
@@ -89,6 +91,7 @@ def claim(request: RunnerRequest, wanted: Claim) -> HttpResponse:
         revision=_revision(run.commit),
         against=_revision(run.against) if run.against else None,
         recipe=run.setup.recipe,
+        reuses_ops=reuse.may_be_spared(run),
         selection=replace(
             run.selection, ids=tuple(attempt.case_ids or run.case_ids), first=checked_ops_at(run.commit)
         ),
@@ -114,8 +117,12 @@ def blobs(request: RunnerRequest, lease: UUID, wanted: WantedFiles) -> HttpRespo
 
 @api.post("leases/{lease}/wheel")
 def wheel(request: RunnerRequest, lease: UUID, found: FoundWheel) -> HttpResponse:
-    known = results.known_result(leases.held(request.auth, lease), found.digest)
-    return _bytes(report_json.dumps(known).encode() if known else b"")
+    return _report(results.known_result(leases.held(request.auth, lease), found.digest))
+
+
+@api.post("leases/{lease}/ops")
+def ops(request: RunnerRequest, lease: UUID, own: OwnOps) -> HttpResponse:
+    return _report(reuse.known_cases(leases.held(request.auth, lease).run, own.digests))
 
 
 @api.post("leases/{lease}/report")
@@ -139,6 +146,10 @@ def _revision(commit: Commit) -> Revision:
 
 def _json(message: Message) -> HttpResponse:
     return HttpResponse(message.model_dump_json(), content_type="application/json")
+
+
+def _report(known: Report | None) -> HttpResponse:
+    return _bytes(report_json.dumps(known).encode() if known else b"")
 
 
 def _bytes(content: bytes) -> HttpResponse:

@@ -11,6 +11,9 @@ run_finished = Signal()
 branch_updated = Signal()
 """`branch`, and `news`: the ids of the changes that came since it was last read, oldest first."""
 
+touched_ops_wanted = Signal()
+"""`check_id`: a check that waits to be told which ops its change touches."""
+
 change_judged = Signal()
 """`change`: one of its checks has been brought up to date, and may still be pending.
 

@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.dispatch import receiver
 
 from dashboard.ingest.updating import fetch_branches
-from dashboard.judging import batching, bisecting, verdicts
+from dashboard.judging import batching, bisecting, requests, verdicts
 from dashboard.judging.backlog import work_through
 from dashboard.judging.nightly import run_due
 from dashboard.models import Repository, Run
@@ -37,7 +37,13 @@ def sweep() -> None:
     wakeups.prune_consumed()
     with (settings.OPWATCH_HOME / "sweep.lock").open("w") as lock:
         if try_lock(lock):  # else an earlier sweep is still at work on the same backlog
-            work_through([batching.catch_up, bisecting.advance_all, verdicts.advance_stalled], operator.call)
+            steps = (
+                requests.replace_unoffered,
+                batching.catch_up,
+                bisecting.advance_all,
+                verdicts.advance_stalled,
+            )
+            work_through(steps, operator.call)
 
 
 @shared_task

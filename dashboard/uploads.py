@@ -34,6 +34,7 @@ def accept_upload(
     with transaction.atomic():
         lock_repository(repository.pk)
         question = {"variant": variant, "tier": report.selection.tier, "keyword": report.selection.keyword}
+        question["scope"] = ""
         awaiting_another_tier = change.checks.filter(variant=variant, platform="").exclude(**question)
         awaiting_another_tier.delete()
         check = change.checks.filter(**question).first() or Check(change=change, **question)

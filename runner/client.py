@@ -13,6 +13,7 @@ from runner.protocol import (
     Job,
     Message,
     Outcome,
+    OwnOps,
     Profile,
     Progress,
     WantedFiles,
@@ -83,6 +84,10 @@ class Server:
         """The report of the same run on the same wheel, or nothing."""
         return self._insist(f"leases/{lease}/wheel", FoundWheel(digest=digest)).decode()
 
+    def known_cases(self, lease: UUID, digests: dict[str, str]) -> str:
+        """A report of the run's cases that need not be run again, or nothing."""
+        return self._insist(f"leases/{lease}/ops", OwnOps(digests=digests)).decode()
+
     def report(self, lease: UUID, outcome: Outcome) -> None:
         path = f"leases/{lease}/report"
         try:
@@ -115,7 +120,7 @@ class Server:
         if reply.status_code == httpx.codes.GONE:
             raise SourceGone(f"the server cannot read its files: {reply.json()['detail']}")
         if reply.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE:
-            raise TooLarge("the server's proxy refused a body as too large, and must take 64 MiB")
+            raise TooLarge("the server's proxy refused a body as too large, and must take 96 MiB")
         if reply.is_redirect:
             raise ServerError(
                 f"{self._url} redirects to {reply.headers.get('location')}: use its own address"

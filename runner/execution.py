@@ -2,7 +2,9 @@
 
 import io
 import logging
+import threading
 import traceback
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +12,13 @@ from typing import TextIO
 
 from opcheck.core import report_json
 from opcheck.core.errors import BadInput, Stopped
-from opcheck.core.report import CaseResult
+from opcheck.core.report import CaseResult, Report
+from opcheck.core.selection import Selection
+from opcheck.digests import op_digests
 from opcheck.running.launch import Launch
 from opcheck.running.session import run_suite
 from opcheck.running.speed import measure
-from opcheck.suite import select
+from opcheck.suite import select, suite_version
 from runner.checkout import CheckoutError
 from runner.client import ServerError, SourceGone
 from runner.devices import isolating_env
@@ -26,16 +30,20 @@ from runner.settings import RunnerSettings
 from runner.wheels import BadWheel, NotThereYet
 
 logger = logging.getLogger(__name__)
+_parsing = threading.Lock()  # in Python 3.11, ast.parse can fail while another thread is in it
 
 
-def execute(lease: Lease, settings: RunnerSettings, device: Device, folder: Path) -> Outcome:
+def execute(lease: Lease, settings: RunnerSettings, device: Device, folder: Path, jobs: int = 1) -> Outcome:
     log = io.StringIO()
     ending, problem = Ending.DONE, ""
     found = Outcome(ending=ending)
     try:
         with ExitStack() as held:
             supplier = Supplier(lease, settings, device.architecture, folder, log, held)
-            found = (_time if lease.job.against else _run)(lease, supplier, device, folder, log)
+            if lease.job.against:
+                found = _time(lease, supplier, device, folder, log)
+            else:
+                found = _run(lease, supplier, device, folder, log, jobs)
     except CannotRun as error:
         ending, problem = Ending.FAILED, str(error)
     except NotThereYet as error:
@@ -57,31 +65,66 @@ def execute(lease: Lease, settings: RunnerSettings, device: Device, folder: Path
     )
 
 
-def _run(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: TextIO) -> Outcome:
+def _run(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: TextIO, jobs: int) -> Outcome:
     job = lease.job
-    lease.progress = Progress(total=len(select(job.selection)))
+    target, ops_file = _write_files(job.recipe, folder)
+    with _parsing:
+        ids = [case.id for case in select(job.selection, ops_file)]
+        digests = op_digests(target, ops_file)
+    lease.progress = Progress(total=len(ids))
     wheel = supplier.wheel(job.revision, folder)
     if wheel and (known := lease.server.known_result(job.lease, wheel.digest)):
         print("This very wheel has been run before, and that result is reused", file=log)
-        return Outcome(ending=Ending.DONE, report=known)
-    framework = supplier.framework(job.revision, wheel, folder)
+        return Outcome(ending=Ending.DONE, report=known, digests=digests)
 
-    print(f"Running {lease.progress.total} cases on {device.name}", file=log)
-    lease.allow(job.recipe.run_timeout * job.selection.repeats)
-    launch = _launch(job.recipe, framework, supplier, device, folder)
+    known = lease.server.known_cases(job.lease, digests) if job.reuses_ops else ""
+    report = stored = report_json.loads(known) if known else Report()
+    held = {case.id for case in stored.cases}
+    lacking = dict.fromkeys(id.partition("/")[0] for id in ids if id not in held)
+    if reused := dict.fromkeys(case.op for case in stored.cases if case.op not in lacking):
+        print(f"Reusing earlier results on this same code for {', '.join(reused)}", file=log)
+    if lacking:
+        selection = replace(job.selection, ops=tuple(lacking)) if reused else job.selection
+        lease.progress = Progress(total=sum(id.partition("/")[0] in lacking for id in ids))
+        framework = supplier.framework(job.revision, wheel, folder)
+        print(f"Running {lease.progress.total} cases on {device.name}", file=log)
+        launch = _launch(job.recipe, framework, supplier, device, folder)
+        report = _run_cases(lease, supplier, framework, launch, selection, log, jobs)
+    if reused and not report.import_error:
+        report = _joined(stored, report, ids)
+    report = replace(report, suite=suite_version(), selection=job.selection)
+    return Outcome(ending=Ending.DONE, report=report_json.dumps(report), digests=digests)
+
+
+def _joined(stored: Report, fresh: Report, ids: Sequence[str]) -> Report:
+    cases = {case.id: case for case in (*stored.cases, *fresh.cases)}
+    inherited = dict.fromkeys((*stored.inherited, *fresh.inherited))
+    return replace(fresh, cases=tuple(cases[id] for id in ids), inherited=tuple(inherited))
+
+
+def _run_cases(
+    lease: Lease,
+    supplier: Supplier,
+    framework: Framework,
+    launch: Launch,
+    selection: Selection,
+    log: TextIO,
+    jobs: int,
+) -> Report:
+    lease.allow(lease.job.recipe.run_timeout * selection.repeats)
 
     def after_case(_: CaseResult) -> None:
         lease.count_case()
         if excess := supplier.sandbox.excess():
             raise CannotRun(excess)
 
-    report = run_suite(launch, job.selection, log=log, on_result=after_case, stop=lease.stop)
+    report = run_suite(launch, selection, log=log, on_result=after_case, stop=lease.stop, jobs=jobs)
     if excess := supplier.sandbox.excess():
         raise CannotRun(excess)
     print(report.import_error or f"Finished in {report.seconds:.1f} s", file=log)
     if reason := excuse(report, framework.root, framework.missing_files):
         raise CannotRun(reason)
-    return Outcome(ending=Ending.DONE, report=report_json.dumps(report))
+    return report
 
 
 def _time(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: TextIO) -> Outcome:
@@ -100,10 +143,10 @@ def _time(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: T
 
 def _launch(recipe: Recipe, framework: Framework, supplier: Supplier, device: Device, folder: Path) -> Launch:
     (folder / "harness").mkdir()
-    adapter = folder / "adapter.py"
-    adapter.write_text(recipe.adapter, "utf-8")
+    target, ops_file = _write_files(recipe, folder)
     return Launch(
-        target=recipe.target or str(adapter),
+        target=target,
+        ops_file=ops_file,
         python=framework.python,
         device=recipe.backend,
         mode=recipe.mode,
@@ -116,6 +159,14 @@ def _launch(recipe: Recipe, framework: Framework, supplier: Supplier, device: De
         memory_limit=recipe.memory_limit,
         sanitize=recipe.sanitize,
     )
+
+
+def _write_files(recipe: Recipe, folder: Path) -> tuple[str, Path | None]:
+    """The target and the op file, as opcheck takes them."""
+    adapter, ops_file = folder / "adapter.py", folder / "ops.py"
+    adapter.write_text(recipe.adapter, "utf-8")
+    ops_file.write_text(recipe.ops_file, "utf-8")
+    return recipe.target or str(adapter), ops_file if recipe.ops_file else None
 
 
 def _clipped(log: str) -> str:

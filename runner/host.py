@@ -8,6 +8,7 @@ from pathlib import Path
 
 from opcheck.core.errors import BadInput
 from opcheck.core.selection import Tier
+from opcheck.digests import op_digests
 from opcheck.suite import suite_version
 from runner.client import LeaseLost, Server, ServerError
 from runner.devices import GPU_FINDERS, devices_for, gpu_backends
@@ -24,6 +25,11 @@ from runner.slots import Slot
 logger = logging.getLogger(__name__)
 
 
+def _cores() -> int:
+    """A container may be kept to some of the host's."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 class Host:
     def __init__(self, settings: RunnerSettings) -> None:
         self.settings = settings
@@ -35,6 +41,7 @@ class Host:
             probe(settings, self.backend)
         self.self_test = SelfTest(self.backend, self.devices, settings)
         self._suite = suite_version()
+        op_digests("sample")  # reads the suite's sources now, before an upgrade can replace them on disk
         self._announced: Profile | None = None
         self._leases: set[Lease] = set()
         self._free: queue.SimpleQueue[Slot] = queue.SimpleQueue()
@@ -43,6 +50,7 @@ class Host:
         for device in self.devices * jobs_per_device:
             self._free.put(Slot(device, settings.folder / "slots"))
         self.slots = self._free.qsize()
+        self._processes_per_run = max(1, _cores() // self.slots) if self.backend == "cpu" else 1
 
     def profile(self) -> Profile:
         environments = {name: fingerprint(python) for name, python in self.settings.interpreters.items()}
@@ -55,6 +63,7 @@ class Host:
             sandboxed=bool(self.settings.sandbox),
             fault=self.self_test.fault,
             tiers=list(Tier),
+            ops_files=True,
         )
 
     def hello(self) -> Welcome:
@@ -109,7 +118,7 @@ class Host:
                     self.hello()
                     outcome = Outcome(ending=Ending.LOST, problem="The runner failed its self-test.")
                 else:
-                    outcome = execute(lease, self.settings, device, folder)
+                    outcome = execute(lease, self.settings, device, folder, self._processes_per_run)
                 self.server.report(job.lease, outcome)
         except LeaseLost:
             outcome = Outcome(ending=Ending.LOST, problem="cancelled, or given to another runner")

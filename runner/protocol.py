@@ -1,5 +1,6 @@
 """What a runner and the server say to each other over HTTP."""
 
+import re
 from enum import StrEnum
 from typing import Annotated
 from uuid import UUID
@@ -21,6 +22,9 @@ Label = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,31}$")]
 Line = Annotated[str, Field(pattern=r"^[^\x00-\x1f]{1,200}$")]
 Word = Annotated[str, Field(pattern=r"^[!-~]{1,64}$")]
 ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
+OpName = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
+OpDigests = Annotated[dict[OpName, Word], Field(max_length=20_000)]
+"""By op, a digest of all in the suite, the adapter and the op file that can decide its results."""
 
 
 class Message(BaseModel, frozen=True):
@@ -49,6 +53,8 @@ class Profile(Message, frozen=True):
     """Why it is out of service."""
     tiers: Annotated[list[Word], Field(max_length=32)] = ["quick", "full", "large"]
     """Those that it can run. A runner that does not say is of a release that had these."""
+    ops_files: bool = False
+    """It runs a recipe's op file. A runner that does not say would ignore one."""
 
     def platforms(self, repository: str) -> list[str]:
         environment = self.environments.get(repository) or self.environments.get(ANY_REPOSITORY)
@@ -61,6 +67,10 @@ class Profile(Message, frozen=True):
         return (
             f"{self.backend} {architecture} env-{environment} suite-{self.suite}{SANDBOXED * self.sandboxed}"
         )
+
+
+def without_suite(platform: str) -> str:
+    return re.sub(rf" suite-\S+(?=({SANDBOXED})?$)", "", platform)
 
 
 class Welcome(Message, frozen=True):
@@ -94,6 +104,8 @@ class Recipe(Message, frozen=True):
     run_timeout: float = 3600
     memory_limit: int | None = None
     sanitize: bool = False
+    ops_file: str = ""
+    """The text of an op file. Only a runner executes it."""
 
     @property
     def secrets(self) -> set[str]:
@@ -116,6 +128,8 @@ class Job(Message, frozen=True):
     """Where set, the job is to time the two, and no case is judged."""
     recipe: Recipe
     selection: Selection
+    reuses_ops: bool = False
+    """The server may hold results for some of its ops. One that does not say has no call to ask with."""
 
 
 class Progress(Message, frozen=True):
@@ -130,6 +144,10 @@ class WantedFiles(Message, frozen=True):
 
 class FoundWheel(Message, frozen=True):
     digest: ObjectId
+
+
+class OwnOps(Message, frozen=True):
+    digests: OpDigests
 
 
 class Ending(StrEnum):
@@ -151,3 +169,5 @@ class Outcome(Message, frozen=True, allow_inf_nan=False):
     timings: Annotated[list[Timing], Field(max_length=10_000)] = []
     problem: Annotated[str, Field(max_length=2000)] = ""
     log: Annotated[str, Field(max_length=2 * LOG_LIMIT)] = ""
+    digests: OpDigests = {}
+    """Without them, the report serves no other run."""

@@ -13,7 +13,7 @@ from changes.git import GitError
 from changes.sources import Source
 from dashboard import tasks
 from dashboard.access.audit import record
-from dashboard.config import check_adapter, load_config
+from dashboard.config import check_python, load_config
 from dashboard.models import Branch, Repository
 from opcheck.core.errors import BadInput
 
@@ -36,7 +36,7 @@ class SourceCodeField(forms.CharField):
 
 class RepositoryForm(forms.ModelForm[Repository]):
     class Meta:
-        field_classes = {"overrides": SourceCodeField, "adapter": SourceCodeField}
+        field_classes = dict.fromkeys(("overrides", "adapter", "ops_file"), SourceCodeField)
 
     def clean_source(self) -> str:
         with _as_form_error():
@@ -48,15 +48,21 @@ class RepositoryForm(forms.ModelForm[Repository]):
     def clean_overrides(self) -> str:
         overrides: str = self.cleaned_data["overrides"].removeprefix("\ufeff")
         with _as_form_error():
-            load_config("custom", overrides)
+            load_config("custom", overrides, any_ops=bool(self.data.get("ops_file", "").strip()))
         return overrides.strip()
 
     def clean_adapter(self) -> str:
-        # A browser sends CRLF, which would make an untouched adapter look like a new one and void its runs.
-        adapter: str = self.cleaned_data["adapter"].removeprefix("\ufeff").replace("\r\n", "\n")
+        return self._python("adapter", "adapter").strip()
+
+    def clean_ops_file(self) -> str:
+        return self._python("ops_file", "op file").rstrip()
+
+    def _python(self, field: str, what: str) -> str:
+        # A browser sends CRLF, which would make an untouched file look like a new one and void its runs.
+        source: str = self.cleaned_data[field].removeprefix("\ufeff").replace("\r\n", "\n")
         with _as_form_error():
-            check_adapter(adapter)
-        return adapter.strip()
+            check_python(source, what)
+        return source
 
 
 class BranchInline(admin.TabularInline[Branch, Repository]):
@@ -71,7 +77,7 @@ class BranchInline(admin.TabularInline[Branch, Repository]):
 class RepositoryAdmin(admin.ModelAdmin[Repository]):
     form = RepositoryForm
     list_display = ("name", "origin", "preset", "watched", "private", "fetched_at", "fetch_error")
-    fields = ("name", "source", "preset", "overrides", "adapter", "watched", "private")
+    fields = ("name", "source", "preset", "overrides", "adapter", "ops_file", "watched", "private")
     inlines = (BranchInline,)
     actions = ("fetch_now",)
 

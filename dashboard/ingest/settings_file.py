@@ -1,20 +1,26 @@
-"""A settings file given on the command line, and the adapter file that it names."""
+"""A settings file given on the command line, and the adapter and the op file that it names."""
 
 from pathlib import Path
 
-from dashboard.config import SIZE_LIMIT, check_adapter, load_config
+from dashboard.config import SIZE_LIMIT, check_python, load_config
 from opcheck.core.errors import BadInput
 
 
 def read_settings(path: Path) -> tuple[str, str]:
     """The overrides and the adapter's text. Both are stored, so that no runner needs the files."""
     overrides = _read(path)
-    config = load_config("custom", overrides)
-    if not config.adapter:
-        return overrides, ""
-    adapter = _read(path.parent / Path(config.adapter).expanduser())
-    check_adapter(adapter)
-    return overrides, adapter
+    return overrides, _read_python(path, load_config("custom", overrides).adapter, "adapter")
+
+
+def read_ops_file(path: Path, overrides: str) -> str:
+    """The text of the op file that `overrides`, which were read from `path`, name."""
+    return _read_python(path, load_config("custom", overrides).ops_file, "op file")
+
+
+def _read_python(settings: Path, named: str, what: str) -> str:
+    source = _read(settings.parent / Path(named).expanduser()) if named else ""
+    check_python(source, what)
+    return source
 
 
 def _read(path: Path) -> str:

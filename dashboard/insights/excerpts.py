@@ -1,42 +1,120 @@
-"""Reading a few cases of a stored report. Checking all of them anew would take ten times as long."""
+"""Reading a few cases of a stored report, at a cost that does not grow with the others."""
 
 import json
-import zlib
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from dashboard.models import Attempt
+from dashboard.insights.packing import FAILING, LETTERS, STATUSES, count_failing, places_of
+from dashboard.models import Attempt, packed_reports
+from dashboard.models.packed_reports import BLOCK, Index
 from opcheck.core import report_json
 from opcheck.core.report import CaseResult, Report, Status
 
 
 class StoredReport:
+    """A case's place is its number in the report."""
+
     def __init__(self, attempt: Attempt | None) -> None:
-        packed = attempt.packed_report if attempt else b""
-        self._document: dict[str, Any] = json.loads(zlib.decompress(packed)) if packed else {"cases": []}
-        self._cases = {case["id"]: case for case in self._document["cases"]}
+        if attempt and attempt.packed_index:
+            self._stream, self._index = bytes(attempt.packed_report), Index.unpack(attempt.packed_index)
+        else:
+            self._stream, self._index = packed_reports.pack((attempt and attempt.report) or Report())
+        self._blocks: dict[int, list[dict[str, Any]]] = {}
+        self._by_op: dict[str, dict[str, dict[str, Any]]] = {}
 
     def __len__(self) -> int:
-        return len(self._cases)
+        return len(self._index.letters)
 
     @cached_property
     def statuses(self) -> dict[str, Status]:
-        known = {status.value: status for status in Status}
-        return {id: known[case["status"]] for id, case in self._cases.items()}
+        """Reads every case."""
+        return dict(zip(self.ids(), map(STATUSES.__getitem__, self._index.letters), strict=True))
+
+    @cached_property
+    def counts(self) -> Counter[Status]:
+        return Counter({status: self._index.letters.count(letter) for status, letter in LETTERS.items()})
 
     @cached_property
     def about(self) -> Report:
         """All but its cases."""
-        return self._with([])
+        return report_json.loads(self._index.about)
 
     def digest(self, id: str) -> str:
-        return str(self._cases[id].get("digest", ""))
+        return (self.brief(id) or CaseResult(id, Status.SKIPPED)).digest
+
+    def brief(self, id: str) -> CaseResult | None:
+        """Only its status and its digest."""
+        if (case := self._find(id)) is None:
+            return None
+        return CaseResult(id, Status(case["status"]), digest=case.get("digest", ""))
 
     def cases(self, ids: Iterable[str]) -> dict[str, CaseResult]:
         """Those that it holds."""
-        report = self._with([self._cases[id] for id in dict.fromkeys(ids) if id in self._cases])
-        return {case.id: case for case in report.cases}
+        held = list(filter(None, map(self._find, dict.fromkeys(ids))))
+        return {case.id: case for case in report_json.loads(json.dumps({"cases": held})).cases}
 
-    def _with(self, cases: list[Any]) -> Report:
-        return report_json.loads(json.dumps(self._document | {"cases": cases}))
+    def ids(self, *, failing: bool = False) -> Iterator[str]:
+        places = places_of(self._index.letters, FAILING) if failing else range(len(self))
+        return (self._at(place)["id"] for place in places)
+
+    def listed(self, status: str = "", op: str = "") -> Sequence[str]:
+        """The ids of one status or op, or of all, with those that fail first."""
+        letters = self._index.letters
+        places: Sequence[int] = range(len(letters))
+        if op:
+            places = [at for own in self._stretches.get(op, ()) for at in own]
+            places = [at for at in places if status in ("", STATUSES[letters[at]])]
+            places.sort(key=lambda at: letters[at] not in FAILING)
+        elif status:
+            places = places_of(letters, LETTERS[Status(status)]) if status in set(Status) else []
+        elif count_failing(letters):
+            return Lazily(len(letters), self._failing_first())
+        return Lazily(len(places), lambda number: self._at(places[number])["id"])
+
+    def _at(self, place: int) -> dict[str, Any]:
+        number, within = divmod(place, BLOCK)
+        if number not in self._blocks:
+            self._blocks[number] = self._index.block(self._stream, number)
+        return self._blocks[number][within]
+
+    def _find(self, id: str) -> dict[str, Any] | None:
+        if (op := id.partition("/")[0]) not in self._by_op:
+            cases = (self._at(place) for own in self._stretches.get(op, ()) for place in own)
+            self._by_op[op] = {case["id"]: case for case in cases}
+        return self._by_op[op].get(id)
+
+    @cached_property
+    def _stretches(self) -> dict[str, list[range]]:
+        stretches, start = defaultdict(list), 0
+        for op, count in self._index.ops:
+            stretches[op].append(range(start, start := start + count))
+        return dict(stretches)
+
+    def _failing_first(self) -> Callable[[int], str]:
+        failing = places_of(self._index.letters, FAILING)
+
+        def id_at(number: int) -> str:
+            if number < len(failing):
+                return str(self._at(failing[number])["id"])
+            number -= len(failing)
+            passed_over = bisect_right(range(len(failing)), number, key=lambda nth: failing[nth] - nth)
+            return str(self._at(number + passed_over)["id"])
+
+        return id_at
+
+
+class Lazily(Sequence[str]):
+    """Ids that are read only for the page that shows them."""
+
+    def __init__(self, length: int, id_at: Callable[[int], str]) -> None:
+        self._numbers, self._id_at = range(length), id_at
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+    def __getitem__(self, index: Any) -> Any:
+        numbers = self._numbers[index]
+        return list(map(self._id_at, numbers)) if isinstance(index, slice) else self._id_at(numbers)

@@ -1,6 +1,7 @@
 """Case lists, stored once and kept in memory."""
 
-from collections.abc import Iterable
+from array import array
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 from dashboard.insights.models import CaseList, Reading
@@ -19,6 +20,28 @@ def store_layout(ids: Iterable[str]) -> Layout:
 def layout_of(digest: str) -> Layout:
     ids = CaseList.objects.get(pk=digest).ids
     return Layout(tuple(ids.split("\n") if ids else ()))
+
+
+@lru_cache(maxsize=16)
+def union_of(digests: frozenset[str]) -> Layout:
+    layouts = [layout_of(digest) for digest in digests]
+    largest = max(layouts, key=lambda each: len(each.ids))
+    ids = set(largest.ids).union(*(each.ids for each in layouts)) if len(layouts) > 1 else largest.ids
+    return largest if len(ids) == len(largest.ids) else Layout(tuple(sorted(ids)))
+
+
+@lru_cache(maxsize=64)
+def shared_places(one: frozenset[str], other: frozenset[str]) -> tuple[Sequence[int], Sequence[int]]:
+    """Where the ids that two unions share stand in each. A range stands for all of a union."""
+    layouts = union_of(one), union_of(other)
+    shared = set(layouts[0].ids).intersection(layouts[1].ids)
+    first, second = (
+        range(len(shared))
+        if len(shared) == len(each.ids)
+        else array("L", (place for place, id in enumerate(each.ids) if id in shared))
+        for each in layouts
+    )
+    return first, second
 
 
 def statuses_of(reading: Reading) -> dict[str, Status]:

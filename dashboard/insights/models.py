@@ -68,6 +68,9 @@ class Reading(models.Model):
     baseline = models.BooleanField(
         default=False, help_text="It is of the check's baseline, whose change has no reading of its own."
     )
+    inherited = models.TextField(
+        blank=True, db_default="", help_text="The ops that ran an extended target's code, a line each."
+    )
     imports = models.BooleanField()
     failing = models.PositiveIntegerField()
     cases = models.ForeignKey(CaseList, models.PROTECT, related_name="+", db_index=False)

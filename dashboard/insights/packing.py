@@ -8,11 +8,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from dashboard.models import packed_reports
 from opcheck.core.report import CaseResult, Status
 
-LETTERS = dict(zip(Status, "piWECTus", strict=True))
-"""Those that fail are capitals."""
+LETTERS = packed_reports.LETTERS
 STATUSES = {letter: status for status, letter in LETTERS.items()}
+FAILING = "".join(letter for status, letter in LETTERS.items() if status.fails)
+WORKING = "".join(letter for status, letter in LETTERS.items() if status.works)
 
 NUMBER_BYTES = 2
 _STEPS = 256  # to a doubling, so that a number comes back within 0.14%
@@ -34,6 +36,12 @@ class Layout:
         """An uploaded id without a slash is an op of one case."""
         names = dict.fromkeys(id.partition("/")[0] for id in self.ids)
         return {op: self.under(f"{op}/") if self.ids[self.under(f"{op}/")] else self.only(op) for op in names}
+
+    @cached_property
+    def kinds(self) -> dict[str, slice]:
+        """By op, direction and dtype."""
+        kinds = dict.fromkeys("/".join(id.split("/", 3)[:3]) for id in self.ids if id.count("/") > 2)
+        return {kind: self.under(f"{kind}/") for kind in kinds}
 
     def of_op(self, op: str) -> slice:
         return self.ops.get(op, slice(0, 0))
@@ -58,8 +66,18 @@ def pack_statuses(statuses: Iterable[Status]) -> str:
     return "".join(LETTERS[status] for status in statuses)
 
 
+def places_of(letters: str, wanted: str) -> list[int]:
+    """Where any of the `wanted` letters stand. Quick where they are few."""
+    places = []
+    for letter in wanted:
+        place = -1
+        while (place := letters.find(letter, place + 1)) >= 0:
+            places.append(place)
+    return sorted(places)
+
+
 def count_failing(letters: str) -> int:
-    return sum(map(letters.count, "WECT"))
+    return sum(letters.count(each) for each in FAILING if each in letters)
 
 
 def worst_status(letters: str) -> Status:

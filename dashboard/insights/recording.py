@@ -74,7 +74,7 @@ def _read_check(check: Check, placement: Placement | None) -> None:
         timings = check.timed.timings if check.timed else []
         reading = reading_of(report, {each.id: each.head_seconds for each in timings})
         reading.inferred = bool(check.inferred_from) and check.head.run.commit.tree != check.change.head.tree
-        _store(reading, check, lane, placement, source)
+        _store(reading, report, check, lane, placement, source)
         if placement:
             _note_blame(reading)
             _read_baseline(check, lane, placement, source)
@@ -97,7 +97,7 @@ def _read_baseline(check: Check, lane: Lane, after: Placement, source: str) -> N
         timings = check.timed.timings if check.timed and not check.inferred_from else []
         reading = reading_of(report, {each.id: each.base_seconds for each in timings})
         reading.baseline = True
-        _store(reading, check, lane, placement, source)
+        _store(reading, report, check, lane, placement, source)
         _note_gaps(lane, placement.position)
 
 
@@ -107,6 +107,7 @@ def reading_of(report: Report, seconds: Mapping[str, float]) -> Reading:
     timed = store_layout(filter(CASE_ID.fullmatch, seconds))
     return Reading(
         inferred=False,
+        inherited="\n".join(report.inherited),
         imports=not report.import_error,
         failing=sum(case.status.fails for case in cases),
         cases_id=store_layout(case.id for case in cases).digest,
@@ -117,13 +118,22 @@ def reading_of(report: Report, seconds: Mapping[str, float]) -> Reading:
     )
 
 
-def _store(reading: Reading, check: Check, lane: Lane, placement: Placement | None, source: str) -> None:
+def _store(
+    reading: Reading, report: Report, check: Check, lane: Lane, placement: Placement | None, source: str
+) -> None:
     reading.of, reading.lane, reading.placement, reading.source = check, lane, placement, source
     reading.position = placement.position if placement else check.change_id
-    reading.narrowed = bool(check.keyword)
+    reading.narrowed = _is_narrowed(check, report)
     if not reading.narrowed:
         lane.readings.filter(position=reading.position, baseline=True).delete()
     reading.save()
+
+
+def _is_narrowed(check: Check, report: Report) -> bool:
+    """The ops that a variant's settings keep it to are its whole suite. An upload names its own."""
+    variant = check.change.repository.config.variants.get(check.variant)
+    ops = set(check.only_ops or report.selection.ops)
+    return bool(check.keyword or (ops and ops != set(variant.ops if variant else ())))
 
 
 def _note_blame(reading: Reading) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from dashboard.models import Check
+from opcheck.core.errors import BadInput
 from opcheck.core.report import CaseResult
 from opcheck.core.selection import Tier
 
@@ -19,6 +20,8 @@ def command_for(check: Check, case_id: str, reported_target: str) -> str:
     command = ["run", "--tier", check.tier, "-k"] if Tier(check.tier).in_slabs else ["repro"]
     target = recipe.target or (recipe.upload and reported_target) or "ADAPTER.py"
     words = ["opcheck", *command, case_id, "--target", target]
+    if recipe.ops_file:
+        words += ["--ops", "OPS.py"]
     if recipe.backend != "cpu":
         words += ["--device", recipe.backend]
     if recipe.mode != "eager":
@@ -37,6 +40,13 @@ def script_for(check: Check, result: CaseResult) -> str:
     from opcheck.running.repro.script import script
 
     recipe, off = check.setup.recipe, result.mismatch
+    try:
+        case = suite.find(result.id)
+    except BadInput:
+        if not recipe.ops_file:
+            raise
+        command = command_for(check, result.id, "")
+        raise BadInput(f"The server never runs the repository's op file. For a script: {command}") from None
     finding = Finding(result.status, result.message)
     if off:
         finding = bound.finding_of(result.status, off, "its elements")
@@ -45,7 +55,7 @@ def script_for(check: Check, result: CaseResult) -> str:
         adapter.write_text(recipe.adapter, encoding="utf-8")
         # The settings' environment stays out: it may hold a secret, and readers cannot see the settings.
         launch = Launch(recipe.target or str(adapter), "", recipe.backend, recipe.mode)
-        return script(launch, suite.find(result.id), finding)
+        return script(launch, case, finding)
 
 
 def log_tail(text: str, count: int) -> str:

@@ -63,7 +63,12 @@ class BatchInquiry(Inquiry):
     def _enlist(self) -> None:
         """Give a check to each change of the batch that has none, as in a night's. The sweep goes on."""
         check = self.check
-        question = {"variant": check.variant, "tier": check.tier, "keyword": check.keyword}
+        question = {
+            "variant": check.variant,
+            "tier": check.tier,
+            "keyword": check.keyword,
+            "scope": check.scope,
+        }
         steps = Change.objects.filter(
             head__repository=check.change.repository_id, head__sha__in=check.batch[1:], base__in=check.batch
         )

@@ -6,7 +6,7 @@ from datetime import timedelta
 from itertools import pairwise
 
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, QuerySet, Value
 from django.utils import timezone
 
 from dashboard.judging import tiers
@@ -14,7 +14,9 @@ from dashboard.judging.backlog import work_through
 from dashboard.judging.batched import commits_of, taken_up
 from dashboard.judging.verdicts import WAITING, advance
 from dashboard.models import Attempt, Check, Repository, Run
+from dashboard.models.lookups import ListHolds
 from dashboard.queue.locks import lock_repository
+from dashboard.queue.reuse import holds_whole_ops
 from opcheck.core.verdict import Verdict
 
 PATIENCE = 1 / 4
@@ -27,10 +29,10 @@ def catch_up() -> None:
 
 def batch_mates(run: Run) -> QuerySet[Check]:
     """The checks whose batch this run cuts, though they may not have asked for it."""
-    if run.keyword or run.case_ids or run.confirming or run.against_id:
+    if not holds_whole_ops(run):
         return Check.objects.none()
     alike = Check.objects.filter(setup=run.setup_id, platform=run.platform, tier=run.tier, keyword="")
-    return alike.filter(batch__icontains=run.commit.sha)  # as text: SQLite has no `contains` for JSON
+    return alike.filter(ListHolds(F("batch"), Value(run.commit.sha)))
 
 
 def _routine() -> QuerySet[Check]:
@@ -57,7 +59,7 @@ def _stretches(checks: QuerySet[Check]) -> Iterator[list[Check]]:
     """Checks of successive changes, oldest first, that wait only because no runner has had time for them."""
     unbuilt = Attempt.objects.queue().filter(not_before__isnull=False)  # waiting for a wheel
     waiting = (
-        checks.filter(reason=WAITING, keyword="", change__placements__isnull=False)
+        checks.filter(reason=WAITING, keyword="", scope="", change__placements__isnull=False)
         .exclude(change__base="")
         .exclude(runs__attempts__in=unbuilt)
         .annotate(branch=F("change__placements__branch"))

@@ -152,9 +152,7 @@ class Search:
 
     def _suspect(self) -> Change:
         bisection = self.bisection
-        slots = platforms.offered(
-            bisection.branch.repository.name, bisection.setup.backend, tier=bisection.tier
-        )
+        slots = platforms.serving(bisection.setup, bisection.tier)
         if slots and bisection.platform not in slots:
             bisection.platform = min(slots)
         start = bisection.branch.placements.filter(change=bisection.start).first()
@@ -204,7 +202,7 @@ class Search:
         if judged := checks.filter(moves__case_id=bisection.case_id, moves__move=Move.REGRESSED).first():
             return judged
         wanted = Selection(bisection.selection.tier, bisection.case_id)
-        question = {"variant": bisection.variant, "tier": wanted.tier, "keyword": wanted.keyword}
+        question = {"variant": bisection.variant, "tier": wanted.tier, "keyword": wanted.keyword, "scope": ""}
         check = checks.filter(**question).first() or Check(change=suspect, **question)
         check.setup, check.platform = bisection.setup, bisection.platform
         open_check(check, bisection.asked_by, refresh_settings=False)

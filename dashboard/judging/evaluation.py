@@ -12,7 +12,7 @@ from dashboard.models import Attempt, Change, Check, Commit, Mute, PullRequest, 
 from dashboard.queue import attempts
 from opcheck.core import confirm
 from opcheck.core.report import Report
-from opcheck.core.selection import Selection
+from opcheck.core.selection import Selection, Tier
 from opcheck.core.verdict import Comparison, MovedCase, compare, mute
 
 MOST_ANCESTORS = 25
@@ -133,7 +133,8 @@ class Inquiry:
         """Speed stands beside the verdict, which never waits for it."""
         check, change = self.check, self.check.change
         variant = change.repository.config.variants.get(check.variant)
-        if variant and variant.is_timed(check.variant) and check.selection == Selection():
+        routine = check.tier == Tier.QUICK and not (check.keyword or check.scope)
+        if variant and variant.is_timed(check.variant) and routine:
             run = attempts.find_run(
                 check.setup, check.platform, change.head, check.selection, against=baseline
             )

@@ -41,7 +41,7 @@ def _run(branch: Branch, variant: str, tier: Tier, night: datetime) -> None:
     lock_repository(branch.repository_id)
     recent = branch.placements.filter(position__gte=branch.length - MOST_CHANGES).order_by("-position")
     changes = [each.change for each in recent.exclude(change__base="").select_related("change__head")]
-    checks = Check.objects.filter(change__in=changes, variant=variant, keyword="")
+    checks = Check.objects.filter(change__in=changes, variant=variant, keyword="", scope="")
     # Old history has no check, and what came after the hour belongs to the next night.
     seen = set(checks.filter(tier=Tier.QUICK, first_asked_at__lt=night).values_list("change", flat=True))
     newest = next((at for at, change in enumerate(changes) if change.pk in seen), None)

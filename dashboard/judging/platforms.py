@@ -3,20 +3,31 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from dashboard.models import Attempt, Check, Run, Runner
+from dashboard.models import Attempt, Check, Run, Runner, Setup
 from opcheck.core.selection import Tier
 from runner.protocol import SANDBOXED
 
 
 def offered(
-    repository: str, backend: str, runners: Iterable[Runner] | None = None, tier: str = Tier.QUICK
+    repository: str,
+    backend: str,
+    runners: Iterable[Runner] | None = None,
+    tier: str = Tier.QUICK,
+    ops_file: bool = False,
 ) -> Counter[str]:
     """The slots for `tier` of `runners`, by default of all that are attached, by platform."""
     slots: Counter[str] = Counter()
     for runner in Runner.objects.attached().filter(backend=backend) if runners is None else runners:
-        if runner.backend == backend and not runner.fault and tier in runner.profile.tiers:
+        if runner.backend != backend or runner.fault:
+            continue
+        if tier in runner.profile.tiers and (runner.profile.ops_files or not ops_file):
             slots.update(dict.fromkeys(runner.profile.platforms(repository), runner.profile.slots))
     return slots
+
+
+def serving(setup: Setup, tier: str, runners: Iterable[Runner] | None = None) -> Counter[str]:
+    """The slots that can run this tier under these settings, by platform."""
+    return offered(setup.repository.name, setup.backend, runners, tier, setup.has_ops_file)
 
 
 def tiers_offered(backend: str) -> set[str]:

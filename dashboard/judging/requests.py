@@ -1,15 +1,19 @@
 """What can be asked for: a check, a rerun, a cancellation. `asked_by` is empty when Opwatch asks."""
 
+import functools
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from dashboard.config import built_in_ops
 from dashboard.judging import platforms, tiers
-from dashboard.judging.verdicts import advance
+from dashboard.judging.backlog import work_through
+from dashboard.judging.verdicts import advance, sum_up
 from dashboard.models import Attempt, Change, Check, PullRequest, Repository, Run, Runner, Setup
+from dashboard.models.checks import TOUCHED, scope_of
 from dashboard.queue import attempts
 from dashboard.queue.locks import lock_repository, lock_run
 from opcheck.core.selection import Selection, Tier
@@ -30,16 +34,19 @@ def check_change(
     """
     lock_repository(change.repository_id)
     checks = []
-    for variant, recipe, wanted in _questions(change.repository, selection):
+    for variant, recipe, wanted, scope in _questions(change.repository, selection):
         # Nobody here can make an upload happen, so one is awaited only where CI is sure to be at work.
         if recipe.upload and asked_by and (selection or change.placements.exists()):
             continue
-        question = {"variant": variant, "tier": wanted.tier, "keyword": wanted.keyword}
-        check = change.checks.filter(**question).first() or Check(change=change, **question)
+        question = {"variant": variant, "tier": wanted.tier, "keyword": wanted.keyword, "scope": scope}
+        check = change.checks.filter(**question).first()
+        check = check or Check(change=change, only_ops=sorted(set(wanted.ops)), **question)
         if check.pk and not ((asked_by and not recipe.upload) or check.cancelled_by):
             continue
         open_check(check, asked_by)
-        offered = platforms.offered(change.repository.name, recipe.backend, runners, wanted.tier)
+        offered = platforms.offered(
+            change.repository.name, recipe.backend, runners, wanted.tier, bool(recipe.ops_file)
+        )
         slots = platforms.fit_for(check, offered)
         if slots and check.platform not in slots:
             check.platform = platforms.choose(check, slots)
@@ -54,10 +61,50 @@ def check_change(
 
 def _questions(
     repository: Repository, selection: Selection | None
-) -> Iterator[tuple[str, Recipe, Selection]]:
+) -> Iterator[tuple[str, Recipe, Selection, str]]:
+    """Each with its variant and its scope."""
     for name, recipe in repository.recipes.items():
-        wanted = [selection] if selection else map(Selection, tiers.routine(repository, name))
-        yield from ((name, recipe, each) for each in wanted)
+        if selection:
+            yield name, recipe, selection, scope_of(set(selection.ops))
+            continue
+        yield from ((name, recipe, Selection(tier), "") for tier in tiers.routine(repository, name))
+        if Tier.LARGE in tiers.nightly(repository, name):
+            yield name, recipe, Selection(Tier.LARGE), TOUCHED
+
+
+@transaction.atomic
+def narrow_to_touched(check: Check, touched: Collection[str]) -> None:
+    """Give its ops to a check that awaits them, or remove it if none of them has cases to run."""
+    change = check.change
+    lock_repository(change.repository_id)
+    awaiting = change.checks.filter(pk=check.pk, scope=TOUCHED, only_ops=[])
+    variant = change.repository.config.variants.get(check.variant)
+    allowed = variant.ops if variant and variant.ops else touched
+    if ops := built_in_ops(Tier(check.tier)).intersection(touched, allowed):
+        awaiting.update(only_ops=sorted(ops))
+        advance(check.pk)
+    else:
+        awaiting.delete()
+        sum_up(change)
+
+
+def replace_unoffered() -> None:
+    """The model tier is asked for before any runner is known, and the one that comes may lack it."""
+    unstarted = Check.objects.filter(verdict=Verdict.PENDING, tier=Tier.MODEL, platform="", asked_by="")
+    routine = functools.cache(tiers.routine)
+
+    @transaction.atomic
+    def replace(check: Check) -> None:
+        lock_repository(check.change.repository_id)
+        if unstarted.filter(pk=check.pk).delete()[0]:
+            check_change(check.change)
+            sum_up(check.change)
+
+    def is_replaced(check: Check) -> bool:
+        repository = check.change.repository
+        return check.variant in repository.recipes and Tier.MODEL not in routine(repository, check.variant)
+
+    work_through(filter(is_replaced, unstarted.prefetch_related("change__repository")), replace)
 
 
 def run_full_tier(change: Change, asked_by: str) -> bool:
@@ -90,7 +137,7 @@ def rerun_change(
     for run in Run.objects.filter(checks__in=earlier, confirming=False).distinct():
         rerun(run, asked_by)
     # A change that was only ever run on some cases is not widened to all.
-    whole = not backend and not (earlier and all(check.keyword for check in earlier))
+    whole = not backend and not (earlier and all(check.keyword or check.scope for check in earlier))
     return bool((whole and check_change(change, asked_by=asked_by)) or earlier)
 
 
@@ -106,6 +153,8 @@ def rerun(run: Run, asked_by: str, *, failed_only: bool = False, op: str = "") -
         reason = f"Rerun of {op}"
     if run.setup.uploaded or ((failed_only or op) and not case_ids):
         return False
+    # Also for the runs that take this one's place, should its platform be gone.
+    run.checks.update(rerunning=True)
     if not attempts.enqueue(run, reason, Attempt.Priority.ASKED, asked_by, case_ids):
         return False
     # Others that have it as their baseline keep their verdict until it is in; dropped heads for good.
@@ -155,7 +204,8 @@ def open_check(check: Check, asked_by: str, *, refresh_settings: bool = True) ->
     repository = check.change.repository
     if refresh_settings and (recipe := repository.recipes.get(check.variant)):
         check.setup, check.batch = setup_for(repository, recipe), []
-        check.only_ops = repository.config.variants[check.variant].ops_in(Tier(check.tier))
+        if not check.scope:
+            check.only_ops = repository.config.variants[check.variant].ops_in(Tier(check.tier))
         if not check.platform.startswith(f"{recipe.backend} "):
             check.platform = ""
     check.asked_by = asked_by[:200]
@@ -177,6 +227,7 @@ def setup_for(repository: Repository, recipe: Recipe) -> Setup:
     defaults = {
         "backend": "" if recipe.upload else recipe.backend,
         "settings": recipe.model_dump(mode="json"),
+        "has_ops_file": bool(recipe.ops_file),
     }
     return repository.setups.get_or_create(digest=digest, defaults=defaults)[0]
 

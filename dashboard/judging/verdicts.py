@@ -16,7 +16,7 @@ from dashboard.models import Attempt, CaseMove, Change, Check, Run
 from dashboard.models.bisections import Bisection
 from dashboard.queue import attempts
 from dashboard.queue.locks import lock_repository
-from dashboard.signals import change_judged
+from dashboard.signals import change_judged, touched_ops_wanted
 from opcheck.core.verdict import Comparison, Move, Verdict
 
 # No verdict until all results are in, and nothing green while one variant has no answer.
@@ -37,14 +37,13 @@ def advance(check_id: int) -> None:
     check = change.checks.select_related("setup").get(pk=check_id)
     awaited = list(check.runs.all())
     inquiry, comparison = _inquire(check)
-    backend = check.setup.backend
     reason = WAITING
     if check.setup.uploaded:
         reason = (
             "Waiting for the upload of the baseline's report." if inquiry.head else "Waiting for an upload."
         )
     elif comparison is None:
-        slots = platforms.fit_for(check, platforms.offered(change.repository.name, backend, tier=check.tier))
+        slots = platforms.fit_for(check, platforms.serving(check.setup, check.tier))
         if not slots:
             reason = f"No {_runner_needed(check)} is attached."
         elif check.platform not in slots:
@@ -57,7 +56,12 @@ def advance(check_id: int) -> None:
         comparison = Comparison(obstacle=f"The results missed their deadline. {reason}")
     _record(check, inquiry, comparison, reason)
     withdraw(set(awaited) - set(inquiry.runs), check.cancelled_by)
+    if check.awaits_ops and comparison is None:
+        transaction.on_commit(lambda: touched_ops_wanted.send(Check, check_id=check_id), robust=True)
+    sum_up(change)
 
+
+def sum_up(change: Change) -> None:
     change.verdict = overall(change.checks.values_list("verdict", flat=True))
     change.save(update_fields=["verdict"])
     change_judged.send(Change, change=change)
@@ -67,7 +71,12 @@ def _runner_needed(check: Check) -> str:
     backend = check.setup.backend
     if check.tier not in platforms.tiers_offered(backend):
         return f"{backend} runner that offers the {check.tier} tier"
-    return f"{backend} runner with a working sandbox" if check.change.needs_sandbox else f"{backend} runner"
+    needs = {
+        "a working sandbox": check.change.needs_sandbox,
+        "support for op files": check.setup.has_ops_file,
+    }
+    wanted = " and ".join(need for need, applies in needs.items() if applies)
+    return f"{backend} runner with {wanted}" if wanted else f"{backend} runner"
 
 
 def overall(verdicts: Iterable[str]) -> Verdict:
@@ -84,7 +93,7 @@ def _inquire(check: Check) -> tuple[Inquiry, Comparison | None]:
     inquiry = _inquiry_for(check)
     if check.cancelled_by:
         return inquiry, Comparison(obstacle=f"Cancelled by {check.cancelled_by}.")
-    if not (check.setup.uploaded or platforms.fit_for(check, Counter([check.platform]))):
+    if check.awaits_ops or not (check.setup.uploaded or platforms.fit_for(check, Counter([check.platform]))):
         return inquiry, None
     try:
         return inquiry, inquiry.comparison() if check.platform else None
@@ -102,6 +111,7 @@ def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiti
         check.judged_at = None
     else:
         check.verdict = comparison.verdict
+        check.rerunning = False
         check.judged_at = check.judged_at or timezone.now()
         check.reason = "The framework no longer imports." if comparison.broke_import else comparison.obstacle
     if inquiry.inferred_from:
@@ -121,6 +131,7 @@ def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiti
             "timed",
             "counts",
             "inferred_from",
+            "rerunning",
         ]
     )
     check.runs.set(inquiry.runs)
@@ -154,13 +165,11 @@ def advance_stalled() -> None:
     """Advance the pending checks that no finishing run will: overdue, without a runner, or forgotten."""
     pending = Check.objects.filter(verdict=Verdict.PENDING).select_related("setup__repository", "change")
     in_the_queue = set(pending.filter(runs__attempts__state__in=Attempt.ACTIVE).values_list("pk", flat=True))
-    offered = functools.cache(platforms.offered)
+    serving = functools.cache(platforms.serving)
     now = timezone.now()
     due = []
     for check in pending:
-        slots = platforms.fit_for(
-            check, offered(check.setup.repository.name, check.setup.backend, tier=check.tier)
-        )
+        slots = platforms.fit_for(check, serving(check.setup, check.tier))
         says_no_runner = check.reason != WAITING
         if check.setup.uploaded:
             stalled = False

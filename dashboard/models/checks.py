@@ -1,3 +1,6 @@
+import hashlib
+from collections.abc import Collection
+
 from django.db import models
 
 from dashboard.models.choices import choices_of
@@ -8,6 +11,14 @@ from opcheck.core.selection import Selection, Tier
 from opcheck.core.timing import Timing
 from opcheck.core.verdict import Move, Verdict
 
+TOUCHED = "touched"
+"""The scope of a check of the ops that its change touches."""
+
+
+def scope_of(ops: Collection[str]) -> str:
+    """The scope of a check for which these were named. An index could not hold hundreds of names."""
+    return hashlib.sha256(" ".join(sorted(ops)).encode()).hexdigest()[:16] if ops else ""
+
 
 class Check(models.Model):
     """The question "did this change break anything?", for one variant and one selection of cases."""
@@ -17,6 +28,9 @@ class Check(models.Model):
     tier = models.CharField(max_length=10, choices=choices_of(Tier))
     keyword = models.TextField(blank=True)
     only_ops = models.JSONField(default=list, blank=True)
+    scope = models.CharField(
+        max_length=16, blank=True, db_default="", help_text="Empty where the settings choose its ops."
+    )
     setup = models.ForeignKey(Setup, models.CASCADE, related_name="+")
     platform = models.CharField(max_length=255, blank=True, help_text="Empty until a runner offers one.")
 
@@ -34,6 +48,9 @@ class Check(models.Model):
     asked_at = models.DateTimeField()
     deadline = models.DateTimeField()
     cancelled_by = models.CharField(max_length=200, blank=True)
+    rerunning = models.BooleanField(
+        default=False, db_default=False, help_text="Until it is judged, its runs reuse no results."
+    )
 
     verdict = models.CharField(max_length=16, choices=choices_of(Verdict), db_index=True)
     reason = models.TextField(blank=True)
@@ -55,7 +72,7 @@ class Check(models.Model):
         ordering = ("id",)
         constraints = [
             models.UniqueConstraint(
-                fields=["change", "variant", "tier", "keyword"], name="one_check_per_question"
+                fields=["change", "variant", "tier", "keyword", "scope"], name="one_check_per_question"
             )
         ]
 
@@ -64,8 +81,19 @@ class Check(models.Model):
             self.variant,
             self.tier * (self.tier != Tier.QUICK),
             self.keyword and f"only “{self.keyword}”",
+            self.scope and f"only {self._ops_in_words}",
         ]
         return ", ".join(filter(None, words))
+
+    @property
+    def _ops_in_words(self) -> str:
+        if self.awaits_ops:
+            return "the touched ops"
+        return " and ".join(self.only_ops) if len(self.only_ops) <= 2 else f"{len(self.only_ops)} ops"
+
+    @property
+    def awaits_ops(self) -> bool:
+        return self.scope == TOUCHED and not self.only_ops
 
     @property
     def selection(self) -> Selection:

@@ -38,6 +38,9 @@ class Repository(models.Model):
     )
     overrides = models.TextField(blank=True, help_text="TOML, laid over the preset.")
     adapter = models.TextField(blank=True, help_text="Python. Takes the place of the preset's target.")
+    ops_file = models.TextField(
+        "op file", blank=True, db_default="", help_text="Python. Your own ops, in a list named OPS."
+    )
     private = models.BooleanField(default=False, help_text="Reading it needs a login.")
     watched = models.BooleanField(default=True, help_text="Fetch it on a schedule, and run what is new.")
     fetched_at = models.DateTimeField(null=True, editable=False)
@@ -61,7 +64,7 @@ class Repository(models.Model):
 
     @cached_property
     def config(self) -> Config:
-        return load_config(self.preset or "custom", self.overrides)
+        return load_config(self.preset or "custom", self.overrides, any_ops=True)
 
     def deadline(self) -> datetime:
         """For results that are asked for now."""
@@ -70,7 +73,7 @@ class Repository(models.Model):
     @property
     def recipes(self) -> dict[str, Recipe]:
         """By variant name."""
-        return self.config.recipes(self.adapter)
+        return self.config.recipes(self.adapter, self.ops_file)
 
     @property
     def git(self) -> Git:

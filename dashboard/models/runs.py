@@ -1,5 +1,5 @@
 import zlib
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Self
 
 from django.db import models
@@ -7,11 +7,11 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
+from dashboard.models import packed_reports
 from dashboard.models.choices import choices_of
 from dashboard.models.history import Commit
 from dashboard.models.repositories import Repository
 from dashboard.models.runners import Runner
-from opcheck.core import report_json
 from opcheck.core.report import Report
 from opcheck.core.selection import Selection, Tier
 from opcheck.core.timing import Timing
@@ -25,6 +25,7 @@ class Setup(models.Model):
     digest = models.CharField(max_length=64)
     backend = models.CharField(max_length=32, blank=True, help_text="Empty where the reports are uploaded.")
     settings = models.JSONField()
+    has_ops_file = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["repository", "digest"], name="one_setup_per_digest")]
@@ -60,6 +61,13 @@ class Run(models.Model):
         max_length=64, blank=True, db_index=True, help_text="Its digest, if one was run."
     )
     confirming = models.BooleanField(default=False)
+    basis = models.CharField(
+        max_length=64,
+        blank=True,
+        db_default="",
+        db_index=True,
+        help_text="Runs with the same can take the results of single ops from this one's.",
+    )
     result = models.ForeignKey(
         "Attempt",
         models.SET_NULL,
@@ -96,13 +104,7 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
         return self.filter(state=Attempt.State.QUEUED).order_by("-priority", "id")
 
     def light(self) -> Self:
-        return self.defer("packed_report", "packed_log")
-
-
-@lru_cache(maxsize=8)
-def _unpacked(packed: bytes) -> Report:
-    """One change's head is the next one's baseline, and parsing is most of the cost of judging."""
-    return report_json.loads(zlib.decompress(packed))
+        return self.defer("packed_report", "packed_index", "packed_log")
 
 
 class Attempt(models.Model):
@@ -147,6 +149,7 @@ class Attempt(models.Model):
     problem = models.TextField(blank=True)
     measured = models.JSONField(default=list, help_text="The timings, of a run that times.")
     packed_report = models.BinaryField(default=b"")
+    packed_index = models.BinaryField(null=True, help_text="Of the report. An earlier release wrote none.")
     packed_log = models.BinaryField(default=b"")
 
     objects = AttemptQuerySet.as_manager()
@@ -167,7 +170,7 @@ class Attempt(models.Model):
 
     @cached_property
     def report(self) -> Report | None:
-        return _unpacked(bytes(self.packed_report)) if self.packed_report else None
+        return packed_reports.unpack(bytes(self.packed_report)) if self.packed_report else None
 
     @cached_property
     def timings(self) -> list[Timing]:
@@ -184,7 +187,8 @@ class Attempt(models.Model):
         return ((self.ended_at or timezone.now()) - self.started_at).total_seconds()
 
     def pack(self, report: Report | None, log: str) -> None:
-        self.packed_report = zlib.compress(report_json.dumps(report).encode()) if report else b""
+        self.packed_report, index = packed_reports.pack(report) if report else (b"", None)
+        self.packed_index = index.pack() if index else None
         self.packed_log = zlib.compress(log.encode())
 
 
@@ -198,6 +202,10 @@ class OpSummary(models.Model):
     failing = models.PositiveIntegerField()
     unsupported = models.PositiveIntegerField()
     skipped = models.PositiveIntegerField()
+    digest = models.CharField(max_length=64, blank=True, db_default="", help_text="The op's, on its runner.")
+    inherited = models.BooleanField(
+        default=False, db_default=False, help_text="It ran the code of the target that the adapter extends."
+    )
 
     class Meta:
         ordering = ("op",)
@@ -208,4 +216,4 @@ class OpSummary(models.Model):
 
     @property
     def checked(self) -> int:
-        return self.passed + self.imprecise + self.failing
+        return 0 if self.inherited else self.passed + self.imprecise + self.failing

@@ -1,8 +1,8 @@
 """Storing what a runner reports."""
 
 import logging
-import zlib
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from uuid import UUID
 
@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from dashboard.models import Attempt, OpSummary, Run, Runner
-from dashboard.queue import attempts, leases
+from dashboard.queue import attempts, leases, reuse
 from dashboard.queue.locks import lock_run
 from dashboard.queue.secrecy import redacted
 from opcheck.core import report_json
@@ -50,7 +50,7 @@ def accept(runner: Runner, lease: UUID, outcome: Outcome) -> None:
         if not attempts.end(attempt, Attempt.State(ending), problem):
             raise leases.StaleLease
         attempt.measured = [asdict(replace(each, id=_storable(each.id))) for each in outcome.timings]
-        store(attempt, report, _storable(outcome.log), as_text=outcome.report)
+        store(attempt, report, _storable(outcome.log), digests=outcome.digests)
     about = {"runner": runner, "run": run_id, "ending": ending, "seconds": attempt.seconds}
     logger.info("Run %d ended on %s: %s", run_id, runner, ending, extra=about)
 
@@ -65,7 +65,7 @@ def known_result(attempt: Attempt, wheel: str) -> Report | None:
     run = attempt.run
     run.wheel = wheel
     run.save(update_fields=["wheel"])
-    if run.confirming or run.result_id:
+    if not reuse.may_be_spared(run):
         return None
     same = ("wheel", "setup_id", "platform", "tier", "keyword", "only_ops", "case_ids", "confirming")
     alike = {key: getattr(run, key) for key in same}
@@ -73,25 +73,27 @@ def known_result(attempt: Attempt, wheel: str) -> Report | None:
     return twin.result.report if twin and twin.result else None
 
 
-def store(attempt: Attempt, report: Report | None, log: str, as_text: str = "") -> None:
+def store(
+    attempt: Attempt, report: Report | None, log: str, as_text: str = "", digests: Mapping[str, str] = {}
+) -> None:
     """Keep an ended attempt's report and log, and make it the run's result if it concluded.
 
-    `as_text` is the JSON that the report was read from: writing it again takes longer than all the rest.
+    With its ops' `digests`, the report can serve other runs. `as_text` is not used.
     """
-    run, received, secrets = attempt.run, report, attempt.run.setup.recipe.secrets
+    run, secrets = attempt.run, attempt.run.setup.recipe.secrets
     lock_run(run.pk)
     report = report and redacted(report, secrets)
     if report and attempt.case_ids and run.result and run.result.report and not report.import_error:
         report = _laid_over(run.result.report, report)
-    verbatim = report and report is received and as_text
-    attempt.pack(None if verbatim else report, redact(log, secrets))
-    if verbatim:
-        attempt.packed_report = zlib.compress(as_text.encode(errors="replace"))
-    attempt.save(update_fields=["measured", "packed_report", "packed_log"])
+        # The wheel may have been replaced since the other cases were run.
+        digests = digests if run.basis == reuse.basis_of(run) else {}
+    attempt.pack(report, redact(log, secrets))
+    attempt.save(update_fields=["measured", "packed_report", "packed_index", "packed_log"])
     if attempt.state in (Attempt.State.DONE, Attempt.State.FAILED):
         run.result = attempt
-        run.save(update_fields=["result"])
-        _summarise(run, report or Report())
+        run.basis = reuse.basis_of(run) if digests and reuse.holds_whole_ops(run) else ""
+        run.save(update_fields=["result", "basis"])
+        _summarise(run, report or Report(), digests)
 
 
 def _laid_over(whole: Report, redone: Report) -> Report:
@@ -99,7 +101,7 @@ def _laid_over(whole: Report, redone: Report) -> Report:
     return replace(whole, cases=tuple(fresh.get(case.id, case) for case in whole.cases))
 
 
-def _summarise(run: Run, report: Report) -> None:
+def _summarise(run: Run, report: Report, digests: Mapping[str, str]) -> None:
     statuses: dict[str, Counter[Status]] = defaultdict(Counter)
     for case in report.cases:
         statuses[case.op][case.status] += 1
@@ -113,6 +115,8 @@ def _summarise(run: Run, report: Report) -> None:
             failing=sum(count for status, count in counts.items() if status.fails),
             unsupported=counts[Status.UNSUPPORTED],
             skipped=counts[Status.SKIPPED],
+            digest=digests.get(op, ""),
+            inherited=op in report.inherited,
         )
         for op, counts in statuses.items()
     )

@@ -4,24 +4,25 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import MISSING, fields, is_dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import MISSING, fields, is_dataclass, replace
 from enum import StrEnum
 from functools import cache
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from opcheck.core.errors import BadInput
 from opcheck.core.report import Report
 
 FORMAT = 1
-MAX_BYTES = 32 * 2**20
-MAX_CASES = 200_000
+MAX_BYTES = 80 * 2**20
+MAX_CASES = 500_000
 MAX_TEXT = 20_000
 CASE_ID = re.compile(r"[!-~]{1,200}")
 NOT_FINITE = ("nan", "inf", "-inf")
 
 Reader = Callable[[Any], Any]
+_encode = json.JSONEncoder(allow_nan=False, separators=(",", ":")).encode
 
 
 class Invalid(Exception):
@@ -31,8 +32,15 @@ class Invalid(Exception):
 
 
 def dumps(report: Report) -> str:
-    document = {"format": FORMAT, "cases": [], **_plain(report)}
-    return json.dumps(document, allow_nan=False, separators=(",", ":"))
+    return "".join(pieces(report))
+
+
+def pieces(report: Report) -> Iterator[str]:
+    """The JSON text as an opening, each case, and a closing. A comma begins every case but the first."""
+    yield f'{{"format":{FORMAT},"cases":['
+    for number, case in enumerate(report.cases):
+        yield f"{',' * bool(number)}{_encode(_plain(case))}"
+    yield "]," + _encode(_plain(replace(report, cases=()))).removeprefix("{")
 
 
 def loads(text: str | bytes) -> Report:
@@ -78,12 +86,21 @@ def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _plain(value: Any) -> Any:
     """Defaults are left out, and the numbers that JSON lacks become strings."""
-    if is_dataclass(value):
-        pairs = ((field, getattr(value, field.name)) for field in fields(value))
-        return {field.name: _plain(held) for field, held in pairs if held != field.default}
-    if isinstance(value, tuple):
+    if isinstance(value, (str, int, NoneType)):
+        return value
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if isinstance(value, (tuple, list)):
         return [_plain(each) for each in value]
-    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+    kind: Any = type(value)
+    return {
+        name: _plain(held) for name, default in _defaults(kind) if (held := getattr(value, name)) != default
+    }
+
+
+@cache
+def _defaults(kind: Any) -> list[tuple[str, Any]]:
+    return [(field.name, field.default) for field in fields(kind)]
 
 
 @cache
@@ -133,14 +150,13 @@ def _list_reader(reader: Reader) -> Reader:
     def read(value: Any) -> tuple[Any, ...]:
         if not isinstance(value, list):
             raise Invalid("must be a list")
-        found: list[Any] = []
-        try:
-            for each in value:
-                found.append(reader(each))
-        except Invalid as error:
-            error.where = f"[{len(found)}]{error.where}"
-            raise
-        return tuple(found)
+        for index, each in enumerate(value):
+            try:
+                value[index] = reader(each)  # in place, so that a large report is never in memory twice
+            except Invalid as error:
+                error.where = f"[{index}]{error.where}"
+                raise
+        return tuple(value)
 
     return read
 
@@ -159,6 +175,8 @@ def _choice_reader(kind: type[StrEnum]) -> Reader:
 def _text(value: Any) -> str:
     if not isinstance(value, str) or len(value) > MAX_TEXT:
         raise Invalid(f"must be a string of at most {MAX_TEXT} characters")
+    if value.isascii() and "\0" not in value:
+        return value
     # JSON can spell a NUL and half a surrogate pair, and a database can store neither.
     return value.encode(errors="replace").decode().replace("\0", "?")
 

@@ -77,7 +77,7 @@ TEMPLATES = [
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-DATA_UPLOAD_MAX_MEMORY_SIZE = 64 << 20  # a runner's report and log
+DATA_UPLOAD_MAX_MEMORY_SIZE = 96 << 20  # a runner's report and log
 
 STATIC_URL = "static/"
 _ninja = find_spec("ninja")  # Swagger UI comes with it; as an installed app, every command would import it

@@ -7,6 +7,8 @@ from django.utils import timezone
 
 from dashboard import tasks
 from dashboard.config import load_config
+from dashboard.coverage import narrowing
+from dashboard.insights.models import Reading
 from dashboard.models import Check
 from opcheck.core.errors import BadInput
 from opcheck.core.selection import Tier
@@ -138,3 +140,61 @@ def test_each_tier_is_reproduced_by_a_command_that_takes_its_cases(client, world
     page = client.get(change_at(head).get_absolute_url()).text
     for command in ("repro", "run --tier large -k", "run --tier model -k"):
         assert f"opcheck {command} {SUM} --target sample --device cuda" in page
+
+
+def merge_touching(world, ops):
+    source = "".join(f"def {op}(x):\n    return x\n" for op in ops)
+    return world.merge(files={"framework.py": source})
+
+
+@pytest.mark.parametrize(
+    ("setting", "touched", "run"),
+    [
+        ("", ["sum", "mean"], [("large", "mean", "sum")]),
+        ("", [], []),
+        ('ops = ["sum", "exp"]', ["sum", "mean"], [("large", "sum")]),
+        ('ops = ["exp"]', ["sum"], []),
+        ("large = true", ["sum"], [("large",)]),
+        ('large = ["exp"]', ["sum"], [("large", "exp")]),
+        ("large = false", ["sum"], []),
+    ],
+)
+def test_the_large_tier_runs_for_the_ops_that_a_change_touches(world, gpu, setting, touched, run):
+    world.configure(f"{CUDA}model = false\n{setting}")
+    head = merge_touching(world, touched)
+    gpu.work()
+    world.runner.work()
+    assert [each for each in beyond_quick(gpu) if each[0] == "large"] == run
+    assert Check.objects.filter(tier="large").count() == len(run)
+    assert world.verdicts(head) == ["unchanged"]
+
+
+def test_a_change_has_no_verdict_until_its_touched_ops_are_known(world, gpu, monkeypatch):
+    world.configure(CUDA)
+    with monkeypatch.context() as lost:
+        lost.setattr(narrowing.narrow, "delay", lambda _: None)
+        head = merge_touching(world, [])
+        gpu.work()
+        world.runner.work()
+    assert world.verdicts(head) == ["pending"]
+    tasks.sweep()
+    assert world.verdicts(head) == ["unchanged"]
+
+
+def test_the_night_runs_the_whole_large_tier_beside_the_touched_ops(world, gpu, time_machine):
+    world.configure(CUDA)
+    merge_touching(world, ["sum"])
+    time_machine.move_to(timezone.now() + timedelta(days=1))
+    gpu.hello()
+    tasks.nightly()
+    gpu.work()
+    own = Reading.objects.filter(lane__tier="large", baseline=False)
+    assert {str(each.of): each.narrowed for each in own} == {
+        "cuda, large, only sum": True,
+        "cuda, large": False,
+    }
+
+
+def test_a_variant_kept_to_ops_of_its_own_gets_no_tier_that_may_have_no_cases_of_them():
+    variant = load_config("custom", 'ops_file = "ops.py"\nops = ["double"]').variants["cpu"]
+    assert (variant.routine_tiers("cuda"), variant.nightly_tiers("cuda")) == ([Tier.QUICK], [Tier.FULL])

@@ -17,6 +17,7 @@ pytestmark = pytest.mark.long
 
 SETTINGS = """
 import_from = "."
+large = false
 speed = false
 [variants.cpu]
 enabled = false

@@ -62,6 +62,8 @@ class ScriptedRunner:
     jobs: list = field(default_factory=list)
     tiers: tuple = ()
     """Left empty, it says nothing of them, as a runner of the first release."""
+    says: dict = field(default_factory=dict)
+    """More keys for its offer."""
 
     def __post_init__(self):
         self.row = Runner.objects.create(name=self.name)
@@ -75,7 +77,8 @@ class ScriptedRunner:
         devices = [{"name": "A test device", "architecture": self.architecture}]
         offer = {"backend": self.backend, "devices": devices, "slots": 1, "environments": self.environments}
         offer |= {"tiers": self.tiers} if self.tiers else {}
-        return self.post("hello", offer | {"suite": "test", "fault": self.fault, "sandboxed": self.sandboxed})
+        offer |= {"suite": "test", "fault": self.fault, "sandboxed": self.sandboxed}
+        return self.post("hello", offer | self.says)
 
     def claim(self):
         reply = self.post("claim", {"architecture": self.architecture})

@@ -35,12 +35,11 @@ class Origin:
 def onsets(lanes: Sequence[Lane], statuses: Mapping[str, Status], position: int) -> dict[str, Onset]:
     """For those of the cases that got worse by `position`, and have not recovered."""
     breakages = Breakage.objects.filter(lane__in=lanes, position__lte=position).order_by()
-    unwell = {id for id, status in statuses.items() if status is not Status.PASS}
-    named = breakages.filter(case_id__in=unwell) if len(unwell) <= _MOST_NAMED else breakages
+    named = breakages.filter(case_id__in=list(statuses)) if len(statuses) <= _MOST_NAMED else breakages
     latest = {
         (id, blamed, at)
         for _, id, blamed, at in named.values_list("lane", "case_id", "blamed").annotate(Max("position"))
-        if id in unwell
+        if statuses.get(id, Status.PASS) is not Status.PASS
     }
     if not latest:
         return {}

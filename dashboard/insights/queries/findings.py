@@ -1,10 +1,11 @@
 """A check's moved cases, reading no more of its reports than is shown."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
-from dashboard.insights.excerpts import StoredReport
+from dashboard.insights.excerpts import Lazily, StoredReport
 from dashboard.judging.verdicts import SAME_STATUS
 from dashboard.models import CaseMove, Check
 from opcheck.core.report import CaseResult, Status
@@ -33,29 +34,31 @@ class MovedCases:
         self._head = StoredReport(check.head) if head is None else head
 
     @cached_property
-    def ids(self) -> list[str]:
+    def ids(self) -> Sequence[str]:
         if not self._check.counts.get(self._move):
             return []
         if self._move not in SAME_STATUS:
             return [id for id, row in self._rows.items() if row.move == self._move]
-        base, head = self._base, self._head
-        return [
-            id
-            for id, status in head.statuses.items()
-            if id in base.statuses
-            and id not in self._rows
-            and (status.fails or base.digest(id) != head.digest(id))
-            and self._move
-            is move_of(*(CaseResult(id, each.statuses[id], digest=each.digest(id)) for each in (base, head)))
-        ]
+        found: list[str] = []
+        search = filter(self._made_the_move, self._head.ids(failing=self._move is Move.ALREADY_FAILING))
+
+        def id_at(number: int) -> str:
+            found.extend(islice(search, max(0, number + 1 - len(found))))
+            return found[number] if number < len(found) else ""
+
+        return Lazily(self._check.counts[self._move], id_at)
+
+    def _made_the_move(self, id: str) -> bool:
+        before, after = self._base.brief(id), self._head.brief(id)
+        return bool(before and after and id not in self._rows and self._move is move_of(before, after))
 
     def in_full(self, ids: Iterable[str]) -> list[MovedCase]:
-        """Of each case's state before, only the status is given."""
+        """Of each case's state before, little more than the status is given."""
         cases = []
         for id, result in self._head.cases(ids).items():
             row = self._rows.get(id)
-            before = Status(row.before) if row else self._base.statuses[id]
-            cases.append(MovedCase(self._move, CaseResult(id, before), result, row.note if row else ""))
+            before = CaseResult(id, Status(row.before)) if row else self._base.brief(id) or result
+            cases.append(MovedCase(self._move, before, result, row.note if row else ""))
         return cases
 
     @cached_property

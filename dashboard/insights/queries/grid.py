@@ -80,21 +80,23 @@ def _rows(branch: Branch, lane: Lane, positions: range) -> tuple[list[str], list
     )
     news = Counter((check, id.partition("/")[0], move) for check, id, move in moves if move in _NEWS)
     eventful = {check for check, _, _ in news}
-    columns = ("position", "of", "baseline", "of__inferred_from", "cases", "statuses")
+    columns = ("position", "of", "baseline", "of__inferred_from", "inherited", "cases", "statuses")
     readings = {at: rest for at, *rest in found.order_by("-narrowed", "id").values_list(*columns)}
-    ops = sorted({op for *_, digest, _ in readings.values() for op in layout_of(digest).ops})
+    digests = {digest for *_, digest, _ in readings.values()}
+    ops = sorted({op for digest in digests for op in layout_of(digest).ops})
 
-    quiet: dict[tuple[str, str], list[Cell]] = {}  # most changes repeat the statuses of the one before
+    quiet: dict[tuple[str, ...], list[Cell]] = {}  # most changes repeat the statuses of the one before
     rows = []
     for position in positions:
         ref, inferred, cells = changes[position], False, []
         if position in readings:
-            check, baseline, batch, digest, statuses = readings[position]
+            check, baseline, batch, inherited, digest, statuses = readings[position]
             inferred = bool(batch) and not baseline
-            if statuses and (digest, statuses) not in quiet:
-                layout = layout_of(digest)
-                quiet[digest, statuses] = [cell_of(statuses[layout.of_op(op)]) for op in ops]
-            cells = quiet.get((digest, statuses), [])
+            if statuses and (digest, statuses, inherited) not in quiet:
+                layout, foreign = layout_of(digest), set(inherited.splitlines())
+                own = [cell_of(statuses[layout.of_op(op)], op in foreign) for op in ops]
+                quiet[digest, statuses, inherited] = own
+            cells = quiet.get((digest, statuses, inherited), [])
             if cells and check in eventful and not baseline:
                 cells = [
                     next((Cell(move, news[check, op, move]) for move in _NEWS if news[check, op, move]), cell)
@@ -106,9 +108,11 @@ def _rows(branch: Branch, lane: Lane, positions: range) -> tuple[list[str], list
     return ops, rows
 
 
-def cell_of(letters: str) -> Cell:
+def cell_of(letters: str, inherited: bool = False) -> Cell:
     if failing := count_failing(letters):
         return Cell("failing", failing)
+    if inherited:
+        return Cell("unchecked")
     if imprecise := letters.count("i"):
         return Cell("imprecise", imprecise)
     return Cell("pass" if "p" in letters else "unchecked")

@@ -1,18 +1,16 @@
 """Is the branch healthy, and if not, since which change?"""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 
 from dashboard.insights.models import Reading
+from dashboard.insights.packing import FAILING, STATUSES, WORKING, places_of
 from dashboard.insights.queries.culprits import Onset, Origin, onsets, origins
 from dashboard.insights.queries.lanes import Standing, lanes_by_variant, standings
 from dashboard.insights.queries.mutes import mute_of, mutes_in_force
 from dashboard.insights.queries.refs import ChangeRef, refs_at
 from dashboard.models import Branch, CaseMove
-from opcheck.core.report import Status
 from opcheck.core.verdict import Move
-
-_FAILING = {status for status in Status if status.fails}
 
 
 @dataclass(frozen=True)
@@ -79,13 +77,13 @@ def health(branch: Branch) -> Health:
     no_import: dict[Onset, list[str]] = defaultdict(list)
     variants = []
     for standing in current:
-        name, latest, statuses = standing.variant, standing.latest, standing.statuses
-        found = onsets(standing.lanes, statuses, latest.position)
+        name, latest, layout, letters = standing.variant, standing.latest, standing.layout, standing.letters
+        found = onsets(standing.lanes, standing.unwell, latest.position)
+        statuses = {layout.ids[at]: STATUSES[letters[at]] for at in places_of(letters, FAILING)}
+        statuses |= {id: standing.unwell[id] for id in found}
         kinds: list[str] = []
         for id, status in statuses.items():
-            if status not in _FAILING and id not in found:
-                continue
-            if mute_of(mutes, id, name):
+            if mutes and mute_of(mutes, id, name):
                 kinds.append("muted")
             elif (name, id) in flaky:
                 kinds.append("flaky")
@@ -94,9 +92,7 @@ def health(branch: Branch) -> Health:
                 cases[found.get(id)].append((id, status, name))
         if not latest.imports and (onset := _import_onset(standing)):
             no_import[onset].append(name)
-        checked = sum(
-            count for status, count in Counter(statuses.values()).items() if status.works or status.fails
-        )
+        checked = _checked(letters) - sum(_checked(letters[layout.of_op(op)]) for op in standing.inherited)
         narrowed = all(each.narrowed for each in standing.readings)
         behind = branch.length - 1 - latest.position
         counts = map(kinds.count, ("broken", "inherited", "muted", "flaky"))
@@ -120,8 +116,12 @@ def health(branch: Branch) -> Health:
     if incidents or not all(each.imports for each in variants):
         return Health("unhealthy", variants, incidents, inherited)
     # A missing compiler fails every case from the first day, which must not read as health.
-    working = all(any(status.works for status in each.statuses.values()) for each in current)
+    working = all(any(letter in each.letters for letter in WORKING) for each in current)
     return Health("healthy" if working else "unknown", variants, incidents, inherited)
+
+
+def _checked(letters: str) -> int:
+    return len(letters) - sum(letters.count(each) for each in STATUSES if each not in WORKING + FAILING)
 
 
 def _import_onset(standing: Standing) -> Onset | None:

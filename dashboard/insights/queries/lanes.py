@@ -1,17 +1,20 @@
 """Finding a branch's readings."""
 
+import sys
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from dashboard.insights.layouts import layout_of, statuses_of
+from dashboard.insights.layouts import layout_of, shared_places, union_of
 from dashboard.insights.models import Lane, Reading
-from dashboard.insights.packing import number_of, unpack_codes
+from dashboard.insights.packing import LETTERS, STATUSES, Layout, number_of, places_of, unpack_codes
 from dashboard.models import Branch, Change, Repository
 from opcheck.core.report import Status
 
 _MOST_NARROWED = 20
+_COMPARED_AT_ONCE = 512
 
 
 @dataclass(frozen=True)
@@ -21,24 +24,80 @@ class Standing:
     variant: str
     lanes: list[Lane]
     readings: list[Reading]
+    only: Sequence[int] | None = None
+    """The places in `layout` that `statuses` and `error_codes` are kept to."""
 
     @property
     def latest(self) -> Reading:
         return self.readings[0]
 
     @cached_property
+    def case_lists(self) -> frozenset[str]:
+        return frozenset(reading.cases_id for reading in self.readings)
+
+    @property
+    def layout(self) -> Layout:
+        return union_of(self.case_lists)
+
+    @cached_property
+    def letters(self) -> str:
+        """The statuses in the order of `layout`. A page that reads these builds nothing for each case."""
+        return self._merged([array("B", each.statuses.encode()) for each in self.readings]).tobytes().decode()
+
+    @cached_property
+    def codes(self) -> "array[int]":
+        """The errors, likewise."""
+        codes = self._merged([array("H", bytes(each.errors)) for each in self.readings])
+        if sys.byteorder == "little":
+            codes.byteswap()
+        return codes
+
+    @cached_property
     def statuses(self) -> dict[str, Status]:
-        statuses: dict[str, Status] = {}
-        for reading in reversed(self.readings):
-            statuses |= statuses_of(reading)
-        return statuses
+        ids, letters = self.layout.ids, self.letters
+        return {ids[at]: STATUSES[letters[at]] for at in self._places}
 
     @cached_property
     def error_codes(self) -> dict[str, int]:
-        codes: dict[str, int] = {}
-        for reading in reversed(self.readings):
-            codes.update(zip(layout_of(reading.cases_id).ids, unpack_codes(reading.errors), strict=True))
-        return codes
+        ids, codes = self.layout.ids, self.codes
+        return {ids[at]: codes[at] for at in self._places}
+
+    @property
+    def unwell(self) -> Mapping[str, Status]:
+        """The cases that do not pass."""
+        return _Unwell(self.layout, self.letters)
+
+    @cached_property
+    def inherited(self) -> set[str]:
+        """The ops that ran the code of the target that the adapter extends, and so checked nothing."""
+        return {
+            op
+            for reading in self.readings
+            for op in reading.inherited.splitlines()
+            if reading is next((each for each in self.readings if op in layout_of(each.cases_id).ops), None)
+        }
+
+    def checked_kinds(self) -> Iterator[tuple[str, Status]]:
+        """Each op, direction and dtype with each status that its cases have, but for inherited ops."""
+        for kind, part in self.layout.kinds.items():
+            if kind.partition("/")[0] not in self.inherited:
+                own = self.letters[part]
+                yield from ((kind, status) for letter, status in STATUSES.items() if letter in own)
+
+    @property
+    def _places(self) -> Sequence[int]:
+        return range(len(self.letters)) if self.only is None else self.only
+
+    def _merged(self, columns: list["array[int]"]) -> "array[int]":
+        merged = array(columns[0].typecode, [0]) * len(self.layout.ids)
+        for reading, column in zip(self.readings[::-1], columns[::-1], strict=True):
+            if len(column) == len(merged):
+                merged = column
+                continue
+            _, places = shared_places(frozenset([reading.cases_id]), self.case_lists)
+            for place, value in zip(places, column, strict=True):
+                merged[place] = value
+        return merged
 
     @cached_property
     def seconds(self) -> dict[str, float]:
@@ -47,6 +106,52 @@ class Standing:
             for reading in reversed(self.readings)
             for id, code in zip(layout_of(reading.timed_id).ids, unpack_codes(reading.times), strict=True)
         }
+
+
+class _Unwell(Mapping[str, Status]):
+    def __init__(self, layout: Layout, letters: str) -> None:
+        self._layout, self._letters = layout, letters
+
+    def __len__(self) -> int:
+        return len(self._letters) - self._letters.count(LETTERS[Status.PASS])
+
+    def __iter__(self) -> Iterator[str]:
+        others = "".join(STATUSES).replace(LETTERS[Status.PASS], "")
+        return (self._layout.ids[at] for at in places_of(self._letters, others))
+
+    def __getitem__(self, id: str) -> Status:
+        if (letter := self._letters[self._layout.only(id)]) in ("", LETTERS[Status.PASS]):
+            raise KeyError(id)
+        return STATUSES[letter]
+
+
+def shared_cases(old: Standing, new: Standing) -> int:
+    return len(shared_places(old.case_lists, new.case_lists)[0])
+
+
+def differing(old: Standing, new: Standing) -> tuple[Standing, Standing]:
+    """The two, kept to the shared cases whose status or error differs."""
+    places = shared_places(old.case_lists, new.case_lists)
+
+    def aligned(columns: Iterable[Sequence[object]]) -> list[Sequence[object]]:
+        pairs = zip(columns, places, strict=True)
+        if all(isinstance(each, range) for each in places):
+            return [column for column, _ in pairs]
+        return [
+            list(column) if isinstance(own, range) else [column[at] for at in own] for column, own in pairs
+        ]
+
+    found = set()
+    for before, after in (aligned([old.letters, new.letters]), aligned([old.codes, new.codes])):
+        for start in range(0, len(before), _COMPARED_AT_ONCE):
+            part = slice(start, start + _COMPARED_AT_ONCE)
+            if before[part] != after[part]:
+                found |= {at for at in range(len(before))[part] if before[at] != after[at]}
+    first, second = (
+        replace(side, only=[own[at] for at in sorted(found)])
+        for side, own in zip((old, new), places, strict=True)
+    )
+    return first, second
 
 
 def branch_named(repository: Repository, name: str = "") -> Branch | None:

@@ -79,7 +79,7 @@ def _rows(branch: Branch, positions: list[int], variants: list[str]) -> list[Row
     sizes = Change.objects.filter(pk__in=ids).values_list("pk", "kind", "file_count", "added", "deleted")
     facts = {size[0]: size[1:] for size in sizes}
     checks = defaultdict(list)
-    fields = ("change", "variant", "verdict", "keyword", "counts", "inferred_from")
+    fields = ("change", "variant", "verdict", "keyword", "scope", "counts", "inferred_from")
     for check in Check.objects.filter(change__in=ids).values_list(*fields, named=True):
         checks[check.change].append(check)
     rows = []
@@ -93,7 +93,7 @@ def _rows(branch: Branch, positions: list[int], variants: list[str]) -> list[Row
                     overall(each.verdict for each in own if each.variant == name) for name in variants
                 ],
                 regressed=max((each.counts.get("regressed", 0) for each in own), default=0),
-                narrowed=bool(own) and all(each.keyword for each in own),
+                narrowed=bool(own) and all(each.keyword or each.scope for each in own),
                 inferred=any(each.inferred_from for each in own),
             )
         )

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from dashboard.insights.models import Reading
-from dashboard.insights.packing import Layout, number_of, pack_statuses, unpack_codes, worst_status
+from dashboard.insights.packing import STATUSES, Layout, number_of, unpack_codes, worst_status
 from dashboard.insights.queries import series
 from dashboard.insights.queries.comparing import Shift, error_shifts, speed_shifts
 from dashboard.insights.queries.grid import Cell, cell_of
-from dashboard.insights.queries.lanes import Standing, lanes_by_variant, standings
+from dashboard.insights.queries.lanes import Standing, differing, lanes_by_variant, standings
 from dashboard.insights.queries.series import Line, Sample, Window
 from dashboard.models import Branch
 from opcheck.core.report import Status
@@ -31,6 +31,8 @@ class OpState:
     """One for each variant."""
     slower: Shift | None
     less_exact: Shift | None
+    inherited: bool = False
+    """On some variant it ran the code of the target that the adapter extends."""
 
 
 @dataclass(frozen=True)
@@ -75,18 +77,19 @@ def op_list(branch: Branch) -> OpList:
         own = {now.variant: now.lanes}
         earlier = standings(own, now.latest.position - LOOKBACK) or standings(own, _first_position(now))
         slower += speed_shifts(earlier[0], now)
-        less_exact += error_shifts(earlier[0], now)
-    letters = [_letters_by_op(each) for each in current]
+        less_exact += error_shifts(*differing(earlier[0], now))
+    worst_speed, worst_error = _worst_by_op(slower), _worst_by_op(less_exact)
     return OpList(
         [each.variant for each in current],
         [
             OpState(
                 op,
-                [cell_of(each.get(op, "")) for each in letters],
-                _worst(slower, op),
-                _worst(less_exact, op),
+                [cell_of(each.letters[each.layout.of_op(op)], op in each.inherited) for each in current],
+                worst_speed.get(op),
+                worst_error.get(op),
+                any(op in each.inherited for each in current),
             )
-            for op in sorted(set().union(*letters))
+            for op in sorted({op for each in current for op in each.layout.ops})
         ],
     )
 
@@ -114,8 +117,8 @@ def op_history(
     unwell = [
         OpCase(id, each.variant, status)
         for each in standings(chosen, window.last)
-        for id, status in each.statuses.items()
-        if id.partition("/")[0] == op and dtype in ("", _facets(id)[1])
+        for id, status in _statuses_of(each, op)
+        if dtype in ("", _facets(id)[1])
         if status.fails or status is Status.IMPRECISE
     ]
     unwell.sort(key=lambda case: (case.status == Status.IMPRECISE, case.id))
@@ -190,17 +193,17 @@ def _in_order(key: tuple[str, str]) -> tuple[str, bool, str]:
     return key[0], key[1].startswith("backward"), key[1]
 
 
-def _letters_by_op(standing: Standing) -> dict[str, str]:
-    by_op = defaultdict(list)
-    for id, status in standing.statuses.items():
-        by_op[id.partition("/")[0]].append(status)
-    return {op: pack_statuses(statuses) for op, statuses in by_op.items()}
+def _statuses_of(standing: Standing, op: str) -> list[tuple[str, Status]]:
+    part = standing.layout.of_op(op)
+    return list(
+        zip(standing.layout.ids[part], map(STATUSES.__getitem__, standing.letters[part]), strict=True)
+    )
 
 
 def _first_position(standing: Standing) -> int:
     return standing.latest.lane.readings.order_by("position").values_list("position", flat=True)[0]
 
 
-def _worst(shifts: list[Shift], op: str) -> Shift | None:
-    own = [each for each in shifts if each.factor > 1 and each.id.startswith(f"{op}/")]
-    return max(own, key=lambda each: each.factor, default=None)
+def _worst_by_op(shifts: list[Shift]) -> dict[str, Shift]:
+    rising = sorted((each for each in shifts if each.factor > 1), key=lambda each: each.factor)
+    return {each.id.partition("/")[0]: each for each in rising}

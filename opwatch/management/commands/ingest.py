@@ -8,7 +8,7 @@ from django.core.exceptions import ValidationError
 
 from changes.sources import Source
 from dashboard.config import PRESETS
-from dashboard.ingest.settings_file import read_settings
+from dashboard.ingest.settings_file import read_ops_file, read_settings
 from dashboard.ingest.updating import ingest
 from dashboard.models import Repository
 from dashboard.models.repositories import validate_name
@@ -37,6 +37,7 @@ class Command(OpwatchCommand):
         edits = {key: options[key] for key in ("preset", "private") if options[key]}
         if options["config"]:
             edits["overrides"], edits["adapter"] = read_settings(options["config"])
+            edits["ops_file"] = read_ops_file(options["config"], edits["overrides"])
         migrate()
         gc.set_threshold(100_000)  # a history is a million objects that live to the end, and holds no cycles
         repository = repository_for(source, options["name"])

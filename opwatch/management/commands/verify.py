@@ -16,6 +16,7 @@ from dashboard.judging import platforms
 from dashboard.judging.requests import check_change
 from dashboard.judging.verdicts import overall
 from dashboard.models import Attempt, CaseMove, Change, Check, Repository, Runner
+from dashboard.models.checks import scope_of
 from opcheck.core.errors import BadInput
 from opcheck.core.selection import Selection, Tier
 from opcheck.core.verdict import Move, Verdict
@@ -55,16 +56,22 @@ class Command(OpwatchCommand):
         parser.add_argument(
             "-k", dest="keyword", metavar="TEXT", default="", help="cases whose id contains this"
         )
+        parser.add_argument(
+            "--op", action="append", default=[], metavar="NAME", help="only this op; may be repeated"
+        )
         parser.add_argument("--json", action="store_true", help="print the verdicts as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        selection = Selection(Tier(options["tier"]), options["keyword"])
-        select(selection)
+        selection = Selection(
+            Tier(options["tier"]), options["keyword"], ops=tuple(sorted(set(options["op"])))
+        )
         python = options["python"] and interpreter_path(options["python"])
         if python:
             fingerprint(python)
         migrate()
         repository = _runnable(options["name"])
+        if not repository.ops_file:  # whose ops only a runner can tell
+            select(selection)
         changes = _changes_in(repository, options["range"])
 
         with embedded() as stack:
@@ -76,6 +83,7 @@ class Command(OpwatchCommand):
                 variant__in=repository.recipes,
                 tier=selection.tier,
                 keyword=selection.keyword,
+                scope=scope_of(selection.ops),
             )
             _wait(stack, repository, checks)
             judged = [_judged(change, checks.filter(change=change)) for change in changes]
@@ -117,12 +125,14 @@ def _runners(stack: Embedded, repository: Repository, python: str | None) -> lis
     wanted = {recipe.backend for recipe in repository.recipes.values() if not recipe.upload}
     needed = wanted & {"cpu", *gpu_backends()}
     own = sorted(
-        backend
-        for backend in needed - stack.backends
-        if python or not platforms.offered(repository.name, backend)
+        backend for backend in needed - stack.backends if python or not _is_served(repository, backend)
     )
     started = stack.start_runners(own, python) if own else []
     return [*started, *Runner.objects.attached().exclude(backend__in=own)]
+
+
+def _is_served(repository: Repository, backend: str) -> bool:
+    return bool(platforms.offered(repository.name, backend, ops_file=bool(repository.ops_file)))
 
 
 def _wait(stack: Embedded, repository: Repository, checks: QuerySet[Check]) -> None:
@@ -133,9 +143,9 @@ def _wait(stack: Embedded, repository: Repository, checks: QuerySet[Check]) -> N
         while True:
             pending = Counter(checks.filter(verdict=Verdict.PENDING).values_list("setup__backend", flat=True))
             progress("Judging", total - pending.total(), total)
-            if pending and not any(platforms.offered(repository.name, backend) for backend in pending):
+            if pending and not any(_is_served(repository, backend) for backend in pending):
                 _runners(stack, repository, None)  # the server that was relied on may have stopped
-            if not any(platforms.offered(repository.name, backend) for backend in pending):
+            if not any(_is_served(repository, backend) for backend in pending):
                 return
             waits = Attempt.objects.queue().filter(run__checks__in=checks).exclude(problem="")
             for wait in set(waits.values_list("problem", flat=True)) - told:

@@ -1,0 +1,20 @@
+"""Telling a check that waits for them which ops its change touches. Finding out may take a scan."""
+
+from celery import shared_task
+from django.dispatch import receiver
+
+from dashboard.coverage.touched import touched_by
+from dashboard.judging.requests import narrow_to_touched
+from dashboard.models import Check
+from dashboard.signals import touched_ops_wanted
+
+
+@shared_task
+def narrow(check_id: int) -> None:
+    if (check := Check.objects.filter(pk=check_id).first()) and check.awaits_ops:
+        narrow_to_touched(check, touched_by(check.change).checked)
+
+
+@receiver(touched_ops_wanted)
+def _narrow_soon(check_id: int, **_: object) -> None:
+    narrow.delay(check_id)

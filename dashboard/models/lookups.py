@@ -1,0 +1,15 @@
+from typing import Any
+
+from django.db.models import BooleanField, Func
+
+
+class ListHolds(Func):
+    """Whether a JSON list holds a string. Django's `contains` for JSON does not work on SQLite."""
+
+    arity = 2
+    output_field = BooleanField()
+    function = "jsonb_exists"
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        template = "EXISTS (SELECT 1 FROM json_each(%(expressions)s)"
+        return self.as_sql(compiler, connection, template=template, arg_joiner=") WHERE value = ", **extra)

@@ -1,0 +1,77 @@
+"""A report as it is stored: one zlib stream of its JSON, and an index for reading a few cases alone."""
+
+import json
+import threading
+import zlib
+from collections import OrderedDict
+from dataclasses import dataclass, replace
+from itertools import groupby, islice
+from typing import Any, Self
+
+from opcheck.core import report_json
+from opcheck.core.report import Report, Status
+
+BLOCK = 256
+"""Cases that are compressed together."""
+LETTERS = dict(zip(Status, "piWECTus", strict=True))
+"""Those that fail are capitals."""
+MOST_KEPT_CASES = 650_000
+
+_kept: OrderedDict[bytes, Report] = OrderedDict()
+_keeping = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Index:
+    about: str
+    """The report without its cases, as JSON."""
+    letters: str
+    """The cases' statuses."""
+    ops: list[tuple[str, int]]
+    """Each stretch of one op's cases, with its length."""
+    offsets: list[int]
+    """Where each block begins in the stream, and where the last one ends."""
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> Self:
+        return cls(**json.loads(zlib.decompress(packed)))
+
+    def pack(self) -> bytes:
+        return zlib.compress(json.dumps(vars(self)).encode())
+
+    def block(self, stream: bytes, number: int) -> list[dict[str, Any]]:
+        compressed = stream[self.offsets[number] : self.offsets[number + 1]]
+        text = zlib.decompressobj(-zlib.MAX_WBITS).decompress(compressed)
+        cases: list[dict[str, Any]] = json.loads(b"[%b]" % text.removeprefix(b","))
+        return cases
+
+
+def pack(report: Report) -> tuple[bytes, Index]:
+    pieces, compressor = report_json.pieces(report), zlib.compressobj()
+    stream, offsets = bytearray(), []
+    cases = islice(pieces, len(report.cases))
+    text = next(pieces)
+    while text:
+        # After a full flush, the stream can be decompressed without what came before.
+        stream += compressor.compress(text.encode()) + compressor.flush(zlib.Z_FULL_FLUSH)
+        offsets.append(len(stream))
+        text = "".join(islice(cases, BLOCK))
+    stream += compressor.compress(next(pieces).encode()) + compressor.flush()
+    return bytes(stream), Index(
+        about=report_json.dumps(replace(report, cases=())),
+        letters="".join(LETTERS[case.status] for case in report.cases),
+        ops=[(op, len(list(own))) for op, own in groupby(case.op for case in report.cases)],
+        offsets=offsets,
+    )
+
+
+def unpack(stream: bytes) -> Report:
+    """The latest are kept: one change's head is the next one's baseline, and parsing is most of judging."""
+    with _keeping:
+        report = _kept.pop(stream, None)
+    report = report or report_json.loads(zlib.decompress(stream))
+    with _keeping:
+        _kept[stream] = report
+        while len(_kept) > 8 or sum(len(each.cases) for each in _kept.values()) > MOST_KEPT_CASES:
+            _kept.popitem(last=False)
+    return report
