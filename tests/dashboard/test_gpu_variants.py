@@ -153,10 +153,10 @@ def merge_touching(world, ops):
         ("", ["sum", "mean"], [("large", "mean", "sum")]),
         ("", [], []),
         ('ops = ["sum", "exp"]', ["sum", "mean"], [("large", "sum")]),
-        ('ops = ["exp"]', ["sum"], []),
-        ("large = true", ["sum"], [("large",)]),
-        ('large = ["exp"]', ["sum"], [("large", "exp")]),
-        ("large = false", ["sum"], []),
+        ('ops = ["exp"]', ["sum", "mean"], []),
+        ("large = true", ["sum", "mean"], [("large",)]),
+        ('large = ["exp"]', ["sum", "mean"], [("large", "exp")]),
+        ("large = false", ["sum", "mean"], []),
     ],
 )
 def test_the_large_tier_runs_for_the_ops_that_a_change_touches(world, gpu, setting, touched, run):
@@ -183,14 +183,14 @@ def test_a_change_has_no_verdict_until_its_touched_ops_are_known(world, gpu, mon
 
 def test_the_night_runs_the_whole_large_tier_beside_the_touched_ops(world, gpu, time_machine):
     world.configure(CUDA)
-    merge_touching(world, ["sum"])
+    merge_touching(world, ["sum", "mean"])
     time_machine.move_to(timezone.now() + timedelta(days=1))
     gpu.hello()
     tasks.nightly()
     gpu.work()
     own = Reading.objects.filter(lane__tier="large", baseline=False)
     assert {str(each.of): each.narrowed for each in own} == {
-        "cuda, large, only sum": True,
+        "cuda, large, only mean and sum": True,
         "cuda, large": False,
     }
 
