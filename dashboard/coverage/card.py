@@ -28,13 +28,14 @@ def card_of(assessment: Assessment) -> Card:
     results = Check.objects.filter(change=change, head__isnull=False).values_list(
         "variant",
         "head__run__ops__op",
+        "head__run__ops__inherited",
         "head__run__ops__passed",
         "head__run__ops__imprecise",
         "head__run__ops__failing",
     )
     ran = defaultdict(set)
-    for variant, op, *counts in results:
-        if any(counts):
+    for variant, op, inherited, *counts in results:
+        if any(counts) and not inherited:  # an inherited op ran none of the library's code
             ran[op].add(variant)
     checked, unchecked = {}, []
     for touched in assessment.ops.all():

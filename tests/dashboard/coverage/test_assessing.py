@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import pytest
 from django.core.management import call_command
@@ -100,3 +101,13 @@ def test_an_op_of_the_repositorys_own_is_known_once_a_report_has_it(world, monke
     assert reported_ops.reported_ops(world.repository) == {"my_gate"}
     assert touched_by(change) == Touched(("my_gate",), ("my_gate",))
     assert card_of(Assessment.objects.get(change=change)).checked == {"my_gate": ["cpu"]}
+
+
+def test_an_inherited_op_is_touched_and_not_checked(world):
+    report = replace(report_of({}), inherited=("mean",))
+    source = {"lib/ops.py": "def sum(x): ...\ndef mean(x): ...\n"}
+    change = change_at(world.merge(lambda job: done(report), files=source))
+    world.runner.work()
+
+    card = card_of(Assessment.objects.get(change=change))
+    assert (card.checked, card.unchecked) == ({"sum": ["cpu"]}, ["mean"])
