@@ -1,8 +1,8 @@
 """Which tests run where, and in what order."""
 
 SLOW = (
-    "opwatch/test_verify.py",
     "gpu/test_compile.py",
+    "opwatch/test_verify.py",
     "opwatch/test_serve.py",
     "gpu/test_kernels.py",
     "dashboard/test_batches.py",
@@ -12,6 +12,7 @@ SLOW = (
     "opwatch/test_backups.py",
     "dashboard/test_simulated_day.py",
     "gpu/test_standin.py",
+    "test_own_ops.py",
     "test_packaging.py",
     "dashboard/test_model_tier.py",
     "bot/test_whole_way.py",
