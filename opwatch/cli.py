@@ -49,8 +49,7 @@ def _dispatch(arguments: list[str]) -> None:
         case ["triage", *rest]:
             from opwatch.triage.running import run_directly
 
-            if not run_directly(rest):
-                _run_django(arguments)
+            run_directly(rest)
         case _:
             _run_django(arguments)
 

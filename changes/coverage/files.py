@@ -1,15 +1,14 @@
 """A commit's files, their content, and the lines that a change adds to them."""
 
-import re
 from collections.abc import Collection, Iterable
 
 from changes.diffs import FileChange
 from changes.git import Git, GitError, lines, text
+from changes.hunks import diff_hunks
 from changes.trees import listing
 
 LARGEST_BLOB = 4 << 20
 
-_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _REGULAR = "100"  # how the mode of a file begins, as against a link's or a submodule's
 
 
@@ -44,6 +43,5 @@ def added_lines(git: Git, file: FileChange) -> set[int]:
         return set()
     if not file.modes[0].startswith(_REGULAR):
         return set(range(1, file.added + 1))
-    patch = git("diff", "--unified=0", "--inter-hunk-context=0", "--no-color", "--no-ext-diff", *file.objects)
-    hunks = ((int(start), int(count or 1)) for start, count in _HUNK.findall(patch))
-    return {line for start, count in hunks for line in range(start, start + count)}
+    hunks = diff_hunks(git, *file.objects)
+    return {line + 1 for hunk in hunks for line in range(hunk.new_start, hunk.new_stop)}

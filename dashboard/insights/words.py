@@ -5,12 +5,13 @@ import unicodedata
 from collections.abc import Iterator
 from itertools import pairwise
 
+from opcheck.naming import words_in
+
 LONGEST_WORD = 40
 LONGEST_TEXT = 500
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # kana, Han and hangul
 _TOKEN = re.compile(rf"(?P<unspaced>[{_UNSPACED}]+)|[^\W{_UNSPACED}]+")
-_HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 def indexed_words(text: str) -> set[str]:
@@ -22,7 +23,7 @@ def indexed_words(text: str) -> set[str]:
         else:
             parts = token.split("_")
             joined = map("".join, pairwise(parts))
-            words.update(map(_stem, ["".join(parts), *parts, *joined, *_HUMP.findall(token)]))
+            words.update(map(_stem, ["".join(parts), *parts, *joined, *words_in(token, digits_apart=True)]))
     return words - {""}
 
 

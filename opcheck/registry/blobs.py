@@ -12,6 +12,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from opcheck import naming
+
 T = TypeVar("T")
 Reader = Callable[[Collection[str]], Mapping[str, bytes]]
 """Gives the content of blobs, less those that cannot be had."""
@@ -109,7 +111,8 @@ def _decode(content: bytes) -> str:
 
 def scan_version() -> str:
     """Changes whenever the scan's results may."""
-    return digest_of_sources(Path(__file__).parent)
+    borrowed = hashlib.sha256(Path(naming.__file__).read_bytes()).hexdigest()[:12]
+    return digest_of_sources(Path(__file__).parent) + borrowed
 
 
 @cache

@@ -8,13 +8,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
+from opcheck.naming import TEST_PATH
 from opcheck.registry.blobs import Blobs
 from opcheck.registry.cells import Cell, Registry
 from opcheck.registry.tested import Test
 
 T = TypeVar("T")
 
-TESTS = re.compile(r"(^|/)(tests?|unittests)/|(^|/)test_[^/]*$|_test\.\w+$")
+TESTS = TEST_PATH
 INERT = re.compile(
     r"\.(md|rst|png|jpe?g|gif|svg)$|(^|/)(\.[^/]*(?<!\.gitmodules)|LICENSE|AUTHORS)$"
     r"|^(\.github|docs?|examples|benchmarks?)/"

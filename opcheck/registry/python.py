@@ -9,12 +9,13 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from opcheck.naming import words_in
+
 LONG_STRING = "|".join(f"{q * 3}[^{q}]*+(?:{q}(?!{q * 2})[^{q}]*+)*+(?:{q * 3})?" for q in "\"'")
 
 _START_OR_LONG_STRING = re.compile(rf"\n(?=[\w@])|{LONG_STRING}")
 _HEAD = re.compile(r"^(?:async )?(class|def) +(\w+)(?:\(([^()]*))?", re.MULTILINE)
 _INDENT = re.compile(r":[ \t]*(?:#.*)?\n+([ \t]+)")
-_WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z\d]+")
 _MOST_WORDS = 12
 
 
@@ -59,7 +60,7 @@ def squash(name: str) -> str:
 
 
 def words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)[:_MOST_WORDS]]
+    return words_in(name)[:_MOST_WORDS]
 
 
 def phrases(name: str) -> set[str]:

@@ -4,31 +4,21 @@ import fcntl
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import Any
 
 import rich.progress
 from django.conf import settings
-from django.core.management import BaseCommand, CommandParser, call_command
+from django.core.management import call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from rich.console import Console
 
 from dashboard.ingest.survey import Progress
 from opcheck.core.errors import BadInput
+from opwatch.management.parsing import PlainCommand
 
 
-class OpwatchCommand(BaseCommand):
-    requires_system_checks = ()
-    suppressed_base_arguments = {
-        "--version", "--verbosity", "--settings", "--pythonpath",
-        "--traceback", "--no-color", "--force-color",
-    }  # fmt: skip
-
-    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
-        parser = super().create_parser(prog_name, subcommand, **kwargs)
-        parser.error = _refuse  # type: ignore[method-assign]
-        return parser
-
+class OpwatchCommand(PlainCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             return super().execute(*args, **options)
@@ -37,10 +27,6 @@ class OpwatchCommand(BaseCommand):
 
     def write_json(self, value: object) -> None:
         self.stdout.write(json.dumps(value, indent=2))
-
-
-def _refuse(message: str) -> NoReturn:
-    raise BadInput(message)
 
 
 @contextmanager
