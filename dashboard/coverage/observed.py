@@ -36,7 +36,10 @@ def verified_at(point: Point) -> Verified:
     recipes = {check.variant: check.setup.recipe for check in reversed(checks)}
     cases: dict[str, dict[str, Status]] = defaultdict(dict)
     for side in found:
-        cases[side.variant] |= side.statuses
+        merged = (cases[side.variant] | side.statuses).items()
+        cases[side.variant] = {
+            id: status for id, status in merged if id.partition("/")[0] not in side.inherited
+        }
     statuses: dict[tuple[str, bool], dict[Square, Status]] = defaultdict(dict)
     for variant, recipe in recipes.items():
         device = "onednn" if recipe.mode == "onednn" else recipe.backend

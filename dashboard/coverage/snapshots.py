@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from changes.git import Git
+from dashboard.coverage.reported_ops import reported_ops
 from dashboard.coverage.scanner import Scanner
 from dashboard.models import Repository
 from opcheck.ops import OPS
@@ -47,14 +48,14 @@ class Snapshot:
 
 def snapshot_at(repository: Repository, sha: str) -> Snapshot:
     with _scanning:
-        return _snapshot(repository.git, repository.preset, sha)
+        return _snapshot(repository.git, repository.preset, sha, frozenset(reported_ops(repository)))
 
 
 @lru_cache(maxsize=3)
-def _snapshot(git: Git, preset: str, sha: str) -> Snapshot:
-    inventory = Scanner(git, preset).inventory(sha)
+def _snapshot(git: Git, preset: str, sha: str, own_ops: frozenset[str]) -> Snapshot:
+    inventory = Scanner(git, preset, more_ops=own_ops).inventory(sha)
     scanned = inventory.scanner is not None
-    kernels = _registered(inventory) if scanned else _suite()
+    kernels = _registered(inventory) if scanned else _suite(own_ops)
     return Snapshot(
         scanned,
         inventory.registry,
@@ -76,6 +77,8 @@ def _registered(inventory: Inventory) -> list[Kernel]:
     return [Kernel(ops[key], *key, sites) for key, sites in squares.items()]
 
 
-def _suite() -> list[Kernel]:
-    forward = [Kernel(op.name, op.name, False, {}) for op in OPS]
-    return forward + [Kernel(op.name, f"{op.name}_grad", False, {}) for op in OPS if op.backward]
+def _suite(own_ops: frozenset[str]) -> list[Kernel]:
+    """Only a runner knows which of a repository's own ops have a backward pass, so each gets that row."""
+    forward = [Kernel(op, op, False, {}) for op in (*(each.name for each in OPS), *own_ops)]
+    backward = (*(op.name for op in OPS if op.backward), *own_ops)
+    return forward + [Kernel(op, f"{op}_grad", False, {}) for op in backward]

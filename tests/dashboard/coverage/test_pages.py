@@ -1,12 +1,13 @@
 import csv
 import re
+from dataclasses import replace
 
 import pytest
 from django.utils.html import strip_tags
 
 from dashboard.coverage.models import Assessment
 from dashboard.models import Repository
-from tests.dashboard.world import CASES, change_at
+from tests.dashboard.world import CASES, change_at, done, report_of
 from tests.opcheck.registry.trees import KERNELS, op_test, register
 
 MATRIX = "/r/project/coverage/"
@@ -130,12 +131,20 @@ def test_a_framework_without_a_scanner_has_the_other_layers(client, world):
         assert "No scanner" in text_of(client.get(MATRIX + page))
 
 
+def test_the_matrix_verifies_a_repositorys_own_op_and_no_inherited_one(client, world):
+    report = replace(report_of({}, (*CASES, "my_gate/forward/float32/basic")), inherited=("mean",))
+    world.merge(lambda job: done(report), files={"lib.py": "def my_gate(x): ...\n"})
+    world.runner.work()
+    verified = {row["kernel"] for row in exported(client, dtype="float32") if row["verified"] == "pass"}
+    assert verified == {"sum", "my_gate"}
+
+
 @pytest.mark.parametrize("changes", [1, 4])
 def test_queries_do_not_grow_with_the_history(client, paddle, django_assert_max_num_queries, changes):
     for number in range(changes):
         paddle.merge(files={f"{KERNELS}/cpu/sum{number}.cc": register("sum", "CPU", f"int{8 << number}_t")})
     paddle.runner.work()
-    for address, most in ((MATRIX, 10), ("/r/project/ops/sum/", 18), (f"{MATRIX}trends/", 10)):
+    for address, most in ((MATRIX, 11), ("/r/project/ops/sum/", 19), (f"{MATRIX}trends/", 12)):
         with django_assert_max_num_queries(most):
             assert client.get(address).status_code == 200
 
