@@ -16,7 +16,7 @@ _NOT_ARGUMENTS = re.compile(r"returns?|yields?|raises?|examples?|返回|代码�
 _SHARED_ENTRY = re.compile(r"^\{(\w+)\}|^%\((\w+)\)s")  # filled in from a table, as PyTorch does
 _FIELD = re.compile(r"[:@](?:param|parameter|arg|argument|key|keyword)\s+([^:\n]*)")
 _ENTRY = re.compile(
-    r"[-*•\s]*+((?:[`*\\]*+\w++[`*]*+\s*+(?:[,，/|]|and\b|or\b)\s*+)*+[`*\\]*+\w++)[`*]*+\s*+(.?)"
+    r"[-*•\s]*+((?>(?:[`*\\]*+\w++[`*]*+\s*+(?:[,，/|]|and\b|or\b)\s*+)*)[`*\\]*+\w++)[`*]*+\s*+(.?)"
 )
 
 

@@ -16,7 +16,7 @@ WINDOW_BYTES = 2**28
 
 class Window:
     def __init__(self, size: int = WINDOW_BYTES) -> None:
-        if sys.platform == "linux":
+        if sys.platform == "linux" and hasattr(os, "memfd_create"):  # conda-forge's Python lacks it
             self.file = os.fdopen(os.memfd_create("opcheck", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING), "r+b")
             self.file.truncate(size)
             # A framework that shrank the file would kill this process at its next read.
