@@ -40,10 +40,20 @@ class Index:
         return zlib.compress(json.dumps(vars(self)).encode())
 
     def block(self, stream: bytes, number: int) -> list[dict[str, Any]]:
-        compressed = stream[self.offsets[number] : self.offsets[number + 1]]
-        text = zlib.decompressobj(-zlib.MAX_WBITS).decompress(compressed)
-        cases: list[dict[str, Any]] = json.loads(b"[%b]" % text.removeprefix(b","))
+        cases: list[dict[str, Any]] = json.loads(self._text(stream, number))
         return cases
+
+    def report(self, stream: bytes) -> Report:
+        """A block at a time, so that its whole text is never in memory."""
+        blocks = (b'{"cases":%b}' % self._text(stream, number) for number in range(len(self.offsets) - 1))
+        cases = tuple(case for block in blocks for case in report_json.loads(block).cases)
+        if len(cases) != len(self.letters):
+            raise zlib.error("The stored report is damaged.")
+        return replace(report_json.loads(self.about), cases=cases)
+
+    def _text(self, stream: bytes, number: int) -> bytes:
+        compressed = stream[self.offsets[number] : self.offsets[number + 1]]
+        return b"[%b]" % zlib.decompressobj(-zlib.MAX_WBITS).decompress(compressed).removeprefix(b",")
 
 
 def pack(report: Report) -> tuple[bytes, Index]:
@@ -65,11 +75,12 @@ def pack(report: Report) -> tuple[bytes, Index]:
     )
 
 
-def unpack(stream: bytes) -> Report:
+def unpack(stream: bytes, index: bytes | None) -> Report:
     """The latest are kept: one change's head is the next one's baseline, and parsing is most of judging."""
     with _keeping:
         report = _kept.pop(stream, None)
-    report = report or report_json.loads(zlib.decompress(stream))
+    if report is None:
+        report = Index.unpack(index).report(stream) if index else report_json.loads(zlib.decompress(stream))
     with _keeping:
         _kept[stream] = report
         while len(_kept) > 8 or sum(len(each.cases) for each in _kept.values()) > MOST_KEPT_CASES:

@@ -170,7 +170,11 @@ class Attempt(models.Model):
 
     @cached_property
     def report(self) -> Report | None:
-        return packed_reports.unpack(bytes(self.packed_report)) if self.packed_report else None
+        return (
+            packed_reports.unpack(bytes(self.packed_report), self.packed_index)
+            if self.packed_report
+            else None
+        )
 
     @cached_property
     def timings(self) -> list[Timing]:

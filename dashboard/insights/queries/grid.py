@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from functools import lru_cache
 
 from dashboard.insights.layouts import layout_of
 from dashboard.insights.models import Lane, Reading
@@ -108,6 +109,7 @@ def _rows(branch: Branch, lane: Lane, positions: range) -> tuple[list[str], list
     return ops, rows
 
 
+@lru_cache(maxsize=4096)
 def cell_of(letters: str, inherited: bool = False) -> Cell:
     if failing := count_failing(letters):
         return Cell("failing", failing)

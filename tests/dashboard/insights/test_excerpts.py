@@ -2,6 +2,7 @@
 
 import random
 import zlib
+from dataclasses import replace
 
 import pytest
 
@@ -29,13 +30,13 @@ def drawn(draw, ids):
 @pytest.mark.parametrize("indexed", [True, False])
 def test_an_excerpt_agrees_with_its_report(size, indexed):
     draw, attempt = random.Random(size), Attempt()
-    report = drawn(draw, draw.sample(IDS, size))
+    report = replace(drawn(draw, draw.sample(IDS, size)), seconds=indexed + 1.0)  # so that none is cached
     attempt.pack(report, "")
     assert zlib.decompress(attempt.packed_report).decode() == report_json.dumps(report)
     attempt.packed_index = attempt.packed_index if indexed else None
 
     stored = StoredReport(attempt)
-    assert (attempt.report, stored.about, len(stored)) == (report, Report(target="sample"), size)
+    assert (attempt.report, stored.about, len(stored)) == (report, replace(report, cases=()), size)
     assert stored.cases(IDS) == {case.id: case for case in report.cases}
     assert stored.statuses == {case.id: case.status for case in report.cases}
     in_order = sorted(report.cases, key=lambda case: not case.status.fails)
