@@ -8,6 +8,7 @@ for a runner sends made-up results through the runner protocol.
 
 import argparse
 import json
+import math
 import tempfile
 from collections import defaultdict
 from dataclasses import replace
@@ -23,6 +24,8 @@ from opcheck.suite import select
 from runner.protocol import Ending, Outcome
 
 FEW = 29
+ROUNDS = 3
+"""The two sizes take turns, and each page's best round counts, since a machine's speed drifts."""
 SERVER = "import django, sys; django.setup(); from benchmarks import many_ops_server as it; it.{}()"
 
 
@@ -50,9 +53,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--ops", type=int, default=300)
     parser.add_argument("--keep", type=Path, help="a folder that keeps the databases for the next time")
-    options, pages = parser.parse_args(), []
+    options = parser.parse_args()
+    times: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(lambda: math.inf))
     with tempfile.TemporaryDirectory() as scratch:
-        for ops in (FEW, options.ops):
+        for ops in (FEW, options.ops) * ROUNDS:
             home = (options.keep or Path(scratch)) / str(ops)
             if not home.exists():
                 home.mkdir(parents=True)
@@ -60,10 +64,11 @@ def main() -> None:
                 megabytes = (home / "full-sound.json").stat().st_size / 1e6
                 judged = python(home, "", "-c", SERVER.format("judge")).splitlines()[-1]
                 print(f"{ops} ops: a full tier has {cases:,} cases and {megabytes:.0f} MB. {judged}")
-            pages.append(json.loads(python(home, "", "-c", SERVER.format("time_pages"))))
+            for name, median in json.loads(python(home, "", "-c", SERVER.format("time_pages"))).items():
+                times[name][ops] = min(times[name][ops], median)
     print(f"\n{'Median ms of CPU':<28}{FEW:>6}{options.ops:>6}{'ratio':>7}")
-    for name, few in pages[0].items():
-        print(f"{name:<28}{few:6.0f}{pages[1][name]:6.0f}{pages[1][name] / few:7.1f}")
+    for name, own in times.items():
+        print(f"{name:<28}{own[FEW]:6.0f}{own[options.ops]:6.0f}{own[options.ops] / own[FEW]:7.1f}")
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ from runner.protocol import ROUTE, Device, Ending, Job, Outcome, Profile
 from tests.repos import Repo
 
 CHANGES = 10
-REQUESTS = 15
+REQUESTS = 7
 
 
 def judge() -> None:
