@@ -75,15 +75,21 @@ class StoredReport:
         return Lazily(len(places), lambda number: self._at(places[number])["id"])
 
     def _at(self, place: int) -> dict[str, Any]:
-        number, within = divmod(place, BLOCK)
+        return self._block(place // BLOCK)[place % BLOCK]
+
+    def _within(self, places: range) -> Iterator[dict[str, Any]]:
+        for first in range(places.start - places.start % BLOCK, places.stop, BLOCK):
+            yield from self._block(first // BLOCK)[max(0, places.start - first) : places.stop - first]
+
+    def _block(self, number: int) -> list[dict[str, Any]]:
         if number not in self._blocks:
             self._blocks[number] = self._index.block(self._stream, number)
-        return self._blocks[number][within]
+        return self._blocks[number]
 
     def _find(self, id: str) -> dict[str, Any] | None:
         if (op := id.partition("/")[0]) not in self._by_op:
-            cases = (self._at(place) for own in self._stretches.get(op, ()) for place in own)
-            self._by_op[op] = {case["id"]: case for case in cases}
+            stretches = self._stretches.get(op, ())
+            self._by_op[op] = {case["id"]: case for own in stretches for case in self._within(own)}
         return self._by_op[op].get(id)
 
     @cached_property

@@ -5,6 +5,7 @@ from functools import lru_cache
 from urllib.parse import quote_plus
 
 from django import template
+from django.template.loader import get_template
 from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString
 
@@ -26,10 +27,17 @@ def op_headings(ops: Iterable[str], charts: str) -> SafeString:
 
 
 @register.simple_tag
-def op_cells(op: OpState, charts: str) -> SafeString:
-    """Its name, and its state on each variant."""
-    name = _chart_link(charts, op.name, "<code>{}</code>")
-    return SafeString(f"<td>{name}{_INHERITED * op.inherited}</td>{''.join(map(_badge, op.cells))}")
+def op_rows(ops: Iterable[OpState], charts: str) -> SafeString:
+    shifts = get_template("insights/parts/shifts.html")
+    steady = shifts.render()
+    return SafeString(
+        "".join(
+            f"<tr><td>{_chart_link(charts, op.name, '<code>{}</code>')}{_INHERITED * op.inherited}</td>"
+            f"{''.join(map(_badge, op.cells))}"
+            f"{shifts.render({'op': op}) if op.slower or op.less_exact else steady}</tr>"
+            for op in ops
+        )
+    )
 
 
 @register.simple_tag
