@@ -1,19 +1,20 @@
 """`/opwatch rerun [failed | OP] [BACKEND]`."""
 
 from bot.commands.command import Call, Command, Outcome
+from dashboard.config import built_in_ops
 from dashboard.judging.requests import rerun_change
+from dashboard.models import OpSummary
 
 
 def perform(call: Call) -> Outcome:
-    from opcheck.ops import OPS  # loads NumPy
-
     if (change := call.change) is None:
         return Outcome.NOTHING_TO_DO
     recipes = change.repository.recipes
     places = {*recipes, *(recipe.backend for recipe in recipes.values())}
     backends = [word for word in call.arguments if word in places]
     cases = [word for word in call.arguments if word not in places]
-    if len(backends) > 1 or len(cases) > 1 or not {"failed", *(op.name for op in OPS)}.issuperset(cases):
+    reported = OpSummary.objects.filter(run__checks__change=change).values_list("op", flat=True)
+    if len(backends) > 1 or len(cases) > 1 or not {"failed", *built_in_ops(), *reported}.issuperset(cases):
         return Outcome.TYPO
     if change.needs_sandbox and not change.given_to_runners:
         return Outcome.NOT_APPROVED

@@ -9,7 +9,7 @@ from django.db.models import Max
 from dashboard.coverage.lines import Lines
 from dashboard.coverage.models import LineReport
 from dashboard.coverage.snapshots import Square
-from dashboard.insights.queries.lanes import lanes_by_variant, own_standings, standings
+from dashboard.insights.queries.lanes import Standing, lanes_by_variant, own_standings, standings
 from dashboard.insights.queries.points import Point
 from dashboard.models import Change, Check
 from opcheck.core.report import Status
@@ -34,18 +34,13 @@ def verified_at(point: Point) -> Verified:
         used.select_related("setup", "change__head", "change__pull_request").order_by("variant", "-id")
     )
     recipes = {check.variant: check.setup.recipe for check in reversed(checks)}
-    cases: dict[str, dict[str, Status]] = defaultdict(dict)
-    for side in found:
-        merged = (cases[side.variant] | side.statuses).items()
-        cases[side.variant] = {
-            id: status for id, status in merged if id.partition("/")[0] not in side.inherited
-        }
     statuses: dict[tuple[str, bool], dict[Square, Status]] = defaultdict(dict)
     for variant, recipe in recipes.items():
         device = "onednn" if recipe.mode == "onednn" else recipe.backend
-        for kind, status in {(case.rpartition("/")[0], status) for case, status in cases[variant].items()}:
-            if (status.works or status.fails) and kind.count("/") > 1:
-                op, direction, dtype = kind.split("/")[:3]
+        readings = [each for side in reversed(found) if side.variant == variant for each in side.readings]
+        for kind, status in Standing(variant, [], readings).checked_kinds():
+            if status.works or status.fails:
+                op, direction, dtype = kind.split("/")
                 known = statuses[op, direction == "backward"]
                 known[device, dtype] = worst(status, known.get((device, dtype), status))
     return Verified(dict(statuses), checks)

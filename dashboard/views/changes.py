@@ -87,9 +87,7 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
 @require_safe
 def moved_cases(request: HttpRequest, pk: int, move: str) -> HttpResponse:
     visible = Check.objects.filter(change__repository__in=Repository.objects.visible_to(request.user))
-    check = get_object_or_404(
-        visible.select_related("change__repository", "change__head", "head", "base"), pk=pk
-    )
+    check = get_object_or_404(visible.select_related("change__repository", "change__head", "head"), pk=pk)
     if move not in set(Move):
         raise Http404
     moved = MovedCases(check, Move(move))

@@ -1,5 +1,3 @@
-from collections import Counter
-
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -25,13 +23,9 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     shown = (run.attempts.filter(pk=chosen) if chosen else run.attempts).last() or Attempt()
 
     report = StoredReport(shown)
-    counts = Counter(report.statuses.values())
+    counts = report.counts
     status, op = request.GET.get("status", ""), request.GET.get("op", "")
-    listed = [
-        id for id, own in report.statuses.items() if status in ("", own) and op in ("", id.partition("/")[0])
-    ]
-    listed.sort(key=lambda id: not report.statuses[id].fails)
-    page = Paginator(listed, CASES_A_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(report.listed(status, op), CASES_A_PAGE).get_page(request.GET.get("page"))
     live = any(attempt.state in Attempt.ACTIVE for attempt in attempts)
     log = shown.log
     context = {

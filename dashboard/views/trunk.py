@@ -94,10 +94,10 @@ def _with_cells(found: Grid, rows: list[GridRow]) -> list[tuple[GridRow, SafeStr
         drawn[op, cell] = format_html('<td data-cell="{}" title="{}"></td>', cell.state, words)
         return drawn[op, cell]
 
-    return [
-        (
-            row,
-            SafeString("".join([cell_html(row, *pair) for pair in zip(found.ops, row.cells, strict=False)])),
-        )
-        for row in rows
-    ]
+    # Rows without news share one list of cells.
+    distinct = {id(row.cells): row for row in rows}
+    lines = {
+        key: SafeString("".join([cell_html(row, *pair) for pair in zip(found.ops, row.cells, strict=False)]))
+        for key, row in distinct.items()
+    }
+    return [(row, lines[id(row.cells)]) for row in rows]

@@ -4,7 +4,14 @@ from dataclasses import dataclass
 
 from dashboard.insights.packing import number_of
 from dashboard.insights.queries.culprits import Origin, onsets, origins
-from dashboard.insights.queries.lanes import Standing, lanes_by_variant, own_standings, standings
+from dashboard.insights.queries.lanes import (
+    Standing,
+    differing,
+    lanes_by_variant,
+    own_standings,
+    shared_cases,
+    standings,
+)
 from dashboard.insights.queries.points import Point
 from dashboard.insights.queries.refs import ChangeRef, refs_at, refs_by_id
 from dashboard.models import Check, Repository
@@ -66,7 +73,7 @@ class Difference:
 
 def difference(repository: Repository, base: Point, head: Point) -> Difference:
     before, after = _standings(base), _standings(head)
-    pairs = [(before[name], new) for name, new in after.items() if name in before]
+    pairs = [differing(before[name], new) for name, new in after.items() if name in before]
     latest = [side.latest for pair in pairs for side in pair]
     platforms = dict(
         Check.objects.filter(pk__in=[each.of_id for each in latest]).values_list("pk", "platform")
@@ -77,7 +84,7 @@ def difference(repository: Repository, base: Point, head: Point) -> Difference:
             new.variant,
             changes[old.latest.change_id],
             changes[new.latest.change_id],
-            len(old.statuses.keys() & new.statuses.keys()),
+            shared_cases(old, new),
             platforms[old.latest.of_id] == platforms[new.latest.of_id],
         )
         for old, new in pairs
