@@ -11,7 +11,7 @@ from pathlib import Path
 from opcheck import op_files
 from opcheck.ops import ENTRIES
 from opcheck.running.adapter import read_adapter
-from opcheck.statements import bound, is_docstring, needed_for, used
+from opcheck.statements import bound, is_docstring, needed_for, parse, used
 
 ROOT = Path(__file__).parent
 # These show results, act on them or have no part in a run. Any other source may change one.
@@ -119,7 +119,7 @@ def _code(source: str) -> str:
 
 
 def _parsed(source: str) -> ast.Module:
-    tree = ast.parse(source)
+    tree = parse(source)
     for node in ast.walk(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = [each for each in node.body if not is_docstring(each)]

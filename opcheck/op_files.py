@@ -17,7 +17,7 @@ from opcheck.core.errors import BadInput
 from opcheck.core.op import Op
 from opcheck.ops import OPS
 from opcheck.running.bindings import source_of_binding
-from opcheck.statements import bound
+from opcheck.statements import bound, parse
 
 MAX_BYTES = 2**20
 
@@ -62,7 +62,7 @@ def _load(path: str, content: bytes) -> OpFile:
     module = ModuleType(f"_opcheck_ops_{hashlib.sha256(content).hexdigest()[:12]}")
     try:
         source = decode_source(content)
-        tree = ast.parse(source, path)
+        tree = parse(source, path)
         # A binding's text is read from the first, and a dataclass looks its module up in the second.
         linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)
         sys.modules[module.__name__] = module

@@ -1,7 +1,16 @@
 """Which of a module's top-level statements a name depends on."""
 
 import ast
+import threading
 from collections.abc import Iterable, Sequence
+
+# Before Python 3.11.5, ast.parse can fail while another thread is in it, as a runner's slots may be.
+_parsing = threading.Lock()
+
+
+def parse(source: str, filename: str = "<unknown>") -> ast.Module:
+    with _parsing:
+        return ast.parse(source, filename)
 
 
 class Unannotated(ast.NodeTransformer):

@@ -8,4 +8,3 @@ class OpwatchConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("opwatch.celery")  # so that every process sends tasks to this project's broker
-        import_module("dashboard.coverage.narrowing")  # connects its signal receiver

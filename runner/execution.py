@@ -2,7 +2,6 @@
 
 import io
 import logging
-import threading
 import traceback
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -30,7 +29,6 @@ from runner.settings import RunnerSettings
 from runner.wheels import BadWheel, NotThereYet
 
 logger = logging.getLogger(__name__)
-_parsing = threading.Lock()  # in Python 3.11, ast.parse can fail while another thread is in it
 
 
 def execute(lease: Lease, settings: RunnerSettings, device: Device, folder: Path, jobs: int = 1) -> Outcome:
@@ -68,9 +66,8 @@ def execute(lease: Lease, settings: RunnerSettings, device: Device, folder: Path
 def _run(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: TextIO, jobs: int) -> Outcome:
     job = lease.job
     target, ops_file = _write_files(job.recipe, folder)
-    with _parsing:
-        ids = [case.id for case in select(job.selection, ops_file)]
-        digests = op_digests(target, ops_file)
+    ids = [case.id for case in select(job.selection, ops_file)]
+    digests = op_digests(target, ops_file)
     lease.progress = Progress(total=len(ids))
     wheel = supplier.wheel(job.revision, folder)
     if wheel and (known := lease.server.known_result(job.lease, wheel.digest)):

@@ -1,5 +1,6 @@
 """The services of docker-compose.yml as plain processes: their commands and variables, moved to loopback."""
 
+import json
 import os
 import re
 import signal
@@ -26,10 +27,11 @@ def write_env(folder, *arguments):
 def services(variables):
     def value(found):
         name, operator, otherwise = found.groups()
-        return variables[name] if operator == "?" else variables.get(name, otherwise)
+        return json.dumps(variables[name] if operator == "?" else variables.get(name, otherwise))[1:-1]
 
-    text = re.sub(r"\$\{(\w+):([?-])([^}]*)\}", value, (ROOT / "docker-compose.yml").read_text())
-    return yaml.safe_load(text)["services"]
+    # Compose reads the YAML first, so a value may hold quotes.
+    text = json.dumps(yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"])
+    return json.loads(re.sub(r"\$\{(\w+):([?-])([^}]*)\}", value, text))
 
 
 class Stack(ExitStack):

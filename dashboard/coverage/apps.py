@@ -7,4 +7,5 @@ class CoverageConfig(AppConfig):
     name = "dashboard.coverage"
 
     def ready(self) -> None:
-        import_module("dashboard.coverage.tasks")  # connects its signal receiver
+        for name in ("tasks", "narrowing"):  # each connects a signal receiver
+            import_module(f"{self.name}.{name}")

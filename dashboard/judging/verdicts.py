@@ -14,13 +14,21 @@ from dashboard.judging.evaluation import Inquiry, NoAnswer, Waiting
 from dashboard.judging.uploaded import UploadInquiry
 from dashboard.models import Attempt, CaseMove, Change, Check, Run
 from dashboard.models.bisections import Bisection
+from dashboard.models.checks import TOUCHED
 from dashboard.queue import attempts
 from dashboard.queue.locks import lock_repository
 from dashboard.signals import change_judged, touched_ops_wanted
-from opcheck.core.verdict import Comparison, Move, Verdict
+from opcheck.core.verdict import NO_VALUES, Comparison, Move, Verdict
 
 # No verdict until all results are in, and nothing green while one variant has no answer.
-_PRECEDENCE = (Verdict.PENDING, Verdict.REGRESSION, Verdict.INCONCLUSIVE, Verdict.FIXED, Verdict.UNCHANGED)
+_PRECEDENCE = (
+    Verdict.PENDING,
+    Verdict.REGRESSION,
+    Verdict.INCONCLUSIVE,
+    Verdict.FIXED,
+    Verdict.UNCHANGED,
+    Verdict.NOT_RUN,
+)
 WAITING = "Waiting for results."
 SAME_STATUS = (Move.ALREADY_FAILING, Move.BITS_CHANGED)
 """Counted, and read from the reports when someone looks. Thousands of changes would repeat their rows."""
@@ -114,6 +122,9 @@ def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiti
         check.rerunning = False
         check.judged_at = check.judged_at or timezone.now()
         check.reason = "The framework no longer imports." if comparison.broke_import else comparison.obstacle
+        # Nobody asked for these ops, which this device may lack or be too small for. The other checks answer.
+        if check.scope == TOUCHED and check.verdict == Verdict.INCONCLUSIVE and check.reason == NO_VALUES:
+            check.verdict = Verdict.NOT_RUN
     if inquiry.inferred_from:
         check.reason = f"Inferred from a batch of {inquiry.inferred_from} changes in which no case moved."
     check.inferred_from = inquiry.inferred_from

@@ -7,6 +7,8 @@ from fnmatch import fnmatchcase
 
 from opcheck.core.report import CaseResult, Report, Status
 
+NO_VALUES = "No case gave values to compare."
+
 
 class Verdict(StrEnum):
     REGRESSION = "regression"
@@ -104,8 +106,11 @@ def compare(base: Report, head: Report) -> Comparison:
     pairs = [(before[case.id], case) for case in head.cases if case.id in before]
     moved = tuple(MovedCase(move, old, new) for old, new in pairs if (move := move_of(old, new)))
     # A missing compiler or driver fails every case on both sides alike, which must not read as green.
-    if not any(old.status is not Status.SKIPPED and _gave_values(new) for old, new in pairs):
-        return Comparison(moved, obstacle="No case gave values to compare.")
+    compared = {new.op for old, new in pairs if old.status is not Status.SKIPPED and _gave_values(new)}
+    if not compared:
+        return Comparison(moved, obstacle=NO_VALUES)
+    if compared <= set(head.inherited):
+        return Comparison(moved, obstacle="Only inherited ops gave values: none of the library ran.")
     return Comparison(moved)
 
 

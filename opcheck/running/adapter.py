@@ -9,6 +9,7 @@ from pathlib import Path
 
 from opcheck import targets
 from opcheck.core.errors import BadInput
+from opcheck.statements import parse
 
 MAX_BYTES = 2**20
 REQUIRED = ("to_tensor", "to_numpy")
@@ -83,7 +84,7 @@ def _read(target: str) -> tuple[str, ast.Module]:
         if path.stat().st_size > MAX_BYTES:
             raise BadInput(f"{target} is larger than the 1 MiB that an adapter may be.")
         source = decode_source(path.read_bytes())
-        return source, ast.parse(source, target)
+        return source, parse(source, target)
     except OSError as error:
         raise BadInput(f"Cannot read {target}: {error.strerror}.") from error
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from opcheck.core.case import Case
 from opcheck.core.op import Binding, Op
-from opcheck.statements import Unannotated
+from opcheck.statements import Unannotated, parse
 
 
 def source_of_bindings(ops: Iterable[Op], target: str) -> str:
@@ -32,10 +32,10 @@ def _function(name: str, parameters: tuple[str, ...], binding: Binding) -> str:
             # `x.sum` is a method of the input `x`, which is then no argument.
             given = [each for each in parameters if each != binding.partition(".")[0]]
             binding = f"{binding}({', '.join(given)})"
-        expression = ast.unparse(ast.parse(binding.strip(), "its binding", "eval"))
+        expression = ast.unparse(parse(f"({binding})", "its binding"))
         return f"def {name}({', '.join(parameters)}):\n    return {expression}"
     if not inspect.isfunction(binding) or binding.__name__ == "<lambda>" or binding.__closure__:
         raise ValueError("a binding is a string, or a function made with def at the top of its file")
-    [function] = Unannotated().visit(ast.parse(textwrap.dedent(inspect.getsource(binding)))).body
+    [function] = Unannotated().visit(parse(textwrap.dedent(inspect.getsource(binding)))).body
     function.name = name
     return ast.unparse(function)

@@ -12,7 +12,7 @@ from dashboard.insights.models import Reading
 from dashboard.models import Check
 from opcheck.core.errors import BadInput
 from opcheck.core.selection import Tier
-from tests.dashboard.world import SUM, ScriptedRunner, change_at
+from tests.dashboard.world import CASES, SUM, ScriptedRunner, change_at, done, report_of
 
 CUDA = 'target = "sample"\n[variants.cuda]\n'
 
@@ -167,6 +167,20 @@ def test_the_large_tier_runs_for_the_ops_that_a_change_touches(world, gpu, setti
     assert [each for each in beyond_quick(gpu) if each[0] == "large"] == run
     assert Check.objects.filter(tier="large").count() == len(run)
     assert world.verdicts(head) == ["unchanged"]
+
+
+@pytest.mark.parametrize("status", ["skipped", "unsupported"])
+def test_touched_ops_that_the_device_cannot_run_say_so_and_leave_the_verdict(client, world, gpu, status):
+    def outcome(job):
+        return done(report_of(dict.fromkeys(CASES, status) if job.selection.tier == "large" else {}))
+
+    world.configure(f"{CUDA}speed = false")
+    base, head = world.repo.head, merge_touching(world, ["sum"])
+    gpu.script = {base: outcome, head: outcome}
+    gpu.work()
+    world.runner.work()
+    assert (Check.objects.get(tier="large").verdict, world.verdicts(head)) == ("not_run", ["unchanged"])
+    assert "No case gave values" in client.get(change_at(head).get_absolute_url()).text
 
 
 def test_a_change_has_no_verdict_until_its_touched_ops_are_known(world, gpu, monkeypatch):

@@ -108,3 +108,9 @@ def test_only_cases_that_varied_are_repeated_further():
 def test_a_case_that_passes_on_a_rerun_is_flaky():
     base = head = report("pass")
     assert mark_flaky(compare(base, head), base, head, [report("crash")]).ids(Move.FLAKY) == [CASE]
+
+
+def test_a_run_of_nothing_but_inherited_ops_is_not_green():
+    cases = (CaseResult("sum/a", Status.PASS), CaseResult("mine/a", Status.UNSUPPORTED))
+    assert compare(Report(cases), Report(cases)).verdict == "unchanged"
+    assert compare(Report(cases), Report(cases, inherited=("sum",))).verdict == "inconclusive"
