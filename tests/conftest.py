@@ -30,6 +30,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: `make test` runs it only with ALL=1")
+    config.addinivalue_line("markers", "thorough: CI runs it only with --all")
     config.addinivalue_line("markers", "both_databases: --distinct-sql never leaves it out")
     if not config.getoption("postgresql"):
         config.pluginmanager.register(statements.Recorder(), "statements")
@@ -74,7 +75,7 @@ def _keep_distinct_sql(config, items):
 
 
 def _place(item):
-    return os.path.relpath(item.path, Path(__file__).parent)
+    return f"{os.path.relpath(item.path, Path(__file__).parent)}::{item.name}"
 
 
 def _touches_the_database(item):

@@ -24,23 +24,33 @@ SLOW = (
 
 ON_BOTH_DATABASES = (
     "bot/test_webhooks.py",
-    "dashboard/access/",
-    "dashboard/insights/test_finding.py",
-    "dashboard/insights/test_pages.py",
-    "dashboard/test_ingest.py",
-    "dashboard/test_pages.py",
     "dashboard/test_queue.py",
-    "dashboard/test_uploads.py",
-    "opwatch/",
+    "opwatch/operation/test_races.py",
     "released/",
-    "site/",
 )
 """Locks, order, stored homes and odd text, where one statement may act differently with other values.
 
 They get the marker `both_databases`.
 """
 
-MARKED = {"slow": SLOW, "both_databases": ON_BOTH_DATABASES}
+THOROUGH = (
+    "gpu/test_compile.py::test_every_variant_compiles_and_none_spills[sm_80]",
+    "gpu/test_compile.py::test_every_variant_compiles_and_none_spills[gfx90a]",
+    "gpu/test_compile.py::test_every_variant_compiles_and_none_spills[gfx1030]",
+    "gpu/test_kernels.py::test_the_suites_own_cases_pass[wave64]",
+    "bot/test_fault_run.py",
+    "browser/test_questions.py::test_each_question_is_answered_and_a_rerun_is_followed[dark]",
+    "dashboard/test_batches.py::test_batches_blame_the_same_changes_as_single_runs",
+    "dashboard/test_simulated_day.py",
+    "opcheck/test_frameworks.py::test_each_mode_runs[torch-compiled]",
+    "opcheck/test_sample.py::test_the_history_tells_its_story",
+    "opwatch/test_backups.py::test_a_backup_under_load_restores_whole",
+    "runner/test_builds.py::test_a_new_release_of_a_dependency",
+    "test_packaging.py::test_the_wheel_judges_a_framework_whose_modules_have_our_names",
+)
+"""What does not fit CI's 15 minutes on two cores, and runs with `.ci/run --all`."""
+
+MARKED = {"slow": SLOW, "thorough": THOROUGH, "both_databases": ON_BOTH_DATABASES}
 
 
 def rank(path):

@@ -15,7 +15,11 @@ RECORDS = st.dictionaries(
 
 
 def test_every_listed_path_exists():
-    listed = (*schedule.SLOW, *schedule.ON_BOTH_DATABASES)
+    listed = (
+        *schedule.SLOW,
+        *schedule.ON_BOTH_DATABASES,
+        *(each.partition("::")[0] for each in schedule.THOROUGH),
+    )
     assert [path for path in listed if not (Path(__file__).parent / path).exists()] == []
 
 

@@ -1,8 +1,12 @@
 """Web, worker and runner as real processes, real opcheck runs, and the stand-in for GitHub."""
 
+import pytest
+
 from tests import toy
 from tests.bot.routes import BOT
 from tests.bot.stand_in import SECRET, signed
+
+pytestmark = pytest.mark.long
 
 
 def test_from_an_opened_pull_request_to_its_merge(opwatch, github, repo, key_file):

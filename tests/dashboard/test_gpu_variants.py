@@ -175,7 +175,7 @@ def test_touched_ops_that_the_device_cannot_run_say_so_and_leave_the_verdict(cli
         return done(report_of(dict.fromkeys(CASES, status) if job.selection.tier == "large" else {}))
 
     world.configure(f"{CUDA}speed = false")
-    base, head = world.repo.head, merge_touching(world, ["sum"])
+    base, head = world.repo.head, merge_touching(world, ["sum", "mean"])
     gpu.script = {base: outcome, head: outcome}
     gpu.work()
     world.runner.work()

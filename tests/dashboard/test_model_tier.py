@@ -17,7 +17,7 @@ pytestmark = pytest.mark.long
 
 SETTINGS = """
 import_from = "."
-large = false
+large = false # the emulator has no room for it
 speed = false
 [variants.cpu]
 enabled = false
