@@ -5,10 +5,6 @@ kernel ruins the context for good. Both ends are this package, so messages are p
 """
 
 import mmap
-import os
-import socket
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,7 +19,7 @@ from opcheck.core.errors import Stopped
 from opcheck.gpu import tuning
 from opcheck.gpu.cupy_driver import CupyDriver
 from opcheck.gpu.device import Bound, Copy, Device, DeviceError
-from opcheck.gpu.own_process import own_import_path
+from opcheck.gpu.own_process import own_process
 from opcheck.gpu.target import BACKENDS, Target
 from opcheck.running.window import Window
 
@@ -91,24 +87,10 @@ def open_device(
         raise DeviceError(f"there are no reference kernels for {backend}")
     window = window or Window(mmap.PAGESIZE)
     chosen = {name: value for name, value in env.items() if name.endswith("_VISIBLE_DEVICES")}
-    ours, theirs = socket.socketpair()
-    with theirs:
-        descriptors = (theirs.fileno(), window.fileno())
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-c", f"import {__name__} as m; m.serve({backend!r}, *{descriptors})"],
-            env={**os.environ, **chosen, "PYTHONPATH": own_import_path()},
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            pass_fds=descriptors,
-            start_new_session=True,
-        )
-    try:
-        with Connection(ours.detach()) as connection:
-            device = Device(RemoteDriver(connection, window, stop or threading.Event()))
-            yield device.planning(tuning.load(device.target.architecture))
-    finally:
-        process.kill()
-        process.wait()
+    code = f"import sys, {__name__} as m; m.serve({backend!r}, int(sys.argv[1]), {window.fileno()})"
+    with own_process(["-c", code], chosen, [window.fileno()]) as connection:
+        device = Device(RemoteDriver(connection, window, stop or threading.Event()))
+        yield device.planning(tuning.load(device.target.architecture))
 
 
 def serve(backend: str, channel: int, memory: int) -> None:

@@ -3,13 +3,9 @@
 Both ends are this package, so messages are pickled. What a framework sends never is.
 """
 
-import os
-import socket
-import subprocess
-import sys
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from itertools import groupby
 from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple, TextIO
@@ -18,7 +14,7 @@ from opcheck.core.case import Case
 from opcheck.core.errors import BadInput, Stopped
 from opcheck.core.report import CaseResult
 from opcheck.core.selection import Selection
-from opcheck.gpu.own_process import own_import_path
+from opcheck.gpu.own_process import own_process
 from opcheck.running.child import GRACE_SECONDS, POLL_SECONDS, Log
 from opcheck.running.launch import Launch
 
@@ -78,30 +74,11 @@ def open_pool(
     launch: Launch, selection: Selection, jobs: int, log: TextIO | None, stop: threading.Event | None
 ) -> Iterator[Pool]:
     with ExitStack() as stack:
-        workers = [stack.enter_context(_worker()) for _ in range(jobs)]
+        # The grace lets each stop its framework and clear its folder.
+        workers = [
+            stack.enter_context(own_process(["-m", "opcheck.running.worker"], grace=2 * GRACE_SECONDS))
+            for _ in range(jobs)
+        ]
         for each in workers:
             each.send((launch, selection))
         yield Pool(workers, log, stop or threading.Event())
-
-
-@contextmanager
-def _worker() -> Iterator[Connection]:
-    ours, theirs = socket.socketpair()
-    with theirs:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "opcheck.running.worker", str(theirs.fileno())],
-            env={**os.environ, "PYTHONPATH": own_import_path()},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            pass_fds=[theirs.fileno()],
-            start_new_session=True,
-        )
-    try:
-        with Connection(ours.detach()) as connection:
-            yield connection
-    finally:
-        # The end of its standard input tells it to stop its framework and clear its folder.
-        with suppress(subprocess.TimeoutExpired):
-            process.communicate(timeout=2 * GRACE_SECONDS)
-        process.kill()
-        process.wait()
