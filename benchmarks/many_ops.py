@@ -2,8 +2,9 @@
 
     python -m benchmarks.many_ops [--ops 300]
 
-Each generated op has the cases of one of the suite's under another name. No framework is run: a stand-in
-for a runner sends made-up results through the runner protocol.
+The server is given a suite of that many ops, spread over the built-in families and filled up with made-up
+names. Each op has the case ids of one of the first release's 29, so that only their number differs. No
+framework is run: a stand-in for a runner sends made-up results through the runner protocol.
 """
 
 import argparse
@@ -19,24 +20,30 @@ from benchmarks.pages import python
 from benchmarks.pages_story import story
 from opcheck.core import report_json
 from opcheck.core.report import Status
-from opcheck.core.selection import Selection, Tier
-from opcheck.suite import select
+from opcheck.core.selection import Tier
+from opcheck.ops import OPS
 from runner.protocol import Ending, Outcome
+from tests.released.record import read
 
 FEW = 29
 ROUNDS = 3
 """The two sizes take turns, and each page's best round counts, since a machine's speed drifts."""
-SERVER = "import django, sys; django.setup(); from benchmarks import many_ops_server as it; it.{}()"
+SERVER = (
+    "import django, opcheck.ops as suite, sys; suite.OPS = [op for op in suite.OPS if op.name in sys.argv];"
+    " django.setup(); from benchmarks import many_ops_server as it; it.{}()"
+)
+
+
+def names_of(ops: int) -> list[str]:
+    own = min(ops, len(OPS))
+    return [OPS[n * len(OPS) // own].name for n in range(own)] + [f"made_up_{n}" for n in range(own, ops)]
 
 
 def write_results(folder: Path, ops: int) -> int:
     """For each tier, a report and one in which 20 cases broke. Gives the full tier's number of cases."""
     for tier in (Tier.QUICK, Tier.FULL):
-        by_op = defaultdict(list)
-        for case in select(Selection(tier)):
-            by_op[case.op.name].append(case.id.partition("/")[2])
-        models = zip(range(ops), cycle(list(by_op.items())[:FEW]))
-        ids = [f"{op}{f'_{n}' * (n >= FEW)}/{rest}" for n, (op, own) in models for rest in own]
+        models = zip(names_of(ops), cycle(read("cases")[tier].values()))
+        ids = [f"{op}/{id.partition('/')[2]}" for op, model in models for id in model["ids"]]
         sound = next(story(ids, [], seed=0)).report
         broken = set([case.id for case in sound.cases if case.status is Status.PASS][:20])
         cases = tuple(
@@ -47,6 +54,10 @@ def write_results(folder: Path, ops: int) -> int:
             outcome = Outcome(ending=Ending.DONE, report=report_json.dumps(report), digests=digests)
             (folder / f"{tier}-{name}.json").write_text(outcome.model_dump_json())
     return len(ids)
+
+
+def _serve(home: Path, ops: int, task: str) -> str:
+    return python(home, "", "-c", SERVER.format(task), *names_of(ops))
 
 
 def main() -> None:
@@ -62,9 +73,9 @@ def main() -> None:
                 home.mkdir(parents=True)
                 cases = write_results(home, ops)
                 megabytes = (home / "full-sound.json").stat().st_size / 1e6
-                judged = python(home, "", "-c", SERVER.format("judge")).splitlines()[-1]
+                judged = _serve(home, ops, "judge").splitlines()[-1]
                 print(f"{ops} ops: a full tier has {cases:,} cases and {megabytes:.0f} MB. {judged}")
-            for name, median in json.loads(python(home, "", "-c", SERVER.format("time_pages"))).items():
+            for name, median in json.loads(_serve(home, ops, "time_pages")).items():
                 times[name][ops] = min(times[name][ops], median)
     print(f"\n{'Median ms of CPU':<28}{FEW:>6}{options.ops:>6}{'ratio':>7}")
     for name, own in times.items():

@@ -11,6 +11,7 @@ from dashboard.coverage.lines import Lines
 from dashboard.coverage.observed import Verified, worst
 from dashboard.coverage.snapshots import Kernel, Snapshot, Square
 from opcheck.core.dtypes import DType
+from opcheck.core.report import Status
 from opcheck.registry.tested import ANY_DTYPE, Test
 
 _FLOATS = {dtype.value for dtype in DType}
@@ -24,7 +25,7 @@ class Matrix:
 
     def squares(self, kernel: Kernel) -> set[Square]:
         """All that some layer has something to say of."""
-        return {*(kernel.sites if self.snapshot.scanned else self._unscanned), *self._results(kernel)}
+        return set(kernel.sites if self.snapshot.scanned else self._unscanned).union(*self._verified(kernel))
 
     def registered(self, kernel: Kernel) -> dict[Square, str]:
         return dict.fromkeys(kernel.sites, "registered")
@@ -71,15 +72,17 @@ class Matrix:
         devices = {device for squares in self.verified.statuses.values() for device, _ in squares}
         return set(product(devices or {"cpu"}, _FLOATS))
 
-    def _results(self, kernel: Kernel) -> dict[Square, str]:
+    def _verified(self, kernel: Kernel) -> list[Mapping[Square, Status]]:
         """opcheck calls the op, so its results are those of the op's main kernels."""
-        if kernel.op not in self.snapshot.checked_by:
-            return {}
         if kernel.legacy or kernel.name.removesuffix("_grad") != kernel.op:
-            return {}
+            return []
+        names = self.snapshot.checked_by.get(kernel.op, ())
+        return [self.verified.statuses.get((name, kernel.backward), {}) for name in names]
+
+    def _results(self, kernel: Kernel) -> dict[Square, str]:
         statuses = defaultdict(list)
-        for name in self.snapshot.checked_by[kernel.op]:
-            for square, status in self.verified.statuses.get((name, kernel.backward), {}).items():
+        for verified in self._verified(kernel):
+            for square, status in verified.items():
                 statuses[square].append(status)
         return {
             square: "failing" if worst(*each).fails else worst(*each).value

@@ -15,6 +15,7 @@ from dashboard.models import Change, Check
 from opcheck.core.report import Status
 
 _SEVERITY = {status: status.severity for status in Status}
+_RAN = {status for status in Status if status.works or status.fails}
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,11 @@ def verified_at(point: Point) -> Verified:
         device = "onednn" if recipe.mode == "onednn" else recipe.backend
         readings = [each for side in reversed(found) if side.variant == variant for each in side.readings]
         for kind, status in Standing(variant, [], readings).checked_kinds():
-            if status.works or status.fails:
+            if status in _RAN:
                 op, direction, dtype = kind.split("/")
                 known = statuses[op, direction == "backward"]
-                known[device, dtype] = worst(status, known.get((device, dtype), status))
+                square = device, dtype
+                known[square] = worst(status, known[square]) if square in known else status
     return Verified(dict(statuses), checks)
 
 

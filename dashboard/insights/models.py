@@ -90,6 +90,21 @@ class Reading(models.Model):
         return self.placement.change_id if self.placement else self.position
 
 
+class Excerpt(models.Model):
+    """A judged check's two reports, kept to the cases that moved or fail on both sides."""
+
+    of = models.OneToOneField(Check, models.CASCADE, primary_key=True, related_name="excerpt")
+    source = models.CharField(max_length=32, help_text="A digest of what it was made from.")
+    case_count = models.PositiveIntegerField(help_text="Of the head's whole report.")
+    head = models.BinaryField()
+    head_index = models.BinaryField()
+    base = models.BinaryField()
+    base_index = models.BinaryField()
+
+    def __str__(self) -> str:
+        return f"Excerpt of check {self.pk}"
+
+
 class Breakage(models.Model):
     """A case got worse on a branch."""
 

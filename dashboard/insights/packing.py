@@ -82,7 +82,10 @@ def count_failing(letters: str) -> int:
 
 def worst_status(letters: str) -> Status:
     """Cases that ran say more than those that did not."""
-    return next((STATUSES[letter] for letter in "CETWipu" if letter in letters), Status.SKIPPED)
+    for letter in "CETWipu":
+        if letter in letters:
+            return STATUSES[letter]
+    return Status.SKIPPED
 
 
 def pack_numbers(numbers: Sequence[float | None]) -> bytes:

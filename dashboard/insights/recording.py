@@ -1,11 +1,11 @@
 """Bringing the indexes up to date with a change's checks. Every step may be taken twice."""
 
-import hashlib
 from collections.abc import Iterable, Mapping
 
 from django.db import transaction
 
 from dashboard.insights import packing
+from dashboard.insights.check_excerpts import source_of, store_excerpt
 from dashboard.insights.layouts import statuses_of, store_layout
 from dashboard.insights.models import Breakage, Lane, PlacedVerdict, Reading, Unread
 from dashboard.models import Branch, Change, Check, Placement
@@ -48,6 +48,7 @@ def read_change(change_id: int) -> None:
     for check in checks.select_related("change").order_by("variant", "tier"):
         for placement in placements or [None]:
             _read_check(check, placement)
+        store_excerpt(check)
 
 
 def _read_check(check: Check, placement: Placement | None) -> None:
@@ -57,14 +58,7 @@ def _read_check(check: Check, placement: Placement | None) -> None:
         variant=check.variant,
         tier=check.tier,
     )
-    made_from = (
-        check.base_id,
-        check.head_id,
-        check.timed_id,
-        check.inferred_from,
-        sorted(check.counts.items()),
-    )
-    source = hashlib.sha256(repr(made_from).encode()).hexdigest()[:32]
+    source = source_of(check)
     earlier = check.readings.filter(lane=lane)
     if earlier.filter(source=source).exists():
         return

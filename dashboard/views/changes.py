@@ -16,10 +16,11 @@ from opcheck.core.verdict import Move, Verdict
 
 CASES_SHOWN = 5
 """Of each kind, shared among the checks that have any."""
-CASES_A_PAGE = 50
+CASES_A_PAGE = 30
 FILES_A_PAGE = 100
 COMMITS_A_PAGE = 30
 HEADS_SHOWN = 30
+_PACKED = ("report", "index", "log")
 
 
 @require_safe
@@ -38,8 +39,8 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
 
     attempts = Prefetch("attempts", Attempt.objects.light())
     checks = list(
-        change.checks.select_related("setup", "timed", "head__run", "base__run__commit")
-        .defer("head__packed_log", "base__packed_report", "base__packed_log", "timed__packed_log")
+        change.checks.select_related("setup", "timed", "head__run", "base__run__commit", "excerpt")
+        .defer(*(f"{side}__packed_{part}" for side in ("head", "base", "timed") for part in _PACKED))
         .prefetch_related(
             "moves",
             Prefetch(
@@ -87,7 +88,7 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
 @require_safe
 def moved_cases(request: HttpRequest, pk: int, move: str) -> HttpResponse:
     visible = Check.objects.filter(change__repository__in=Repository.objects.visible_to(request.user))
-    check = get_object_or_404(visible.select_related("change__repository", "change__head", "head"), pk=pk)
+    check = get_object_or_404(visible.select_related("change__repository", "change__head", "excerpt"), pk=pk)
     if move not in set(Move):
         raise Http404
     moved = MovedCases(check, Move(move))

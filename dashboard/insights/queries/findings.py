@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
+from dashboard.insights.check_excerpts import excerpt_of
 from dashboard.insights.excerpts import Lazily, StoredReport
 from dashboard.judging.verdicts import SAME_STATUS
 from dashboard.models import CaseMove, Check
@@ -31,7 +32,9 @@ class CheckCard:
 class MovedCases:
     def __init__(self, check: Check, move: Move, head: StoredReport | None = None) -> None:
         self._check, self._move = check, move
-        self._head = StoredReport(check.head) if head is None else head
+        # A change of the compiler can move the bits of every case, so an excerpt leaves those out.
+        self._excerpt = None if move is Move.BITS_CHANGED else excerpt_of(check)
+        self._given = head
 
     @cached_property
     def ids(self) -> Sequence[str]:
@@ -66,14 +69,21 @@ class MovedCases:
         return {row.case_id: row for row in self._check.moves.all()}
 
     @cached_property
+    def _head(self) -> StoredReport:
+        if self._given is not None:
+            return self._given
+        return self._excerpt.head if self._excerpt else StoredReport(self._check.head)
+
+    @cached_property
     def _base(self) -> StoredReport:
-        return StoredReport(self._check.base)
+        return self._excerpt.base if self._excerpt else StoredReport(self._check.base)
 
 
 def check_card(check: Check, most: int) -> CheckCard:
-    head, groups = StoredReport(check.head), []
+    excerpt, groups = excerpt_of(check), []
+    head = excerpt.head if excerpt else StoredReport(check.head)
     for move in filter(check.counts.get, Move):
         moved = MovedCases(check, move, head)
         cases = moved.in_full(moved.ids[:most]) if move not in SAME_STATUS else []
         groups.append(Group(move, check.counts[move], cases))
-    return CheckCard(groups, head.about.import_error, len(head))
+    return CheckCard(groups, head.about.import_error, excerpt.case_count if excerpt else len(head))

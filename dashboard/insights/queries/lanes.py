@@ -9,7 +9,15 @@ from functools import cached_property
 
 from dashboard.insights.layouts import layout_of, shared_places, union_of
 from dashboard.insights.models import Lane, Reading
-from dashboard.insights.packing import LETTERS, STATUSES, Layout, number_of, places_of, unpack_codes
+from dashboard.insights.packing import (
+    LETTERS,
+    STATUSES,
+    Layout,
+    number_of,
+    places_of,
+    unpack_codes,
+    worst_status,
+)
 from dashboard.models import Branch, Change, Repository
 from opcheck.core.report import Status
 
@@ -78,11 +86,11 @@ class Standing:
         }
 
     def checked_kinds(self) -> Iterator[tuple[str, Status]]:
-        """Each op, direction and dtype with each status that its cases have, but for inherited ops."""
+        """Each op, direction and dtype with the worst status of its cases, but for inherited ops."""
+        letters, inherited = self.letters, self.inherited
         for kind, part in self.layout.kinds.items():
-            if kind.partition("/")[0] not in self.inherited:
-                own = self.letters[part]
-                yield from ((kind, status) for letter, status in STATUSES.items() if letter in own)
+            if not inherited or kind.partition("/")[0] not in inherited:
+                yield kind, worst_status(letters[part])
 
     @property
     def _places(self) -> Sequence[int]:
