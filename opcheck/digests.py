@@ -5,10 +5,10 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from importlib.metadata import version
-from importlib.util import resolve_name
 from pathlib import Path
 
 from opcheck import op_files
+from opcheck.aliases import present_path
 from opcheck.ops import ENTRIES
 from opcheck.running.adapter import read_adapter
 from opcheck.statements import bound, is_docstring, needed_for, parse, used
@@ -20,9 +20,12 @@ PRESENTATION = (
     "sample", "core/confirm.py", "core/report_json.py", "core/timing.py", "core/verdict.py", "running/repro",
     "running/speed.py",
 )  # fmt: skip
-FAMILIES = {
-    path.stem: path for path in sorted(ROOT.glob("ops/*.py")) if path.stem not in ("__init__", "declare")
+MODULES = {
+    ".".join(path.relative_to(ROOT / "ops").with_suffix("").parts): path
+    for path in sorted(ROOT.glob("ops/**/*.py"))
+    if path.stem not in ("__init__", "declare", "families")
 }
+"""Those of the entries and their helpers, as `norms.layer_norm`."""
 
 
 def op_digests(target: str, ops_file: Path | None = None) -> dict[str, str]:
@@ -49,7 +52,7 @@ def _core() -> str:
     """The oracles compute with these libraries, too."""
     parts = [version(name) for name in ("numpy", "scipy", "ml_dtypes")]
     for path in deciding_sources():
-        if path not in FAMILIES.values() and path.parent.name != "targets":
+        if path not in MODULES.values() and path.parent.name != "targets":
             text = path.read_text("utf-8")
             parts += [path.relative_to(ROOT).as_posix(), _code(text) if path.suffix == ".py" else text]
     return _digest(parts)
@@ -57,46 +60,47 @@ def _core() -> str:
 
 @cache
 def _entry(op: str) -> str:
-    _, family, name = ENTRIES[op]
-    return _digest(_reached(_family(family), {name}, set()))
+    _, module, name = ENTRIES[op]
+    return _digest(_reached(_module(module), {name}, set()))
 
 
 def _reached(statements: list[ast.stmt], names: set[str], seen: set[tuple[str, str]]) -> Iterator[str]:
-    """The code that `names` rest on, here and in the families that it is imported from."""
+    """The code that `names` rest on, here and in the modules that it is imported from."""
     # A decorator may have an effect, as in filling a table.
     decorated = {name for each in statements if getattr(each, "decorator_list", None) for name in bound(each)}
     for statement in needed_for(statements, names | decorated):
         yield ast.dump(statement)
-        for family, name in (each for node in ast.walk(statement) for each in _imported(node)):
-            if (family, name) not in seen:
-                seen.add((family, name))
-                theirs = _family(family)
+        for module, name in (each for node in ast.walk(statement) for each in _imported(node)):
+            if (module, name) not in seen:
+                seen.add((module, name))
+                theirs = _module(module)
                 wanted = set().union(*map(bound, theirs)) if name == "*" else {name}
                 yield from _reached(theirs, wanted, seen)
 
 
 def _imported(node: ast.AST) -> Iterator[tuple[str, str]]:
-    """Families and names in them. Where an import does not say which, all."""
+    """Modules of the ops, and names in them. Where an import does not say which, all."""
     if not isinstance(node, ast.Import | ast.ImportFrom):
         return
     package = ""
     if isinstance(node, ast.ImportFrom):
-        package = resolve_name("." * node.level + (node.module or ""), "opcheck.ops") + "."
+        # A relative import could be of any of them.
+        package = "opcheck.ops.*." if node.level else f"{node.module}."
     for alias in node.names:
-        match (package + alias.name).split("."):
+        match present_path(package + alias.name).split("."):
             case ["opcheck", "ops", "declare", *_]:
                 pass
-            case ["opcheck", "ops", family, name] if family in FAMILIES:
-                yield family, name
-            case ["opcheck", "ops", family] if family in FAMILIES:
-                yield family, "*"
+            case ["opcheck", "ops", *path, name] if ".".join(path) in MODULES:
+                yield ".".join(path), name
+            case ["opcheck", "ops", *path] if ".".join(path) in MODULES:
+                yield ".".join(path), "*"
             case ["opcheck", "ops" | "suite", *_] | ["opcheck"]:
-                yield from ((family, "*") for family in FAMILIES)
+                yield from ((module, "*") for module in MODULES)
 
 
 @cache
-def _family(name: str) -> list[ast.stmt]:
-    return _statements(FAMILIES[name].read_text("utf-8"))
+def _module(name: str) -> list[ast.stmt]:
+    return _statements(MODULES[name].read_text("utf-8"))
 
 
 def _statements(source: str) -> list[ast.stmt]:

@@ -87,7 +87,7 @@ def test_an_own_op_blames_its_change_and_an_edited_op_alone_is_run_again(repo, t
 
         (tmp_path / "ops.py").write_text(OPS.replace("np.abs(x)", "2 * np.abs(x)"))
         _, family, entry = ENTRIES["mean"]
-        with (packages / "opcheck" / "ops" / f"{family}.py").open("a") as file:
+        with (packages / "opcheck" / "ops" / f"{family.replace('.', '/')}.py").open("a") as file:
             file.write(f"\nimport dataclasses\n{entry} = dataclasses.replace({entry})\n")
         repo.commit("Mend it (#2)", {"toy.py": toy.source() + DOUBLE.format(" + 0")})
         with remote_runner():

@@ -20,13 +20,19 @@ def factor(terms: int) -> float:
 
 @dataclass(frozen=True)
 class Close:
-    """Within half an ULP plus K · eps · `scale`, the size of the terms in sums of up to `terms` of them."""
+    """Within half an ULP plus K · eps · `scale`, the size of the terms in sums of up to `terms` of them.
+
+    Where frameworks rightly differ, `also` is a second right value, and `leeway` widens the bound. An element
+    with infinite leeway may be anything.
+    """
 
     value: Array
     scale: Array
     terms: int = 1
     optional: bool = False
     dtypes: tuple[ElementType, ...] = ()
+    also: Array | None = None
+    leeway: Array | float = 0.0
 
     def slack(self, precision: Precision) -> Array:
         """The error of the arithmetic, which may also flush its own subnormals, as most GPU code does."""
@@ -40,15 +46,17 @@ class Close:
         return roundings * narrow.eps / 2 * (_finite(self.scale) + narrow.smallest_normal)
 
     def check(self, name: str, got: Array, precision: Precision) -> Finding:
-        if misfit := check_form(name, got, self.value.shape, self.dtypes or precision.allowed):
+        if misfit := check_form(name, got, self.value.shape, self.dtypes or precision.floats):
             return misfit
         if np.iscomplexobj(got):
             return _check_parts(self, name, got, precision)
         dtype, got = type_of(got), widen(got)
         slack = self.slack(precision)
         ulp = dtype.ulp(np.abs(self.value) + slack)
-        bound = ulp / 2 + slack
-        error = _distance(self.value, got, dtype)
+        bound = ulp / 2 + slack + _finite(np.asarray(self.leeway))
+        error = np.where(np.isinf(self.leeway), 0, _distance(self.value, got, dtype))
+        if self.also is not None:
+            error = np.minimum(error, _distance(self.also, got, dtype))
         if (error <= bound).all():
             return Finding(Status.PASS, error_ratio=_largest_ratio(error, bound))
 
@@ -112,7 +120,8 @@ class Integers:
 def _check_parts(whole: Close | Exact, name: str, got: Array, precision: Precision) -> Finding:
     findings = []
     for part in ("real", "imag"):
-        own = replace(whole, value=getattr(np.asarray(whole.value), part), dtypes=(type_of(got).part,))
+        value, also = getattr(np.asarray(whole.value), part), getattr(whole.also, part, None)
+        own = replace(whole, value=value, also=also, dtypes=(type_of(got).part,))
         found = own.check(f"{name}.{part}", getattr(got, part), precision)
         test = found.test.replace("got[", f"got.{part}[")
         findings.append(found if found.status is Status.PASS else replace(found, output=name, test=test))

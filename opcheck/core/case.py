@@ -1,12 +1,15 @@
 """One case: an op, a setup, and the inputs that follow from them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from opcheck.core import fills
+from opcheck.core.bound import Close
+from opcheck.core.choices import Periodic
 from opcheck.core.dtypes import BOOL, COMPLEXES, UINT8, Array, ElementType, Shape, widen_exactly
 from opcheck.core.expectation import Expectation
 from opcheck.core.fills import Blank, Fill
@@ -30,13 +33,15 @@ class Operand:
     fill: Fill
     blank: Blank
     view: str
+    within: Callable[[Array], Array] | None = None
 
     def make(self) -> Array:
         with np.errstate(all="ignore"):
             values, stored = self.fill(self.blank), self.blank.stored
             if values.dtype == np.float64:
                 values = self._from_real(values)
-            return values.astype(stored.numpy, copy=False).reshape(self.shape)
+            tensor = values.astype(stored.numpy, copy=False).reshape(self.shape)
+            return np.asarray(self.within(tensor), stored.numpy) if self.within else tensor
 
     def _from_real(self, values: Array) -> Array:
         blank, stored = self.blank, self.blank.stored
@@ -72,7 +77,7 @@ class Case:
         for each in self.op.inputs:
             if each.scalar and each.name not in self.setup.absent:
                 attributes[each.name] = self._input(each, each.name, ()).make().real.item()
-        return attributes
+        return attributes | dict(self.setup.scalars)
 
     @property
     def differentiated(self) -> list[str]:
@@ -105,15 +110,16 @@ class Case:
 
     def expect(self, arrays: Mapping[str, Array]) -> Mapping[str, Expectation]:
         """Ask the oracle. Gradients are named after their inputs, as `x.grad` and `xs.0.grad`."""
+        expected: dict[str, Any]
         with np.errstate(all="ignore"):
-            if not (self.setup.backward and self.op.backward):
-                return self.op.forward(**self._arguments(arrays))
-            gradients = self.op.backward(**self._arguments(arrays))
-        # To autograd, no gradient is a way of saying zero.
-        return {
-            f"{name}.grad": replace(gradients[name], optional=not gradients[name].value.any())
-            for name in self.differentiated
-        }
+            if self.setup.backward and self.op.backward:
+                gradients = self.op.backward(**self._arguments(arrays))
+                expected = {f"{name}.grad": _as_gradient(gradients[name]) for name in self.differentiated}
+            else:
+                expected = dict(self.op.forward(**self._arguments(arrays)))
+        if period := self.setup.period:
+            return {name: Periodic(each, period, each.optional) for name, each in expected.items()}
+        return expected
 
     def _arguments(self, arrays: Mapping[str, Array]) -> dict[str, Any]:
         widened = {name: widen_exactly(each) for name, each in arrays.items()}
@@ -126,13 +132,25 @@ class Case:
 
     def _input(self, declared: Input, name: str, shape: Shape) -> Operand:
         setup = self.setup
-        return self._operand(name, shape, declared.stored(setup), declared.values(setup), setup.view)
+        operand = self._operand(name, shape, declared.stored(setup), declared.values(setup), setup.view)
+        return replace(operand, within=declared.within) if declared.within else operand
 
     def _operand(self, name: str, shape: Shape, stored: ElementType, fill: Fill, view: str) -> Operand:
+        setup = self.setup
         # A chain rule applied step by step squares what the forward pass held.
-        degree = self.op.degree * (2 if self.setup.backward else 1)
-        blank = Blank(self._stream(name), math.prod(shape), self.setup.dtype, stored, degree)
+        degree = self.op.degree * (2 if setup.backward else 1)
+        position = next((at for at, each in enumerate(self.op.inputs) if each.name == name), 0)
+        blank = Blank(self._stream(name), math.prod(shape), setup.dtype, stored, degree, position)
+        fill = fills.periodic(fill, setup.period) if setup.period else fill
         return Operand(name, shape, fill, blank, view if shape else "")
 
     def _stream(self, name: str) -> Stream:
         return Stream.named(f"{self.seed}:{self.id}:{name}")
+
+
+def _as_gradient(expected: Any) -> Any:
+    # Whether one that is not finite comes out NaN, infinite or 0 depends on how its formula is written.
+    if isinstance(expected, Close) and not (finite := np.isfinite(expected.value)).all():
+        expected = replace(expected, leeway=np.where(finite, expected.leeway, np.inf))
+    # To autograd, no gradient is a way of saying zero.
+    return replace(expected, optional=not expected.value.any())

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
-from opcheck.core.dtypes import Array, ElementType
+from opcheck.core.dtypes import F32, F64, Array, ElementType
 from opcheck.core.report import Mismatch, Status
 
 
@@ -34,6 +34,11 @@ class Precision:
     arithmetic: ElementType
     narrowest: ElementType
     autocast: bool = False
+
+    @property
+    def floats(self) -> tuple[ElementType, ...]:
+        """The types of an output that is not exact, as the sine of an integer is not."""
+        return tuple(each for each in self.allowed if not each.is_integer) or (F32, F64)
 
 
 class Expectation(Protocol):

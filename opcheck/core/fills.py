@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,6 +11,12 @@ from opcheck.core.stream import Stream
 
 # Room for the longest row's sum between a term and the limit of the arithmetic.
 HEADROOM = 2.0**30
+# Where activations bend, and where rounding and comparisons tie.
+LANDMARKS = (-3, -2, -1, -0.5, 0, 0, 0, 0.5, 1, 1, 2, 3, 6)
+# Odd, even and fractional on either side of 1, as powers and remainders tell them apart.
+SPECIAL_FLOATS = (0.0, -0.0, 1.0, -1.0, 2.0, -2.0, 3.0, -3.0, 0.5, 0.375, -2.5, math.inf, -math.inf, math.nan)
+SPECIAL_INTEGERS = (0, 1, -1, 2, -2, 3, -3, 7, -7, 11, 100)
+SPECIALS = len(SPECIAL_FLOATS)
 
 
 @dataclass(frozen=True)
@@ -18,6 +24,7 @@ class Blank:
     """An input to fill. `dtype` is the type under test, which for a cast is not how the input is `stored`.
 
     `degree` is the highest power of an element that a kernel has to hold, or 0 if it does no arithmetic.
+    `position` is the input's place among the op's.
     """
 
     stream: Stream
@@ -25,6 +32,7 @@ class Blank:
     dtype: ElementType
     stored: ElementType
     degree: int
+    position: int = 0
 
     def bell(self) -> Array:
         return self.stream.bell(self.count)
@@ -44,6 +52,45 @@ def ones(blank: Blank) -> Array:
 
 def zeros(blank: Blank) -> Array:
     return np.zeros(blank.count)
+
+
+def constant(value: float) -> Fill:
+    return lambda blank: np.full(blank.count, min(float(value), blank.stored.largest / 4))
+
+
+def between(low: float, high: float) -> Fill:
+    return lambda blank: low + blank.stream.uniform(blank.count) * (high - low)
+
+
+def hundreds(blank: Blank) -> Array:
+    """Among ordinary values, some whose exponentials are far past the range of float32, either way."""
+    values = blank.bell()
+    return np.where(np.abs(values) < 0.5, 3 * values, (values + np.sign(values) / 2) * 110)
+
+
+def zeros_and_ties(blank: Blank) -> Array:
+    """Half are ordinary, and half are a few round numbers."""
+    picks = (blank.stream.bits(blank.count) % np.uint64(2 * len(LANDMARKS))).astype(np.int64)
+    return np.where(picks < len(LANDMARKS), np.take(LANDMARKS, picks, mode="clip"), ordinary(blank))
+
+
+def specials(blank: Blank) -> Array:
+    """In a square of `SPECIALS` rows, two inputs in a row hold every pair of the type's special values."""
+    values = np.array(SPECIAL_FLOATS)
+    if blank.stored.is_integer:
+        limits = np.iinfo(blank.stored.numpy)
+        values = np.array([*SPECIAL_INTEGERS, limits.min, limits.min + 1, limits.max])
+    return np.asarray(values[np.arange(blank.count) // SPECIALS ** (blank.position % 2) % SPECIALS])
+
+
+def awkward(blank: Blank) -> Array:
+    """Seven values, which meet other ones in each further input."""
+    values = np.array([np.nan, np.inf, -np.inf, 0, 1, -1.5, 0.375])
+    return np.resize(np.roll(values, 3 * blank.position), blank.count)
+
+
+def periodic(fill: Fill, period: int) -> Fill:
+    return lambda blank: np.resize(fill(replace(blank, count=period)), blank.count)
 
 
 def probabilities(blank: Blank) -> Array:

@@ -3,8 +3,9 @@
 import numpy as np
 
 from opcheck.core.bound import Close, Exact, Integers
+from opcheck.core.choices import OneOf, Periodic
 from opcheck.core.draws import Draws
-from opcheck.core.dtypes import Array, ElementType, Shape
+from opcheck.core.dtypes import F32, Array, ElementType, Shape
 from opcheck.core.expectation import Expectation
 from opcheck.core.quantized import INT8_LIMIT, Quantized
 from opcheck.core.stream import Stream
@@ -12,7 +13,7 @@ from opcheck.core.stream import Stream
 
 def shape_of(expectation: Expectation) -> Shape:
     inner = expectation.real if isinstance(expectation, Quantized) else expectation
-    if not isinstance(inner, Close | Exact | Integers):
+    if not isinstance(inner, Close | Exact | Integers | OneOf | Periodic):
         raise TypeError(f"{type(inner).__name__} cannot be judged in parts")
     return inner.value.shape
 
@@ -27,8 +28,11 @@ def real_part(expectation: Expectation) -> tuple[Close | None, float]:
 def ideal(expectation: Expectation, dtype: ElementType, seed: int = 0) -> Array:
     """An output that meets the expectation, in `dtype` unless that names its own."""
     match expectation:
+        case OneOf(example=example):
+            return ideal(example, dtype)
         case Close(value=value, dtypes=own) | Exact(value=value, dtypes=own):
-            dtype = own[0] if own else dtype
+            is_promoted = dtype.is_integer and np.asarray(value).dtype.kind == "f"
+            dtype = own[0] if own else F32 if is_promoted else dtype
             return dtype.round(np.asarray(value)).astype(dtype.numpy)
         case Integers(value=value, dtypes=names):
             return np.asarray(value).astype(names[-1])

@@ -55,6 +55,8 @@ def precision_of(case: Case, inputs: Arrays, output: str, mode: str) -> Precisio
     else:
         # With float32 weights some frameworks keep the input's type and others promote.
         allowed = [setup.dtype, setup.parameter_dtype or setup.dtype]
+        if setup.scalars and setup.types:
+            allowed.append(F64)  # integers and a Python float give the framework's default float
     autocast = mode == "amp" and setup.dtype in (F32, F16, BF16)
     lowered = autocast and setup.dtype is F32 and Trait.AUTOCASTS in case.op.traits
     narrowest = BF16 if lowered else setup.dtype

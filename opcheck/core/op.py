@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from opcheck.core import fills
 from opcheck.core.bound import Close, Exact
-from opcheck.core.dtypes import FLOATS, ElementType, Shape
+from opcheck.core.choices import OneOf
+from opcheck.core.dtypes import FLOATS, Array, ElementType, Shape
 from opcheck.core.expectation import Expectation
 from opcheck.core.fills import Fill
 from opcheck.targets import TARGETS
@@ -26,7 +27,9 @@ class Setup:
     """All that sets one call of an op apart from another. A kind of case is a change to it.
 
     `shape` is that of the first input, and the others follow from it and from `hints`, which unlike
-    `attributes` are not passed to the op. `frozen` inputs need no gradient.
+    `attributes` are not passed to the op. `frozen` inputs need no gradient, those in `types` have another
+    type than the result, and those in `scalars` are passed as that Python number. With a `period`, every
+    tensor repeats itself after so many elements, and the output is held to nothing but doing the same.
     """
 
     dtype: ElementType
@@ -44,6 +47,9 @@ class Setup:
     frozen: frozenset[str] = frozenset()
     twice: bool = False
     reread: bool = False
+    types: Mapping[str, ElementType] = field(default_factory=dict)
+    scalars: Mapping[str, float] = field(default_factory=dict)
+    period: int = 0
 
 
 Change = Callable[[Setup], Setup]
@@ -81,6 +87,7 @@ class Input:
     A `parameter` is learned: it keeps ordinary values whatever the data holds, and may be float32. `fill`
     gives an input values of its own, and `below` makes it indices under that limit. With `shapes` it is a
     list of tensors, and as a `scalar` it is a Python number. Integers and scalars get no gradient.
+    `within` gets the finished tensor, and replaces the elements for which the op is not defined.
     """
 
     name: str
@@ -93,6 +100,7 @@ class Input:
     differentiable: bool = True
     shapes: Callable[[Setup], Sequence[Shape]] | None = None
     scalar: bool = False
+    within: Callable[[Array], Array] | None = None
 
     def __post_init__(self) -> None:
         _require_identifier(self.name, "an input's")
@@ -104,6 +112,8 @@ class Input:
             )
 
     def stored(self, setup: Setup) -> ElementType:
+        if self.name in setup.types:
+            return setup.types[self.name]
         own = self.dtype(setup) if callable(self.dtype) else self.dtype
         if self.parameter:
             return own or setup.parameter_dtype or setup.dtype
@@ -121,7 +131,7 @@ class Input:
 
     def tensors(self, setup: Setup) -> dict[str, Shape]:
         """The shape of each, by its name. Those of a list are numbered, as `xs.0`."""
-        if self.scalar or self.name in setup.absent:
+        if self.scalar or self.name in setup.absent or self.name in setup.scalars:
             return {}
         if self.shapes:
             return {f"{self.name}.{at}": shape for at, shape in enumerate(self.shapes(setup))}
@@ -139,6 +149,8 @@ class Trait(Flag):
     UNARY = auto()
     AUTOCASTS = auto()
     AVERAGES = auto()
+    ELEMENTWISE = auto()
+    BINARY = auto()
 
 
 @dataclass(frozen=True)
@@ -160,7 +172,7 @@ class Op:
     name: str
     inputs: tuple[Input, ...]
     forward: Callable[..., Mapping[str, Expectation]]
-    backward: Callable[..., Mapping[str, Close | Exact]] | None = None
+    backward: Callable[..., Mapping[str, Close | Exact | OneOf]] | None = None
     traits: Trait = Trait.READS_VALUES
     degree: int = 0
     shape: Shape = (4, 33)

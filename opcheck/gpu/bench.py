@@ -17,10 +17,10 @@ from opcheck.gpu.device import Copy, Device
 from opcheck.gpu.program import Buffer
 from opcheck.gpu.stopwatch import REFERENCE_REPEATS
 from opcheck.gpu.tuning import pass_name
-from opcheck.ops.fused_norms import FUSED_LAYER_NORM, FUSED_RMS_NORM
-from opcheck.ops.layer_norm import LAYER_NORM
-from opcheck.ops.rms_norm import RMS_NORM
-from opcheck.ops.softmax import SOFTMAX
+from opcheck.ops.fused.fused_norms import FUSED_LAYER_NORM, FUSED_RMS_NORM
+from opcheck.ops.norms.layer_norm import LAYER_NORM
+from opcheck.ops.norms.rms_norm import RMS_NORM
+from opcheck.ops.reduction.softmax import SOFTMAX
 from opcheck.running.framework import Failed, Framework, ImportFailed, open_framework
 from opcheck.running.large.slab_session import Station, open_station
 from opcheck.running.large.transfer import Held

@@ -9,9 +9,9 @@ from opcheck.gpu import reference
 from opcheck.gpu.candidates import BANDED, STREAMED, TUNED_DTYPES, Candidate, candidates
 from opcheck.gpu.catalogue import DTYPES
 from opcheck.ops import OPS
-from opcheck.ops.fused_norms import FUSED_LAYER_NORM
-from opcheck.ops.layer_norm import LAYER_NORM
-from opcheck.ops.softmax import SOFTMAX
+from opcheck.ops.fused.fused_norms import FUSED_LAYER_NORM
+from opcheck.ops.norms.layer_norm import LAYER_NORM
+from opcheck.ops.reduction.softmax import SOFTMAX
 
 
 def trials() -> Iterator[Case]:

@@ -1,36 +1,15 @@
-"""Every op of the suite: each Op, or tuple of them, that a module of this package has under a public name."""
+"""Every op of the suite: each Op, or tuple of them, that a family's module has under a public name."""
 
 import importlib
-import pkgutil
-from collections.abc import Iterator
+from typing import Any
 
-from opcheck.core.op import Op
+from opcheck.ops.families import ENTRIES as ENTRIES
 
-# These run first, in this order, and the other families by name.
-_LEADING = (
-    "layer_norm", "rms_norm", "group_norm", "fused_norms", "dropout_norm", "cast", "full", "shape",
-    "exponentials", "logit", "comparisons", "squared_l2_norm", "reductions", "softmax", "matmul", "concat",
-    "arithmetic", "sampling",
-)  # fmt: skip
-
-
-def _entries() -> Iterator[tuple[Op, str, str]]:
-    for family in dict.fromkeys([*_LEADING, *(each.name for each in pkgutil.iter_modules(__path__))]):
-        for name, value in vars(importlib.import_module(f"{__name__}.{family}")).items():
-            for op in value if isinstance(value, tuple | list) else [value]:
-                if isinstance(op, Op) and not name.startswith("_"):
-                    globals().setdefault(name, value)
-                    yield op, family, name
-
-
-def _declared() -> dict[str, tuple[Op, str, str]]:
-    found: dict[str, tuple[Op, str, str]] = {}
-    for op, family, name in _entries():
-        if found.setdefault(op.name, (op, family, name))[0] is not op:
-            raise ValueError(f"{family}.py and {found[op.name][1]}.py each declare an op {op.name}")
-    return found
-
-
-ENTRIES = _declared()
-"""By the op's name: the op, a module that has it, and its name there."""
 OPS = tuple(op for op, _, _ in ENTRIES.values())
+
+
+def __getattr__(name: str) -> Any:
+    """An entry by the name that its module gives it, as `LAYER_NORM`."""
+    if module := next((module for _, module, own in ENTRIES.values() if own == name), None):
+        return getattr(importlib.import_module(f"{__name__}.{module}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

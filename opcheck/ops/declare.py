@@ -5,6 +5,7 @@ from typing import Any
 
 from opcheck.core import fills
 from opcheck.core.bound import Close, Exact, Integers
+from opcheck.core.choices import OneOf
 from opcheck.core.dtypes import (
     BF16,
     BOOL,
@@ -24,14 +25,44 @@ from opcheck.core.dtypes import (
     INTEGERS,
     UINT8,
     Array,
+    ElementType,
     Shape,
 )
 from opcheck.core.op import Input, Op, Setup, Trait, change, without
 
 __all__ = [
-    "BF16", "BOOL", "COMPLEX64", "COMPLEX128", "COMPLEXES", "F16", "F32", "F64", "FLOAT8S", "FLOAT8_E4M3",
-    "FLOAT8_E5M2", "FLOATS", "INT8", "INT32", "INT64", "INTEGERS", "UINT8", "Array", "Close", "Exact",
-    "Input", "Integers", "Op", "Setup", "Shape", "Trait", "change", "extend", "fills", "without",
+    "BF16",
+    "BOOL",
+    "COMPLEX64",
+    "COMPLEX128",
+    "COMPLEXES",
+    "F16",
+    "F32",
+    "F64",
+    "FLOAT8S",
+    "FLOAT8_E4M3",
+    "FLOAT8_E5M2",
+    "FLOATS",
+    "INT8",
+    "INT32",
+    "INT64",
+    "INTEGERS",
+    "UINT8",
+    "Array",
+    "Close",
+    "ElementType",
+    "Exact",
+    "Input",
+    "Integers",
+    "OneOf",
+    "Op",
+    "Setup",
+    "Shape",
+    "Trait",
+    "change",
+    "extend",
+    "fills",
+    "without",
 ]  # fmt: skip
 
 

@@ -1,3 +1,3 @@
 """The built-in adapters. Each runs in its framework's interpreter, and is never imported here."""
 
-TARGETS = ("numpy", "paddle", "sample", "tinygrad", "torch")
+TARGETS = ("jax", "numpy", "paddle", "sample", "tinygrad", "torch")

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 import opcheck
-from opcheck.core.dtypes import BY_NAME, Array, from_wire, to_wire, type_of, widen_exactly
+from opcheck.core.dtypes import BY_NAME, Array, ElementType, from_wire, to_wire, type_of, widen_exactly
 from opcheck.core.forms import ideal
-from opcheck.core.op import Op
+from opcheck.core.op import Op, Trait
 from opcheck.op_files import ops_with
 
 FRAMEWORK = "numpy"
@@ -57,6 +57,12 @@ def tensors_of(arguments: dict[str, Any]) -> dict[str, Array]:
     return {name: each for name, each in (arguments | items).items() if isinstance(each, np.ndarray)}
 
 
+def promoted(op: Op, types: list[ElementType]) -> ElementType:
+    if Trait.BINARY in op.traits:
+        return max(types, key=lambda each: (not each.is_integer, each.numpy.itemsize))
+    return (types or op.dtypes)[0]
+
+
 def from_oracle(name: str) -> Callable[..., dict[str, Array]]:
     def call(**arguments: Any) -> dict[str, Array]:
         users_file = next(Path(opcheck.__file__).parents[1].glob("users_ops.py"), None)
@@ -64,7 +70,7 @@ def from_oracle(name: str) -> Callable[..., dict[str, Array]]:
         last_call[:] = [(op, arguments)]
         tested = {each.name for each in op.inputs if each.dtype is None}
         data = [each for role, each in tensors_of(arguments).items() if role.partition(".")[0] in tested]
-        dtype = BY_NAME.get(arguments.get("dtype", "")) or (type_of(data[0]) if data else op.dtypes[0])
+        dtype = BY_NAME.get(arguments.get("dtype", "")) or promoted(op, list(map(type_of, data)))
         with np.errstate(all="ignore"):
             expected = op.forward(**{role: widened(each) for role, each in arguments.items()})
             return {role: ideal(each, dtype, arguments.get("seed", 0)) for role, each in expected.items()}

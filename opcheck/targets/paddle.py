@@ -82,6 +82,13 @@ def is_unsupported(error: Exception) -> bool:
     return any(re.search(pattern, str(error), re.DOTALL) for pattern in NO_KERNEL)
 
 
+def supported_if(condition: Any, limit: str) -> bool:
+    """For a binding to state a limit that the framework documents."""
+    if not condition:
+        raise NotImplementedError(limit)
+    return True
+
+
 def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Tensor:
     tensor = paddle.to_tensor(array, stop_gradient=not requires_grad)
     return tensor.view(getattr(paddle, dtype)) if dtype.startswith("float8") else tensor

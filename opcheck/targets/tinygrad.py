@@ -3,6 +3,7 @@
 # mypy: disable-error-code="import-not-found"
 import contextlib
 import inspect
+import math  # noqa: F401
 import sqlite3
 import subprocess
 from collections.abc import Callable
@@ -77,6 +78,13 @@ def is_compiler_failure(error: BaseException | None) -> bool:
     return False
 
 
+def supported_if(condition: Any, limit: str) -> bool:
+    """For a binding to state a limit that the framework documents."""
+    if not condition:
+        raise NotImplementedError(limit)
+    return True
+
+
 def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Tensor:
     kind = dtype_named(dtype)
     # Flat, because a 0-d array would become a constant and be folded away.
@@ -95,7 +103,9 @@ def to_numpy(tensor: Tensor) -> Any:
     for name, own in FLOAT8.items():
         if tensor.dtype is getattr(tinygrad.dtypes, own, None):
             return tensor.contiguous().realize().bitcast(tinygrad.dtypes.uint8).numpy(), name
-    return tensor.numpy()
+    array = tensor.numpy()
+    # Sums of uint8 come in types that the suite lacks.
+    return array.astype(np.int64) if array.dtype in (np.uint32, np.uint64) else array
 
 
 def gradients(output: Tensor, upstream: Tensor, inputs: list[Tensor]) -> list[Tensor]:

@@ -1,6 +1,7 @@
 """PyTorch 2.x. The ops' bindings, and any file that extends this one, run in its namespace."""
 
 # mypy: disable-error-code="import-not-found"
+import math  # noqa: F401
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -52,6 +53,13 @@ def in_mode(op: Callable[..., Any]) -> Any:
 
 def is_unsupported(error: Exception) -> bool:
     return bool(NO_KERNEL.search(str(error)))
+
+
+def supported_if(condition: Any, limit: str) -> bool:
+    """For a binding to state a limit that the framework documents."""
+    if not condition:
+        raise NotImplementedError(limit)
+    return True
 
 
 def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Tensor:

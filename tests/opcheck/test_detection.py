@@ -11,6 +11,7 @@ from opcheck.sample.orders import ORDERS
 from opcheck.sample.planted import FAULTS
 from opcheck.sample.source import source, write
 from opcheck.suite import select
+from tests.released.record import read
 
 QUICK = select(Selection())
 
@@ -34,4 +35,7 @@ def test_a_planted_fault_is_caught(tmp_path, name):
 
 @pytest.mark.parametrize(("seed", "name"), list(enumerate(ORDERS)))
 def test_a_right_implementation_passes_every_case(tmp_path, name, seed):
-    assert [case for case in run(tmp_path, ORDERS[name], Selection(seed=seed)) if case.status != "pass"] == []
+    cases = run(tmp_path, ORDERS[name], Selection(seed=seed))
+    assert [case for case in cases if case.status not in ("pass", "unsupported")] == []
+    passed = {case.id for case in cases if case.status == "pass"}
+    assert passed >= {id for op in read("cases")["quick"].values() for id in op["ids"]}

@@ -14,7 +14,6 @@ from opcheck.ops import OPS
 from tests.opcheck.test_op_files import DOUBLE, HEAD, examples, written
 
 EVERY = {op.name for op in OPS}
-NORMS = {name for name in EVERY if name.endswith("_norm")} - {"squared_l2_norm"}
 TRIPLE = DOUBLE.replace("double", "triple").replace("2 * x", "FACTOR * x")
 
 
@@ -39,12 +38,12 @@ def edit(path, old, new):
 
 
 def test_a_new_op_is_one_entry_and_editing_it_moves_no_other(copy):
-    family = copy / "ops" / "exponentials.py"
-    family.write_text(family.read_text("utf-8") + examples()[0].partition("Trait\n")[2], "utf-8")
+    family = copy / "ops" / "elementwise" / "added.py"
+    family.write_text(examples()[0].replace('"tanh"', '"added"'), "utf-8")
     added = digests_of(copy)
-    assert moved(op_digests("torch"), added) == {"tanh"}
+    assert moved(op_digests("torch"), added) == {"added"}
     edit(family, "np.abs(np.tanh(x))", "2 * np.abs(np.tanh(x))")
-    assert moved(added, digests_of(copy)) == {"tanh"}
+    assert moved(added, digests_of(copy)) == {"added"}
 
 
 @pytest.mark.parametrize(
@@ -56,11 +55,11 @@ def test_a_new_op_is_one_entry_and_editing_it_moves_no_other(copy):
                 ("core/bound.py", '"""K. The error', '"""The error'),
                 ("targets/paddle.py", "2**30", "2**29"),
                 ("table.py", "= 200", "= 100"),
-                ("ops/normalization.py", "2.0**-17", "2.0**-16"),
-                ("ops/concat.py", "torch.cat(", "torch.concat("),
-                ("ops/exponentials.py", "np.abs(np.expm1(x))", "2"),
+                ("ops/creation/cast.py", "F64 if setup.dtype is F32 else F32", "F64"),
+                ("ops/creation/full.py", "torch.full(", "torch.fill("),
+                ("ops/elementwise/exponentials.py", "np.abs(np.expm1(x))", "2"),
             ],
-            {*NORMS, "concat", "expm1"},
+            {"cast", "full", "full_batch_size_like", "expm1"},
         ),
         ([("targets/torch.py", "2**30", "2**29")], EVERY),
         ([("core/bound.py", "BASE_FACTOR = 32", "BASE_FACTOR = 33")], EVERY),

@@ -7,7 +7,7 @@ from opcheck.core.bound import Close, Exact
 from opcheck.core.dtypes import BF16, F16, F32, DType, widen
 from opcheck.core.expectation import Precision
 from opcheck.core.stream import Stream
-from opcheck.ops.sampling import gaussian, uniform
+from opcheck.ops.creation.sampling import gaussian, uniform
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

@@ -88,7 +88,7 @@ def test_an_oracle_that_fails_on_some_case_blames_nobody_and_says_where(tmp_path
 
 def test_a_file_adds_cases_and_arguments_to_a_built_in_op(tmp_path):
     text = """
-from opcheck.ops.reductions import SUM
+from opcheck.ops.reduction.sums import SUM
 
 def forward(x, axis, keepdim, start=0):
     total = SUM.forward(x, axis, keepdim)["out"]

@@ -43,7 +43,7 @@ def call(adapter: ModuleType, request: Mapping[str, Any], arrays: Mapping[str, A
     op = bind(adapter, request)
     wanted, views = request["differentiated"], request["views"]
     if wanted and not hasattr(adapter, "vjp"):
-        hook(adapter, "gradients")
+        hook(adapter, "gradients")  # before a forward pass could fail in its place
     leaves = {
         name: adapter.to_tensor(spread(array, views[name]), type_name(array), name in wanted)
         for name, array in arrays.items()

@@ -18,7 +18,9 @@ def forward(x: Array, eps: float | None) -> dict[str, Close]:
 
 def backward(upstream: Array, x: Array, eps: float | None) -> dict[str, Close]:
     value = upstream / (x * (1 - x))
-    if eps is not None:
+    if eps is None:
+        value = np.where((x < 0) | (x > 1), np.nan, value)
+    else:
         value = np.where((x < eps) | (x > 1 - eps), 0, value)
     return {"x": Close(value, np.abs(value))}
 

@@ -7,9 +7,9 @@ from opcheck.core.bound import Close
 from opcheck.core.expectation import Expectation
 from opcheck.core.op import Attributes, Input, Op, Setup, change
 from opcheck.gpu import norm_plans
-from opcheck.ops import fused_norms
-from opcheck.ops.layer_norm import NORM
-from opcheck.ops.normalization import EPS
+from opcheck.ops.fused import fused_norms
+from opcheck.ops.norms.layer_norm import NORM
+from opcheck.ops.norms.normalization import EPS
 from opcheck.ops.sizes import NORMALIZED, model
 
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from opcheck.core.op import Input, Op, Setup, change, without
 from opcheck.core.quantized import INT8_LIMIT, Quantized
 from opcheck.gpu import norm_plans
 from opcheck.ops.broadcast import unbroadcast
-from opcheck.ops.layer_norm import LAYER_NORM, NORM
-from opcheck.ops.normalization import EPS, Normalized, has_normalized_axes, normalized_shape
+from opcheck.ops.norms.layer_norm import LAYER_NORM, NORM
+from opcheck.ops.norms.normalization import EPS, Normalized, has_normalized_axes, normalized_shape
 from opcheck.ops.sizes import LARGEST, USUAL, large_rows, model, model_norms
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 from opcheck.core.bound import Close
 from opcheck.core.dtypes import Array
 from opcheck.gpu import norm_plans
-from opcheck.ops.layer_norm import LAYER_NORM
-from opcheck.ops.normalization import Normalized
+from opcheck.ops.norms.layer_norm import LAYER_NORM
+from opcheck.ops.norms.normalization import Normalized
 from opcheck.ops.sizes import large_rows, model_norms
 
 if TYPE_CHECKING:

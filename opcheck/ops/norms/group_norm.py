@@ -10,8 +10,8 @@ from opcheck.core.bound import Close
 from opcheck.core.dtypes import BF16, F32, Array, ElementType, Shape
 from opcheck.core.op import Input, Op, Setup, Sized, change
 from opcheck.gpu import norm_plans
-from opcheck.ops.layer_norm import NORM
-from opcheck.ops.normalization import EPS, Normalized, reshaped
+from opcheck.ops.norms.layer_norm import NORM
+from opcheck.ops.norms.normalization import EPS, Normalized, reshaped
 from opcheck.ops.sizes import large, model
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from opcheck.core.bound import Close
 from opcheck.core.dtypes import F32, Array
 from opcheck.core.op import Input, Op, Setup, Trait, change
 from opcheck.gpu import norm_plans
-from opcheck.ops.normalization import EPS, Normalized, has_normalized_axes, normalized_shape
+from opcheck.ops.norms.normalization import EPS, Normalized, has_normalized_axes, normalized_shape
 from opcheck.ops.sizes import LARGEST, ROWS, large, large_rows, model, model_norms
 
 if TYPE_CHECKING:

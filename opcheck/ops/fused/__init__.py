@@ -1,0 +1,1 @@
+"""The fused ops, and the others that language models are made of."""

@@ -1,0 +1,1 @@
+"""Ops that select, move and arrange elements."""

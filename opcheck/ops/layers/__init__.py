@@ -1,0 +1,1 @@
+"""Convolutions, pooling, losses and linear algebra."""
