@@ -1,6 +1,7 @@
 """PaddlePaddle 2.6 and 3.x. The ops' bindings, and any file that extends this one, run in its namespace."""
 
 # mypy: disable-error-code="import-not-found"
+import inspect
 import math  # noqa: F401
 import os
 import re
@@ -87,6 +88,13 @@ def supported_if(condition: Any, limit: str) -> bool:
     if not condition:
         raise NotImplementedError(limit)
     return True
+
+
+def newer(function: Callable[..., Any], needed: bool, **arguments: Any) -> dict[str, Any]:
+    """Arguments that older versions lack, if they are needed."""
+    lacking = needed and arguments.keys() - inspect.signature(function).parameters.keys()
+    supported_if(not lacking, f"this version's {function.__name__} has no {', '.join(arguments)}")
+    return arguments if needed else {}
 
 
 def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Tensor:
