@@ -1,44 +1,33 @@
-"""`sum` and `mean`, over one axis or, when `axis` is None, over all."""
+"""`sum` and `mean`, over one axis, several or, when `axis` is None, all."""
 
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from opcheck.core import fills
-from opcheck.core.bound import Close
-from opcheck.core.dtypes import BF16, Array, ElementType, Shape
-from opcheck.core.op import Attributes, Input, Op, Setup, Trait, change
+from opcheck.core.dtypes import widen
 from opcheck.gpu import plans
+from opcheck.ops.declare import BF16, Array, Close, Exact, Input, Op, Trait, change, fills
+from opcheck.ops.reduction import axes
+from opcheck.ops.reduction.accumulated import NUMBERS, accumulated
+from opcheck.ops.reduction.axes import Axis, Rows, axis_of, output
 from opcheck.ops.sizes import MODEL_ROWS, ROWS, large, large_flat, large_rows
 
 
-def forward(x: Array, axis: int | None, keepdim: bool, *, average: bool) -> dict[str, Close]:
-    terms = x.size if axis is None else x.shape[axis]
-    divisor = np.float64(terms if average else 1)
-    value, scale = (np.asarray(each.sum(axis, keepdims=keepdim) / divisor) for each in (x, np.abs(x)))
-    return {"out": Close(value, scale, terms)}
+def forward(x: Array, axis: Axis, keepdim: bool, *, average: bool) -> dict[str, Close | Exact]:
+    rows = Rows(x.shape, axis)
+    terms = (widen(x) if average else x, np.abs(widen(x)))
+    value, scale = (each.sum(rows.axes, keepdims=keepdim) for each in terms)
+    if average:
+        value, scale = value / np.float64(rows.length), scale / np.float64(rows.length)
+    return {"out": accumulated(np.asarray(value), np.asarray(scale), rows.length)}
 
 
-def backward(
-    upstream: Array, x: Array, axis: int | None, keepdim: bool, *, average: bool
-) -> dict[str, Close]:
-    terms = x.size if axis is None else x.shape[axis]
-    spread = upstream if keepdim or axis is None else np.expand_dims(upstream, axis)
-    value = np.broadcast_to(spread / np.float64(terms if average else 1), x.shape)
+def backward(upstream: Array, x: Array, axis: Axis, keepdim: bool, *, average: bool) -> dict[str, Close]:
+    rows = Rows(x.shape, axis, keepdim=True)
+    share = upstream.reshape(rows.reduced) / np.float64(rows.length if average else 1)
+    value = np.broadcast_to(share, x.shape)
     return {"x": Close(value, np.abs(value))}
-
-
-def axis_of(setup: Setup) -> Attributes:
-    return {"axis": setup.attributes["axis"] if setup.shape else None}
-
-
-def output(setup: Setup) -> tuple[Shape, ElementType]:
-    axis, rank = axis_of(setup)["axis"], len(setup.shape)
-    reduced = range(rank) if axis is None else (axis % rank,)
-    if setup.attributes["keepdim"]:
-        return tuple(1 if at in reduced else size for at, size in enumerate(setup.shape)), setup.dtype
-    return tuple(size for at, size in enumerate(setup.shape) if at not in reduced), setup.dtype
 
 
 SUM = Op(
@@ -50,14 +39,23 @@ SUM = Op(
     degree=1,
     attributes={"axis": -1, "keepdim": False},
     variants={
-        "all-axes": change(attributes={"axis": None}),
-        "first-axis": change(attributes={"axis": 0}),
+        **axes.ALL_AXES,
+        **axes.ONE_AXIS,
         "column-of-ones": change(attributes={"axis": 0}, shape=(4096, 8), values=fills.ones),
+        **axes.KEEPDIM,
+        **axes.SEVERAL_AXES,
     },
-    rare_variants={"keepdim": change(attributes={"keepdim": True})},
+    rare_variants=axes.RARE_KEEPDIM | axes.RARE_SEVERAL_AXES,
+    accepts=axes.is_valid,
+    dtypes=NUMBERS,
     derive=axis_of,
     output=output,
-    bindings={"paddle": "paddle.sum(x, axis, None, keepdim)", "tinygrad": "x.sum", "torch": "torch.sum"},
+    bindings={
+        "jax": "jnp.sum(x, axis, keepdims=keepdim)",
+        "paddle": "paddle.sum(x, axis, None, keepdim)",
+        "tinygrad": "x.sum",
+        "torch": "torch.sum",
+    },
     kernels=plans.Sum(),
     large=(
         *large_rows(),
@@ -72,6 +70,14 @@ MEAN = replace(
     forward=partial(forward, average=True),
     backward=partial(backward, average=True),
     traits=SUM.traits | Trait.AVERAGES,
-    bindings={"paddle": "paddle.mean", "tinygrad": "x.mean", "torch": "torch.mean"},
+    main_variants=axes.COUNT_PAST_FLOAT16,
+    bindings={
+        "jax": "jnp.mean(x, axis, keepdims=keepdim)",
+        "paddle": "supported_if(x.is_floating_point() or x.is_complex(), 'it keeps an integer type') "
+        "and paddle.mean(x, axis, keepdim)",
+        "tinygrad": "x.mean",
+        "torch": "supported_if(x.is_floating_point() or x.is_complex(), 'it takes no integers') "
+        "and torch.mean(x, axis, keepdim)",
+    },
     large=(*large_rows(), *large_flat(attributes={"axis": None})),
 )
