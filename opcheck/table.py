@@ -1,6 +1,7 @@
 """Reports and comparisons for a terminal."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 
 from rich import box
 from rich.console import Console
@@ -9,6 +10,7 @@ from rich.text import Text
 
 from opcheck.core.report import CaseResult, Report, Status
 from opcheck.core.verdict import Comparison, Move
+from opcheck.registry.families import FEW_OPS, by_family
 
 MAX_LISTED = 200
 
@@ -21,15 +23,14 @@ def show_report(report: Report, console: Console) -> None:
     totals = Counter(case.status for case in report.cases)
     statuses = [status for status in Status if totals[status]]
     table = Table(box=box.SIMPLE, show_footer=True)
-    table.add_column("op", "all")
+    table.add_column("op", "all", overflow="fold")
     for status in statuses:
         table.add_column(status, str(totals[status]), justify="right", style=_style(status))
-    for op, counts in by_op.items():
-        table.add_row(
-            f"{op} (inherited)" if op in report.inherited else op,
-            *(str(counts[status] or "") for status in statuses),
-        )
+    for name, counts in _rows(by_op, report.inherited):
+        table.add_row(name, *(str(counts[status] or "") for status in statuses))
     console.print(table)
+    if unchecked := sum(not _ran(counts) for counts in by_op.values()):
+        console.print(f"{unchecked} of {len(by_op)} ops were not checked: no case ran", highlight=False)
     failed = sum(count for status, count in totals.items() if status.fails)
     subject = f"{report.target} {report.framework_version}".strip()
     summary = f"{subject}, {report.device}, {report.mode}: {failed} of {len(report.cases)} cases fail"
@@ -40,6 +41,28 @@ def show_report(report: Report, console: Console) -> None:
         )
     for gpu, count in report.judged_by_kernels.items():
         console.print(Text(f"The reference kernels judged {count} of them, on {gpu}"), soft_wrap=True)
+
+
+def _rows(
+    by_op: dict[str, Counter[Status]], inherited: tuple[str, ...]
+) -> Iterator[tuple[Text, Counter[Status]]]:
+    """A line for each family, and under it each op, or among many only those that fail."""
+    ran = {op for op, counts in by_op.items() if _ran(counts)}
+    if len(by_op) <= FEW_OPS:
+        listed = set(by_op)
+    else:
+        listed = ran if len(ran) <= FEW_OPS else {op for op in ran if any(each.fails for each in by_op[op])}
+    for title, ops in by_family(by_op).items():
+        if len(by_op) > 1:
+            checked = len(ran.intersection(ops).difference(inherited))
+            heading = Text.assemble((title, "bold"), (f" {checked} of {len(ops)} ops checked", "dim"))
+            yield heading, sum((by_op[op] for op in ops), Counter())
+        for op in filter(listed.__contains__, ops):
+            yield Text(f"{'  ' * (len(by_op) > 1)}{op}{' (inherited)' * (op in inherited)}"), by_op[op]
+
+
+def _ran(counts: Counter[Status]) -> bool:
+    return any(status.works or status.fails for status in counts)
 
 
 def show_comparison(comparison: Comparison, console: Console) -> None:
@@ -57,7 +80,14 @@ def show_comparison(comparison: Comparison, console: Console) -> None:
 
 
 def _list(cases: list[CaseResult], console: Console) -> None:
-    for case in cases[:MAX_LISTED]:
+    """Where there are too many, each op has its first few listed."""
+    seen: Counter[str] = Counter()
+    turns = []
+    for at, case in enumerate(cases):
+        seen[case.op] += 1
+        turns.append((not case.status.fails, seen[case.op], at))
+    for at in sorted(at for *_, at in sorted(turns)[:MAX_LISTED]):
+        case = cases[at]
         console.print(Text.assemble((f"{case.status:12}", _style(case.status)), case.id), soft_wrap=True)
         if case.message:
             printable = "".join(filter(str.isprintable, case.message[:300]))

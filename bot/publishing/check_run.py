@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from itertools import chain, islice, zip_longest
 from typing import Any
 
 from django.conf import settings
@@ -15,6 +16,7 @@ from bot.publishing.summary import WAITING, Summary
 from bot.publishing.wording import render
 from dashboard.models import Diff, PullRequest
 from opcheck.core.verdict import Move, Verdict
+from opcheck.registry.python import phrases, squash
 
 NAME = CHECK_NAME
 MOST_ANNOTATIONS = 50
@@ -98,24 +100,32 @@ def _close_abandoned(conversation: Conversation, github: GitHub, current_sha: st
 
 
 def _annotations(summary: Summary) -> list[dict[str, object]]:
-    """One for each regressed op, on the changed file that names it, or else on the one changed most."""
+    """One for each regressed op, or among many for each family, on the file that is likeliest the cause."""
     files = Diff.objects.filter(change=summary.change).values_list("files", flat=True).first() or []
     files = [file for file in files if file["status"] != "D"]
-    if not files:
-        return []
+    groups = summary.groups.get(Move.REGRESSED, []) if files else []
+    said = {file["path"]: set().union(*map(phrases, file["path"].split("/"))) for file in files if groups}
     annotations = []
-    for op, found in list(summary.moved.get(Move.REGRESSED, {}).items())[:MOST_ANNOTATIONS]:
+    for group in groups:
+        names = set(map(squash, group.ops))
         file = max(
-            files, key=lambda file: (op in file["path"], (file["added"] or 0) + (file["deleted"] or 0))
+            files,
+            key=lambda file: (
+                bool(names & said[file["path"]]),
+                (file["added"] or 0) + (file["deleted"] or 0),
+            ),
         )
-        cases = [f"{each.case.id} on {each.check.variant}: {each.case.after.status}" for each in found[:20]]
+        found = filter(None, chain.from_iterable(zip_longest(*group.by_op.values())))
+        cases = [
+            f"{each.case.id} on {each.check.variant}: {each.case.after.status}" for each in islice(found, 20)
+        ]
         annotations.append(
             {
                 "path": file["path"],
                 "start_line": 1,
                 "end_line": 1,
                 "annotation_level": "failure",
-                "title": f"{op} ({len(found)})",
+                "title": f"{group.family or group.ops[0]} ({group.count})",
                 "message": "\n".join(cases),
             }
         )

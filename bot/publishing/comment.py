@@ -27,6 +27,7 @@ def compose(conversation: Conversation, summary: Summary, *, with_review: bool =
         "summary": summary,
         "verdict": render(link, "verdict.md", {"summary": summary}),
         "url": settings.OPWATCH_PUBLIC_URL + (summary.change or summary.pull).get_absolute_url(),
+        "family_name": f"bot/{link.language}/family.md",
         "review": summary.brief if with_review else None,
     }
     for most in (10, 3, 1):

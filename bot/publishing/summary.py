@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cached_property
 from itertools import chain, repeat
 
 from bot.models import Conversation
@@ -13,7 +14,7 @@ from dashboard.coverage.models import Assessment
 from dashboard.coverage.touched import touched_by
 from dashboard.judging.findings import findings
 from dashboard.lineage.tracing import lineage_of
-from dashboard.models import Change, Check, Placement, PullRequest
+from dashboard.models import Change, Check, OpSummary, Placement, PullRequest
 from dashboard.splits.asking import ask, can_split, is_huge, limits_of
 from dashboard.splits.models import Part, Split
 from dashboard.splits.tasks import split_changes
@@ -21,16 +22,39 @@ from dashboard.triage.briefs import Brief, brief_of
 from dashboard.triage.reading import try_reading
 from opcheck.core.timing import Timing
 from opcheck.core.verdict import Move, MovedCase, Verdict
+from opcheck.registry.families import FEW_OPS, by_family
 
 WAITING = "waiting"
 """In place of a verdict, while a stranger's head waits for a maintainer."""
 FAR_BEHIND = timedelta(days=30)
+MOST_OPS_LISTED = 10
 
 
 @dataclass(frozen=True)
 class Found:
     check: Check
     case: MovedCase
+
+
+@dataclass(frozen=True)
+class MovedOps:
+    """One op's cases that made a move, or where many ops made it, a family's."""
+
+    family: str
+    by_op: dict[str, list[Found]]
+
+    @property
+    def ops(self) -> list[str]:
+        """Those with the most cases first."""
+        return sorted(self.by_op, key=lambda op: -len(self.by_op[op]))
+
+    @property
+    def count(self) -> int:
+        return sum(map(len, self.by_op.values()))
+
+    @property
+    def examples(self) -> list[Found]:
+        return [self.by_op[op][0] for op in self.ops[:2]] if self.family else self.by_op[self.ops[0]][:3]
 
 
 @dataclass(frozen=True)
@@ -57,6 +81,16 @@ class Summary:
     def counts(self) -> dict[str, int]:
         return {move: sum(map(len, by_op.values())) for move, by_op in self.moved.items()}
 
+    @cached_property
+    def groups(self) -> dict[str, list[MovedOps]]:
+        """By move."""
+        return {
+            move: [MovedOps("", {op: found}) for op, found in by_op.items()]
+            if len(by_op) <= MOST_OPS_LISTED
+            else [MovedOps(title, {op: by_op[op] for op in ops}) for title, ops in by_family(by_op).items()]
+            for move, by_op in self.moved.items()
+        }
+
     @property
     def first_regressed(self) -> Found:
         return next(iter(self.moved[Move.REGRESSED].values()))[0]
@@ -76,7 +110,18 @@ class Summary:
 
     @property
     def cases_checked(self) -> int:
-        return sum(op.checked for check in self.checks if check.head for op in check.head.run.ops.all())
+        return sum(op.checked for op in self._ops)
+
+    @cached_property
+    def ops_checked(self) -> list[tuple[str, int, int]]:
+        """Each family, with how many of its ops were checked and how many it has. None among few ops."""
+        ops, checked = {each.op for each in self._ops}, {each.op for each in self._ops if each.checked}
+        families = by_family(ops) if len(ops) > FEW_OPS else {}
+        return [(title, len(checked.intersection(own)), len(own)) for title, own in families.items()]
+
+    @cached_property
+    def _ops(self) -> list[OpSummary]:
+        return [op for check in self.checks if check.head for op in check.head.run.ops.all()]
 
     @property
     def judged_by_kernels(self) -> list[tuple[Check, str, int]]:

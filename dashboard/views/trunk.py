@@ -1,29 +1,18 @@
 from django.http import HttpRequest, HttpResponse
-from django.utils.html import format_html
-from django.utils.safestring import SafeString
 
 from dashboard.insights.charts import count_chart
+from dashboard.insights.grid_columns import columns_of
 from dashboard.insights.queries.flaky import RECENT, flakiness
-from dashboard.insights.queries.grid import Cell, Grid, GridRow, grid
+from dashboard.insights.queries.grid import NEWS, GridRow, grid
 from dashboard.insights.queries.overview import overview
 from dashboard.models import Branch
 from dashboard.pages import branch_page, number_in, render_branch
 from dashboard.triage.inbox import needing_attention
 from dashboard.triage.models import FollowUp
-from opcheck.core.verdict import Move, Verdict
+from dashboard.views.grid_cells import CELL_WORDS, FOLDED_WORDS, with_cells
+from opcheck.core.verdict import Verdict
 
 PULLS_SHOWN = 3
-CELL_WORDS = {
-    "regressed": "broke here",
-    "failing": "already failing",
-    "fixed": "fixed here",
-    "flaky": "flaky",
-    "muted": "muted",
-    "imprecise": "imprecise",
-    "pass": "all pass",
-    "unchecked": "not checked",
-}
-_NEWS = set(Move)
 
 
 @branch_page
@@ -50,14 +39,19 @@ def grid_page(request: HttpRequest, branch: Branch) -> HttpResponse:
     found = grid(branch, query.get("variant", ""), query.get("tier", ""), number_in(request, "before"))
     only = "moved" if query.get("only") == "moved" else ""
     rows = [row for row in found.rows if not only or _is_eventful(row)] if found else []
+    ops, family = found.ops if found else [], query.get("family", "")
+    columns = columns_of(ops, found.rows if found else [], family)
     return render_branch(
         request,
         branch,
         "insights/grid.html",
         grid=found,
         only=only,
-        rows=_with_cells(found, rows) if found else [],
-        legend=CELL_WORDS,
+        family=family,
+        columns=columns,
+        headings=[(each, [ops[at] for at in each.apart]) for each in columns.families],
+        rows=with_cells(ops, rows, columns),
+        legend=FOLDED_WORDS if columns.any_folded else CELL_WORDS,
         live=any(row.verdict == Verdict.PENDING for row in rows),
         watchful=True,
     )
@@ -72,32 +66,4 @@ def flaky_page(request: HttpRequest, branch: Branch) -> HttpResponse:
 
 def _is_eventful(row: GridRow) -> bool:
     quiet = row.verdict in (Verdict.UNCHANGED, Verdict.NOT_RUN)
-    return not quiet or any(cell.state in _NEWS for cell in row.cells)
-
-
-def _with_cells(found: Grid, rows: list[GridRow]) -> list[tuple[GridRow, SafeString]]:
-    """A template would take a third of a second over these thousands of cells, most of them alike."""
-    drawn: dict[tuple[str, Cell], SafeString] = {}
-
-    def cell_html(row: GridRow, op: str, cell: Cell) -> SafeString:
-        if html := drawn.get((op, cell)):
-            return html
-        count = f"{cell.count} " if cell.count else ""
-        words = f"{op}: {count}{CELL_WORDS[cell.state]}"
-        if cell.state in _NEWS:
-            return format_html(
-                '<td data-cell="{0}"><a href="{1}" title="{2}" aria-label="{2}"></a></td>',
-                cell.state,
-                row.change.url,
-                words,
-            )
-        drawn[op, cell] = format_html('<td data-cell="{}" title="{}"></td>', cell.state, words)
-        return drawn[op, cell]
-
-    # Rows without news share one list of cells.
-    distinct = {id(row.cells): row for row in rows}
-    lines = {
-        key: SafeString("".join([cell_html(row, *pair) for pair in zip(found.ops, row.cells, strict=False)]))
-        for key, row in distinct.items()
-    }
-    return [(row, lines[id(row.cells)]) for row in rows]
+    return not quiet or any(cell.state in NEWS for cell in row.cells)

@@ -175,4 +175,4 @@ def test_thousands_of_failures_fit_and_link_to_the_rest(scene, repo):
     assert "3,000 cases got worse" in comment
     assert f'/r/project/changes/{pull.head}/">all cases</a>' in MarkdownIt().render(comment)
     [run] = scene.forge.check_runs.values()
-    assert len(run["annotations"]) == 50
+    assert [each["title"] for each in run["annotations"]] == ["Your own ops (3000)"]

@@ -16,7 +16,7 @@ from opcheck.core.selection import Tier
 from opcheck.core.verdict import Move, Verdict
 
 ROWS = 100
-_NEWS = (Move.REGRESSED, Move.FIXED, Move.FLAKY, Move.MUTED)
+NEWS = (Move.REGRESSED, Move.FIXED, Move.FLAKY, Move.MUTED)
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def _rows(branch: Branch, lane: Lane, positions: range) -> tuple[list[str], list
     moves = CaseMove.objects.filter(found_by__in=found.filter(baseline=False).values("of")).values_list(
         "found_by", "case_id", "move"
     )
-    news = Counter((check, id.partition("/")[0], move) for check, id, move in moves if move in _NEWS)
+    news = Counter((check, id.partition("/")[0], move) for check, id, move in moves if move in NEWS)
     eventful = {check for check, _, _ in news}
     columns = ("position", "of", "baseline", "of__inferred_from", "inherited", "cases", "statuses")
     readings = {at: rest for at, *rest in found.order_by("-narrowed", "id").values_list(*columns)}
@@ -100,7 +100,7 @@ def _rows(branch: Branch, lane: Lane, positions: range) -> tuple[list[str], list
             cells = quiet.get((digest, statuses, inherited), [])
             if cells and check in eventful and not baseline:
                 cells = [
-                    next((Cell(move, news[check, op, move]) for move in _NEWS if news[check, op, move]), cell)
+                    next((Cell(move, news[check, op, move]) for move in NEWS if news[check, op, move]), cell)
                     for op, cell in zip(ops, cells, strict=True)
                 ]
         rows.append(GridRow(ref, overall(verdicts[ref.id]), inferred, cells))
