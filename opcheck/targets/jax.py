@@ -83,6 +83,12 @@ def vjp(function: Callable[..., Any], inputs: list[Tensor], upstream: Tensor) ->
     return [each.conj() for each in pull_back(upstream.astype(output.dtype).conj())]
 
 
+def standardized(x: Tensor, axes: Any, eps: float, *parameters: Tensor, **statistics: Tensor) -> Tensor:
+    """The default algorithm is documented to lose the variance beside a large mean."""
+    supported_if(all(each is None for each in parameters), "standardize has no weight or bias")
+    return jax.nn.standardize(x, axes, epsilon=eps, algorithm="stable", **statistics)
+
+
 def transposed(tensor: Tensor) -> Tensor:
     return tensor.T
 

@@ -6,7 +6,7 @@ import inspect
 import math  # noqa: F401
 import sqlite3
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -130,6 +130,23 @@ def apply_layer(layer: Any, x: Tensor, **parameters: Tensor) -> Tensor:
     for name, parameter in parameters.items():
         setattr(layer, name, parameter)
     return layer(x)
+
+
+@contextlib.contextmanager
+def in_training(is_on: bool = True) -> Iterator[None]:
+    owner, name = tinygrad.Tensor, "training"
+    if hasattr(tinygrad.helpers, "TRAINING"):
+        owner, name = tinygrad.helpers.TRAINING, "value"
+    setattr(owner, name, is_on)
+    try:
+        yield
+    finally:
+        setattr(owner, name, False)
+
+
+def writable(tensor: Tensor) -> Tensor:
+    """A copy, for an op that works in place."""
+    return (tensor.detach() * tinygrad.Tensor.ones_like(tensor).contiguous()).contiguous().realize()
 
 
 def binary(method: str) -> Callable[[Tensor, Tensor], Tensor]:
