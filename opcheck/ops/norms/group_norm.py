@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from opcheck.core import fills
 from opcheck.core.bound import Close
 from opcheck.core.dtypes import BF16, F32, Array, ElementType, Shape
-from opcheck.core.op import Input, Op, Setup, Sized, change
+from opcheck.core.op import Change, Input, Op, Setup, Sized, change
 from opcheck.gpu import norm_plans
 from opcheck.ops.norms.layer_norm import NORM
 from opcheck.ops.norms.normalization import EPS, Normalized, reshaped
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     import tinygrad
     import torch
 
+    from opcheck.targets.jax import standardized
     from opcheck.targets.paddle import on_gpu
     from opcheck.targets.tinygrad import apply_layer
 
@@ -88,8 +90,18 @@ def to_channels_last(setup: Setup) -> Setup:
     return replace(setup, shape=shape, attributes={**setup.attributes, "channels_last": True})
 
 
+def image(**fields: Any) -> Change:
+    """Channels last at rank 4 or more, below which PyTorch has no such kernel."""
+
+    def changed(setup: Setup) -> Setup:
+        shape = (*setup.shape[:2], 3, setup.shape[2]) if len(setup.shape) == 3 else setup.shape
+        return to_channels_last(replace(setup, shape=shape, **fields))
+
+    return changed
+
+
 def accepts(setup: Setup) -> bool:
-    if len(setup.shape) < 3:
+    if len(setup.shape) < 3 or (setup.frozen and not setup.backward):
         return False
     per_group, left_over = divmod(channels(setup)[0], setup.attributes["groups"])
     return per_group > 0 and not left_over
@@ -107,6 +119,13 @@ def large_images() -> Iterator[Sized]:
 def model_images(shape: Shape) -> Iterator[Sized]:
     yield model(shape, variant=change(attributes=FIRST))
     yield model((shape[0], *shape[2:], shape[1]), BF16, "-channels-last", change(attributes=LAST))
+
+
+def jax_group_norm(x: Any, weight: Any, bias: Any, groups: int, channels_last: bool, eps: float) -> Any:
+    first = x.swapaxes(1, -1) if channels_last else x
+    rows = first.reshape(len(x), groups, math.prod(x.shape[1:]) // groups)
+    out = standardized(rows, -1, eps, weight, bias).reshape(first.shape)
+    return out.swapaxes(1, -1) if channels_last else out
 
 
 def paddle_group_norm(x: Any, weight: Any, bias: Any, groups: int, channels_last: bool, eps: float) -> Any:
@@ -154,14 +173,24 @@ GROUP_NORM = Op(
     # Three channels a group, which no vector load divides.
     shape=(2, 6, 11),
     attributes={"groups": 2, "channels_last": False, "eps": EPS},
-    variants={"channels-last": to_channels_last},
+    variants={
+        "channels-last": to_channels_last,
+        "channels-last-image": image(),
+        "channels-last-image-large-mean": image(values=fills.large_mean),
+        "channels-last-image-frozen-x": image(frozen=frozenset({"x"})),
+    },
     rare_variants={
         "one-group": change(attributes={"groups": 1}),
         "group-per-channel": change(attributes={"groups": 6}),
     },
     arrange=lambda rows, width: (rows, 6 if rows * width < 2**13 else 2, width),
     accepts=accepts,
-    bindings={"paddle": paddle_group_norm, "tinygrad": tinygrad_group_norm, "torch": torch_group_norm},
+    bindings={
+        "jax": jax_group_norm,
+        "paddle": paddle_group_norm,
+        "tinygrad": tinygrad_group_norm,
+        "torch": torch_group_norm,
+    },
     kernels=norm_plans.GroupNorm(),
     large=tuple(large_images()),
     # As in a diffusion model's first and last stages.

@@ -56,6 +56,7 @@ LAYER_NORM = Op(
     rare_variants=RARE_VARIANTS,
     accepts=has_normalized_axes,
     bindings={
+        "jax": "standardized(x, tuple(range(axis, 0)), eps, weight, bias)",
         "paddle": "F.layer_norm(x, x.shape[axis:], flat(weight), flat(bias), eps)",
         "tinygrad": tinygrad_layer_norm,
         "torch": "F.layer_norm(x, x.shape[axis:], weight, bias, eps)",

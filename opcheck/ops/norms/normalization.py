@@ -20,7 +20,7 @@ class Normalized:
     def __init__(self, x: Array, axis: int, eps: float, *, centre: bool, size: Array | None = None) -> None:
         self.axes = tuple(range(axis % x.ndim, x.ndim))
         self.width = math.prod(x.shape[axis:])
-        self.centre = centre
+        self.centre, self.is_given = centre, size is None
         self.magnitude = self.average(np.abs(x) if size is None else size)
         self.mean = self.average(x) if centre else np.zeros(self.magnitude.shape)
         deviation = x - self.mean
@@ -38,7 +38,9 @@ class Normalized:
     def output(self, weight: Array | None, bias: Array | None) -> Close:
         gain = 1.0 if weight is None else weight
         shift = 0.0 if bias is None else bias
-        return Close(self.unit * gain + shift, self.size * np.abs(gain) + np.abs(shift), self.width)
+        # One element is its own mean in any arithmetic, so nothing may be left of it, however large it is.
+        size = np.abs(self.unit) if self.width == 1 and self.is_given else self.size
+        return Close(self.unit * gain + shift, size * np.abs(gain) + np.abs(shift), self.width)
 
     def statistics(self) -> dict[str, Close]:
         """What a kernel saves for its backward pass, one value a row. 16 bits are too few for these."""
