@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from opcheck.core.bound import Exact
-from opcheck.core.dtypes import F32, Array, DType, Shape
+from opcheck.core.dtypes import BOOL, F32, FLOATS, INTEGERS, Array, ElementType, Shape
 from opcheck.core.op import Attributes, Input, Op, Setup, Trait, change
 from opcheck.gpu import plans
 from opcheck.ops.sizes import MODEL_FLAT, large_flat
@@ -15,21 +15,25 @@ if TYPE_CHECKING:
     import paddle
 
 
-def full(shape: Shape, value: float, dtype: DType) -> dict[str, Exact]:
+def full(shape: Shape, value: float, dtype: ElementType) -> dict[str, Exact]:
     filled = np.full(shape, value)
     return {"out": Exact(filled, also=F32.round(filled) if dtype.is_16_bit else None)}
 
 
-def full_batch_size_like(x: Array, shape: Shape, value: float, dtype: DType) -> dict[str, Exact]:
+def full_batch_size_like(x: Array, shape: Shape, value: float, dtype: ElementType) -> dict[str, Exact]:
     return full((x.shape[0], *shape[1:]), value, dtype)
 
 
+def usual_value(dtype: ElementType) -> float:
+    return True if dtype is BOOL else 7 if dtype.is_integer else 0.1
+
+
 def arguments(setup: Setup, shape: Shape) -> Attributes:
-    return {
-        "shape": shape,
-        "value": setup.hints.get("value", lambda dtype: 0.1)(setup.dtype),
-        "dtype": setup.dtype,
-    }
+    return {"shape": shape, "value": setup.hints.get("value", usual_value)(setup.dtype), "dtype": setup.dtype}
+
+
+def value_fits(setup: Setup) -> bool:
+    return isinstance(arguments(setup, ())["value"], int) == setup.dtype.is_integer
 
 
 def paddle_full_batch_size_like(x: Any, shape: list[int], value: float, dtype: str) -> Any:
@@ -53,8 +57,13 @@ FULL = Op(
         "largest": change(hints={"value": lambda dtype: dtype.largest}),
         "subnormal": change(hints={"value": lambda dtype: dtype.smallest_normal / 4}),
     },
+    # In int64, no float holds it.
+    main_variants={"next-to-largest": change(hints={"value": lambda dtype: int(dtype.largest) - 1})},
+    dtypes=(*FLOATS, BOOL, *INTEGERS),
     derive=lambda setup: arguments(setup, setup.shape),
+    accepts=value_fits,
     bindings={
+        "jax": "jnp.full",
         "paddle": "paddle.full",
         "tinygrad": "tinygrad.Tensor.full(tuple(shape), value, dtype=dtype_named(dtype))",
         "torch": "torch.full(shape, value, dtype=getattr(torch, dtype), device=settings['device'])",
@@ -70,6 +79,8 @@ FULL_BATCH_SIZE_LIKE = replace(
     forward=full_batch_size_like,
     derive=lambda setup: arguments(setup, (1, *setup.shape[1:], 2)),
     accepts=lambda setup: bool(setup.shape),
+    main_variants={},
+    dtypes=FLOATS,
     bindings={"paddle": paddle_full_batch_size_like},
     kernels=None,
     large=(),

@@ -80,7 +80,12 @@ UNIFORM = Op(
     attributes={"low": 0.0, "high": 1.0},
     variants={"shifted": change(attributes={"low": -3.0, "high": 5.0})},
     derive=arguments,
-    bindings={"paddle": paddle_uniform, "tinygrad": tinygrad_uniform, "torch": torch_uniform},
+    bindings={
+        "jax": "jax.random.uniform(jax.random.key(seed), shape, dtype, low, high)",
+        "paddle": paddle_uniform,
+        "tinygrad": tinygrad_uniform,
+        "torch": torch_uniform,
+    },
 )
 GAUSSIAN = Op(
     "gaussian",
@@ -91,5 +96,11 @@ GAUSSIAN = Op(
     attributes={"mean": 0.0, "std": 1.0},
     variants={"shifted": change(attributes={"mean": 2.0, "std": 0.5})},
     derive=arguments,
-    bindings={"paddle": paddle_gaussian, "tinygrad": tinygrad_gaussian, "torch": torch_gaussian},
+    bindings={
+        "jax": "supported_if((mean, std) == (0, 1), 'it draws from the standard distribution')"
+        " and jax.random.normal(jax.random.key(seed), shape, dtype)",
+        "paddle": paddle_gaussian,
+        "tinygrad": tinygrad_gaussian,
+        "torch": torch_gaussian,
+    },
 )

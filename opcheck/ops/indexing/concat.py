@@ -3,6 +3,7 @@ import numpy as np
 from opcheck.core.bound import Exact
 from opcheck.core.dtypes import Array, Shape
 from opcheck.core.op import Input, Op, Setup, change
+from opcheck.ops.indexing.moving import MOVABLE, on_axes, resized
 
 SECOND_LENGTH = 5
 
@@ -13,9 +14,7 @@ def backward(upstream: Array, x: Array, y: Array, axis: int) -> dict[str, Exact]
 
 
 def with_length(setup: Setup, length: int) -> Shape:
-    shape = list(setup.shape)
-    shape[setup.attributes["axis"]] = length
-    return tuple(shape)
+    return resized(setup.shape, setup.attributes["axis"], length)
 
 
 CONCAT = Op(
@@ -24,13 +23,20 @@ CONCAT = Op(
     forward=lambda x, y, axis: {"out": Exact(np.concatenate([x, y], axis))},
     backward=backward,
     attributes={"axis": -1},
-    variants={"first-axis": change(attributes={"axis": 0})},
-    accepts=lambda setup: bool(setup.shape),
+    dtypes=MOVABLE,
+    variants={
+        "first-axis": change(attributes={"axis": 0}),
+        "middle-axis": change(shape=(3, 4, 5), attributes={"axis": 1}),
+        "negative-axis": change(shape=(3, 4, 5), attributes={"axis": -3}),
+        "equal-shapes": change(shape=(4, SECOND_LENGTH)),
+    },
+    accepts=on_axes("axis"),
     output=lambda setup: (
         with_length(setup, setup.shape[setup.attributes["axis"]] + SECOND_LENGTH),
         setup.dtype,
     ),
     bindings={
+        "jax": "jnp.concatenate([x, y], axis)",
         "paddle": "paddle.concat([x, y], axis)",
         "tinygrad": "x.cat(y, dim=axis)",
         "torch": "torch.cat([x, y], axis)",

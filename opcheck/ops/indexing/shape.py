@@ -2,7 +2,7 @@ import numpy as np
 
 from opcheck.core import fills
 from opcheck.core.bound import Integers
-from opcheck.core.dtypes import F32, Array
+from opcheck.core.dtypes import BOOL, F32, FLOATS, INT64, Array
 from opcheck.core.op import Input, Op, Trait
 from opcheck.ops.sizes import PAST_31, large, large_flat
 
@@ -16,7 +16,12 @@ SHAPE = Op(
     inputs=(Input("x"),),
     forward=forward,
     traits=Trait.NONE,
-    bindings={"paddle": "paddle.shape", "torch": "torch._shape_as_tensor"},
+    dtypes=(*FLOATS, BOOL, INT64),
+    bindings={
+        "jax": "jnp.array(jnp.shape(x), int)",
+        "paddle": "paddle.shape",
+        "torch": "torch._shape_as_tensor",
+    },
     # CPU builds have few kernels in 16 bits.
     large=(
         *large_flat(past_32=True, values=fills.zeros),
