@@ -5,6 +5,8 @@ import signal
 import sys
 import threading
 
+from opwatch.collector import collect_less
+
 
 def _end_with_parent() -> None:
     os.read(sys.stdin.fileno(), 1)  # the parent never writes: this returns when it is gone
@@ -33,6 +35,7 @@ def main() -> None:
 
         cli.main()
     else:
+        collect_less()
         _serve(sys.argv[1:])
 
 

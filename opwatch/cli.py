@@ -4,6 +4,7 @@ import sys
 
 from changes.git import GitError
 from opcheck.core.errors import BadInput
+from opwatch.collector import collect_less
 
 USAGE = """\
 usage: opwatch COMMAND [--help]
@@ -24,6 +25,7 @@ Django's commands work too, such as changepassword and createsuperuser: `opwatch
 
 
 def main() -> None:
+    collect_less()
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         _dispatch(sys.argv[1:])
