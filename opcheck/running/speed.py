@@ -12,8 +12,6 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import TextIO
 
-from scipy.special import stdtrit
-
 from opcheck.core.case import Case
 from opcheck.core.dtypes import BF16, F32
 from opcheck.core.errors import BadInput
@@ -71,6 +69,8 @@ def timing_of(id: str, rounds: Sequence[Round], reference_seconds: float | None 
 
     This is Tukey and McLaughlin's t: without the trimming, one disturbed process would hide any slowdown.
     """
+    from scipy.special import stdtrit  # slow to import, and every runner and command loads this module
+
     ordered = sorted(rounds, key=lambda pair: pair[1] / pair[0])
     trimmed = int(len(ordered) == ROUNDS)
     kept = ordered[trimmed : len(ordered) - trimmed]
