@@ -28,6 +28,8 @@ from opcheck.running.window import Window
 
 HARNESS = "_opcheck_harness"
 ENTRIES = "entries"
+# Bytecode is copied with its source, as the child writes none; but not while another process is writing it.
+UNWRITTEN = "*.pyc.*"
 # A short limit on a case must not make a slow import look like a hang.
 MIN_IMPORT_SECONDS = 10
 RAISED = (Status.ERROR, Status.UNSUPPORTED, Status.SKIPPED)
@@ -217,9 +219,7 @@ def _stage(launch: Launch, folder: Path, window: Window | None) -> list[str]:
         raise BadInput(f"No interpreter at {launch.python}.")
     if missing := [path for path in launch.paths if not path.exists()]:
         raise BadInput(f"No such path: {missing[0]}")
-    shutil.copytree(
-        Path(harness.__file__).parent, folder / HARNESS, ignore=shutil.ignore_patterns("__pycache__")
-    )
+    shutil.copytree(Path(harness.__file__).parent, folder / HARNESS, ignore=shutil.ignore_patterns(UNWRITTEN))
     if adapter.runs_oracles:
         _copy_entries(launch, folder / ENTRIES)
     for name in ("home", "tmp"):
@@ -244,7 +244,7 @@ def _stage(launch: Launch, folder: Path, window: Window | None) -> list[str]:
 
 def _copy_entries(launch: Launch, into: Path) -> None:
     """For the NumPy target, which alone imports opcheck. Without its harness, the copy is not hidden."""
-    left_out = shutil.ignore_patterns("__pycache__", "isolation.py", "kernels", "registry", "sample")
+    left_out = shutil.ignore_patterns(UNWRITTEN, "isolation.*", "kernels", "registry", "sample")
     shutil.copytree(Path(opcheck.__file__).parent, into / "opcheck", ignore=left_out)
     if launch.ops_file:
         shutil.copy(launch.ops_file, into / "users_ops.py")
