@@ -6,11 +6,13 @@ import linecache
 import sys
 import traceback
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from importlib.util import decode_source
+from itertools import chain
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from opcheck.core.case import Case
 from opcheck.core.errors import BadInput
@@ -20,6 +22,8 @@ from opcheck.running.bindings import source_of_binding
 from opcheck.statements import bound, parse
 
 MAX_BYTES = 2**20
+# A file's code is named by its content, since a runner writes the same file to a new folder for each run.
+_NAME = "_opcheck_ops_"
 
 
 @dataclass(frozen=True)
@@ -44,13 +48,23 @@ def load(path: Path) -> OpFile:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from error
     if len(content) > MAX_BYTES:
         raise BadInput(f"{path} is larger than the 1 MiB that an op file may be.")
-    return _load(str(path), content)
+    name = f"{_NAME}{hashlib.sha256(content).hexdigest()[:12]}"
+    try:
+        return _load(name, content)
+    except BadInput as error:
+        raise BadInput(str(error).replace(name, str(path))) from error.__cause__
+
+
+def lines_passed(error: BaseException) -> list[int | None]:
+    """Those of an op file that the error passed, the innermost last."""
+    return [
+        each.lineno for each in traceback.extract_tb(error.__traceback__) if each.filename.startswith(_NAME)
+    ]
 
 
 def mistake(path: str, error: BaseException, line: int = 0) -> str:
     """One line, at the innermost place in the file that the error passed, or else at `line`."""
-    passed = [each.lineno for each in traceback.extract_tb(error.__traceback__) if each.filename == path]
-    text = str(error)
+    passed, text = lines_passed(error), str(error)
     if isinstance(error, SyntaxError):
         passed, text = [error.lineno] if error.filename == path else passed, error.msg
     place = next(filter(None, [*reversed(passed), line]), None)
@@ -58,31 +72,31 @@ def mistake(path: str, error: BaseException, line: int = 0) -> str:
 
 
 @lru_cache(maxsize=16)
-def _load(path: str, content: bytes) -> OpFile:
-    module = ModuleType(f"_opcheck_ops_{hashlib.sha256(content).hexdigest()[:12]}")
+def _load(name: str, content: bytes) -> OpFile:
+    module = ModuleType(name)
     try:
         source = decode_source(content)
-        tree = parse(source, path)
+        tree = parse(source, name)
         # A binding's text is read from the first, and a dataclass looks its module up in the second.
-        linecache.cache[path] = (len(source), None, source.splitlines(keepends=True), path)
-        sys.modules[module.__name__] = module
-        exec(compile(tree, path, "exec"), vars(module))
+        linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
+        sys.modules[name] = module
+        exec(compile(tree, name, "exec"), vars(module))
     except (Exception, SystemExit) as error:
-        raise BadInput(mistake(path, error)) from error
+        raise BadInput(mistake(name, error)) from error
 
     assignments = [each for each in tree.body if "OPS" in bound(each)]
-    place = f"{path}:{assignments[-1].lineno}" if assignments else path
+    place = f"{name}:{assignments[-1].lineno}" if assignments else name
     ops = getattr(module, "OPS", None)
     if not (isinstance(ops, list | tuple) and all(isinstance(each, Op) for each in ops)):
         raise BadInput(f"{place}: an op file needs a list OPS that holds only Op.")
-    if twice := [name for name, count in Counter(op.name for op in ops).items() if count > 1]:
+    if twice := [op_name for op_name, count in Counter(op.name for op in ops).items() if count > 1]:
         raise BadInput(f"{place}: OPS holds {twice[0]} twice.")
     entries = dict(zip((op.name for op in ops), _entries(tree, assignments, len(ops)), strict=True))
     for op in ops:
         try:
             _try(op)
         except Exception as error:
-            raise BadInput(f"{mistake(path, error, entries[op.name].lineno)} (in {op.name})") from error
+            raise BadInput(f"{mistake(name, error, entries[op.name].lineno)} (in {op.name})") from error
     return OpFile(tree, tuple(ops), entries)
 
 
@@ -101,18 +115,16 @@ def _try(op: Op) -> None:
     for target in op.bindings:
         source_of_binding(op, target)
     dtype = op.dtypes[0]
+    watched = replace(op, forward=lambda **arguments: _checked(op.forward(**arguments)))
     for backward in (False, True) if op.backward and dtype.is_differentiable else (False,):
         basic = op.setup(dtype, backward)
-        varied = [
-            each(basic)
-            for each in (*op.main_variants.values(), *op.variants.values(), *op.rare_variants.values())
-        ]
-        for setup in [each for each in (basic, *varied) if op.accepts(each)][:1]:
-            case = Case(op, "basic", setup)
-            expected = case.expect(case.arrays())
-            if not (
-                isinstance(expected, dict)
-                and expected
-                and all(hasattr(each, "check") for each in expected.values())
-            ):
-                raise TypeError('an oracle returns a dict such as {"out": Close(value, scale)}')
+        changes = (*op.main_variants.values(), *op.variants.values(), *op.rare_variants.values())
+        if setup := next(filter(op.accepts, chain([basic], (each(basic) for each in changes))), None):
+            case = Case(watched, "basic", setup)
+            _checked(case.expect(case.arrays()))
+
+
+def _checked(expected: object) -> dict[str, Any]:
+    if isinstance(expected, dict) and expected and all(hasattr(each, "check") for each in expected.values()):
+        return expected
+    raise TypeError('an oracle returns a dict such as {"out": Close(value, scale)}')

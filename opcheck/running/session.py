@@ -2,7 +2,6 @@
 
 import threading
 import time
-import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -15,7 +14,7 @@ from opcheck.core.judge import digest, judge
 from opcheck.core.report import CaseResult, Report, Status
 from opcheck.core.selection import Selection
 from opcheck.gpu.device import DeviceError
-from opcheck.op_files import mistake
+from opcheck.op_files import lines_passed, mistake
 from opcheck.running.framework import Framework, ImportFailed, open_framework
 from opcheck.running.large.slab_session import Station, open_station
 from opcheck.running.launch import Launch
@@ -160,7 +159,7 @@ def _examine_large(framework: Framework, case: Case, station: Station) -> tuple[
 
 
 def _our_fault(error: Exception, launch: Launch) -> Finding:
-    if any(each.filename == str(launch.ops_file) for each in traceback.extract_tb(error.__traceback__)):
+    if lines_passed(error):
         return Finding(
             Status.SKIPPED, f"The op file failed, not the framework: {mistake(str(launch.ops_file), error)}"
         )

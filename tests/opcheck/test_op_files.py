@@ -1,13 +1,16 @@
 """Users' own ops on the command line, and adapters that test a library."""
 
 import json
+import linecache
 import re
 import sys
 from pathlib import Path
 
 import pytest
 
+from opcheck import op_files
 from opcheck.cli import main
+from opcheck.core.errors import BadInput
 from opcheck.core.selection import Selection
 from opcheck.ops.declare import extend
 from opcheck.running.launch import Launch
@@ -74,6 +77,17 @@ def test_a_mistake_gets_one_line_with_its_place(tmp_path, capsys, text, said):
     assert main(["list", "--ops", str(written(tmp_path, HEAD + text))]) == 2
     [line] = capsys.readouterr().err.splitlines()
     assert said in line
+
+
+def test_a_file_is_run_once_wherever_it_lies_and_a_mistake_names_the_present_path(tmp_path):
+    text = f"{HEAD}with open({str(tmp_path / 'runs')!r}, 'a') as runs: runs.write('.')\nOPS = [{DOUBLE}]"
+    for name in "abc":
+        (folder := tmp_path / name).mkdir()
+        op_files.load(written(folder, text))
+        with pytest.raises(BadInput, match=f"^{re.escape(str(folder))}/ops.py:3: NameError"):
+            op_files.load(written(folder, HEAD + "nothing"))
+    assert (tmp_path / "runs").read_text() == "."
+    assert not [name for name in linecache.cache if name.startswith(str(tmp_path))]
 
 
 def test_an_oracle_that_fails_on_some_case_blames_nobody_and_says_where(tmp_path):
