@@ -155,7 +155,7 @@ def test_a_fault_in_the_oracle_is_not_the_frameworks(tmp_path):
         ({"python": "false"}, "did not start the harness"),
         ({"sandbox": ("no-such-sandbox",)}, "Cannot run no-such-sandbox"),
         ({"sandbox": ("sh", "-c", 'python=$1; shift; exec "$python" -S "$@"', "sh")}, "cannot import NumPy"),
-        ({"target": "jax"}, "neither an adapter file nor one of"),
+        ({"target": "absent"}, "neither an adapter file nor one of"),
         ({"mode": "compiled"}, "no mode 'compiled'"),
         ({"paths": (Path("/no/such/checkout"),)}, "No such path"),
         ({"adapter": "import absent"}, "adapter did not start: ModuleNotFoundError"),
@@ -163,7 +163,7 @@ def test_a_fault_in_the_oracle_is_not_the_frameworks(tmp_path):
         ({"adapter": "def ("}, "not valid Python"),
         ({"adapter": "FRAMEWORK = toy.__name__"}, "FRAMEWORK must be written out"),
         ({"adapter": "FRAMEWORK = ()"}, "does not name the package"),
-        ({"adapter": "EXTENDS = 'jax'"}, "EXTENDS must be one of"),
+        ({"adapter": "EXTENDS = 'absent'"}, "EXTENDS must be one of"),
     ],
 )
 def test_our_own_faults_are_bad_input(tmp_path, settings, cause):
