@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from opcheck.core.dtypes import F32, Array, ElementType
+from opcheck.core.dtypes import BOOL, F32, INTEGERS, Array, ElementType
 from opcheck.core.stream import Stream
 
 # Room for the longest row's sum between a term and the limit of the arithmetic.
@@ -62,6 +62,12 @@ def between(low: float, high: float) -> Fill:
     return lambda blank: low + blank.stream.uniform(blank.count) * (high - low)
 
 
+def off_zero(blank: Blank) -> Array:
+    """Of either sign, and fit to divide by."""
+    values = blank.bell()
+    return np.asarray(values + np.copysign(0.25, values))
+
+
 def hundreds(blank: Blank) -> Array:
     """Among ordinary values, some whose exponentials are far past the range of float32, either way."""
     values = blank.bell()
@@ -77,7 +83,7 @@ def zeros_and_ties(blank: Blank) -> Array:
 def specials(blank: Blank) -> Array:
     """In a square of `SPECIALS` rows, two inputs in a row hold every pair of the type's special values."""
     values = np.array(SPECIAL_FLOATS)
-    if blank.stored.is_integer:
+    if blank.stored in INTEGERS:
         limits = np.iinfo(blank.stored.numpy)
         values = np.array([*SPECIAL_INTEGERS, limits.min, limits.min + 1, limits.max])
     return np.asarray(values[np.arange(blank.count) // SPECIALS ** (blank.position % 2) % SPECIALS])
@@ -100,7 +106,7 @@ def probabilities(blank: Blank) -> Array:
 def few_values(blank: Blank) -> Array:
     """Five values one ULP apart, so that two inputs are often equal and often nearly so."""
     steps: Array = np.floor(blank.stream.uniform(blank.count) * 5)
-    return 1 + steps * blank.dtype.eps
+    return steps % 2 if blank.stored is BOOL else 1 + steps * blank.dtype.eps
 
 
 def large_mean(blank: Blank) -> Array:

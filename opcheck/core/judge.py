@@ -8,7 +8,7 @@ import numpy as np
 
 from opcheck.core.bound import Exact, Integers
 from opcheck.core.case import Case
-from opcheck.core.dtypes import BF16, BY_NAME, F16, F32, F64, Array, type_of, widen_exactly
+from opcheck.core.dtypes import BF16, BY_NAME, F16, F32, F64, FLOATS, Array, type_of, widen_exactly
 from opcheck.core.expectation import PASSED, Finding, Precision
 from opcheck.core.op import Trait
 from opcheck.core.report import Status
@@ -59,10 +59,12 @@ def precision_of(case: Case, inputs: Arrays, output: str, mode: str) -> Precisio
             allowed.append(F64)  # integers and a Python float give the framework's default float
     autocast = mode == "amp" and setup.dtype in (F32, F16, BF16)
     lowered = autocast and setup.dtype is F32 and Trait.AUTOCASTS in case.op.traits
-    narrowest = BF16 if lowered else setup.dtype
+    # A gradient may be worked out in the type of a narrower operand.
+    held = [setup.dtype, *(each for each in setup.types.values() if setup.backward and each in FLOATS)]
+    narrowest = BF16 if lowered else max(held, key=lambda each: each.eps)
     if autocast and not setup.backward:
         allowed += [F32, narrowest]
-    return Precision(tuple(dict.fromkeys(allowed)), setup.dtype.arithmetic, narrowest, lowered)
+    return Precision(tuple(dict.fromkeys(allowed)), narrowest.arithmetic, narrowest, lowered)
 
 
 def _same(name: str, got: Array, reference: Array, complaint: str) -> Finding:

@@ -27,6 +27,7 @@ from opcheck.core.op import Change, Input, Op, Setup, Trait, change
 
 EVERY = FLOATS
 NARROW = (F16, BF16)
+NUMBERS = (*FLOATS, *INTEGERS)
 
 # Around 128-bit vectors, waves of 32 and 64, and blocks; then the hidden sizes of real models.
 BOUNDARIES = (4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096)
@@ -195,18 +196,19 @@ def _pairs(op: Op) -> Iterator[Kind]:
         return
     quick: tuple[ElementType, ...]
     square = change(shape=(fills.SPECIALS, fills.SPECIALS), values=fills.specials)
-    yield Kind("special-pairs", None, square, (F32, BF16, INT32), dtypes=(*FLOATS, *INTEGERS), backward=False)
+    yield Kind("special-pairs", None, square, (F32, BF16, INT32), dtypes=NUMBERS, backward=False)
     for place, operand in enumerate(op.inputs[:2]):
         other = op.inputs[1 - place].name
         for number in fills.SPECIAL_FLOATS:
-            dtypes = tuple(each for each in (*FLOATS, *INTEGERS) if _may_be(operand, number, each))
+            dtypes = tuple(each for each in op.dtypes if each in NUMBERS and _may_be(operand, number, each))
             quick = (F32,) if repr(number) in map(repr, map(float, QUICK_SCALARS[place])) else ()
             name = f"{operand.name}-is-{number:g}".replace("--", "-minus-")
             forward = (*quick, INT32) if number == 2 else quick
             scalar = partial(_scalar, operand.name, number)
             yield Kind(name, None, scalar, forward, quick, dtypes, backward=np.isfinite(number).item())
-        mixed = change(types={other: INT32}, scalars={operand.name: 0.375})
-        yield Kind(f"{operand.name}-is-0.375-with-int32", None, mixed, dtypes=(F32,), backward=False)
+        if INT32 in op.dtypes:
+            mixed = change(types={other: INT32}, scalars={operand.name: 0.375})
+            yield Kind(f"{operand.name}-is-0.375-with-int32", None, mixed, dtypes=(F32,), backward=False)
         for own, result in PROMOTIONS.items():
             quick = (result,) if (own, place) in ((F16, 1), (INT32, 0), (INT8, 0)) else ()
             if own in op.dtypes:
@@ -217,7 +219,7 @@ def _pairs(op: Op) -> Iterator[Kind]:
 def _may_be(operand: Input, number: float, dtype: ElementType) -> bool:
     with np.errstate(invalid="ignore"):
         held = np.array([number]).astype(dtype.numpy)
-    return repr(float((operand.within(held) if operand.within else held)[0])) == repr(number)
+        return repr(float((operand.within(held) if operand.within else held)[0])) == repr(number)
 
 
 def _scalar(name: str, number: float, setup: Setup) -> Setup:

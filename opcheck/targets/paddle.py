@@ -26,6 +26,9 @@ NO_KERNEL = (
     r"The data type of '\w+' in \w+ must be",
     r"type of data we are trying to retrieve",
     r"NOT supported quant",
+    r"Type promotion only support",
+    r"data type of input must be one of",
+    r"must be Tensor, but got int",
     # 2.6 has no way from _C_ops into its static graphs.
     r"must be OpResult, but got Variable",
 )
@@ -95,6 +98,10 @@ def newer(function: Callable[..., Any], needed: bool, **arguments: Any) -> dict[
     lacking = needed and arguments.keys() - inspect.signature(function).parameters.keys()
     supported_if(not lacking, f"this version's {function.__name__} has no {', '.join(arguments)}")
     return arguments if needed else {}
+
+
+def has_number(*operands: Any) -> bool:
+    return any(isinstance(each, int | float) for each in operands)
 
 
 def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Tensor:

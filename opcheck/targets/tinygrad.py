@@ -85,6 +85,10 @@ def supported_if(condition: Any, limit: str) -> bool:
     return True
 
 
+def has_number(*operands: Any) -> bool:
+    return any(isinstance(each, int | float) for each in operands)
+
+
 def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Tensor:
     kind = dtype_named(dtype)
     # Flat, because a 0-d array would become a constant and be folded away.

@@ -16,7 +16,9 @@ FRAMEWORK = "torch"
 MODES = ("eager", "amp", "compiled")
 
 Tensor = Any
-NO_KERNEL = re.compile(r"not implemented for|mixed dtype|expected scalar type")
+NO_KERNEL = re.compile(
+    r"not implemented for|derivative for .* is not implemented|mixed dtype|expected scalar type"
+)
 # Writing this much empties L2, and keeps the GPU busy while the timed call is queued.
 FLUSH_BYTES = 2**30
 settings = {"device": "cpu", "mode": "eager"}
@@ -60,6 +62,10 @@ def supported_if(condition: Any, limit: str) -> bool:
     if not condition:
         raise NotImplementedError(limit)
     return True
+
+
+def has_number(*operands: Any) -> bool:
+    return any(isinstance(each, int | float) for each in operands)
 
 
 def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Tensor:

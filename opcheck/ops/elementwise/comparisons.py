@@ -4,10 +4,11 @@ import numpy as np
 
 from opcheck.core import fills
 from opcheck.core.bound import Integers
-from opcheck.core.dtypes import Array
-from opcheck.core.op import Op
+from opcheck.core.dtypes import BOOL, Array
+from opcheck.core.op import Op, Trait
 from opcheck.gpu import plans
 from opcheck.ops.broadcast import OPERANDS, RARE_VARIANTS, VARIANTS
+from opcheck.ops.elementwise.binary import NUMBERS, pairwise
 from opcheck.ops.sizes import MODEL_FLAT, large_flat
 
 RELATIONS = {
@@ -38,14 +39,18 @@ COMPARISONS = tuple(
         name,
         inputs=OPERANDS,
         forward=partial(forward, relation),
+        traits=Trait.READS_VALUES | Trait.BINARY,
         values=fills.few_values,
         variants=VARIANTS,
         rare_variants=RARE_VARIANTS,
-        bindings={
-            "paddle": f"paddle.{name}",
-            "tinygrad": f"x {SIGNS[name][0]} y",
-            "torch": f"torch.{SIGNS[name][1]}",
-        },
+        dtypes=(*NUMBERS, BOOL),
+        bindings=pairwise(
+            name,
+            SIGNS[name][0],
+            jax=f"jnp.{relation.__name__}",
+            tinygrad=f"(x {SIGNS[name][0]} y)",
+            torch=f"torch.{SIGNS[name][1]}",
+        ),
         kernels=plans.Binary(name),
         large=large_flat(past_32=relation is np.less),
         model=MODEL_FLAT,

@@ -34,7 +34,11 @@ LOGIT = Op(
     values=fills.probabilities,
     attributes={"eps": None},
     variants={"clamped": change(attributes={"eps": 0.125})},
-    bindings={"paddle": "paddle.logit", "torch": "torch.logit"},
+    bindings={
+        "jax": "supported_if(eps is None, 'it has no eps') and jax.scipy.special.logit(x)",
+        "paddle": "paddle.logit",
+        "torch": "torch.logit",
+    },
     kernels=plans.Unary("logit"),
     large=large_flat(),
     model=MODEL_FLAT,
