@@ -51,6 +51,8 @@ def setup(device: str, mode: str) -> None:
     except ValueError as error:
         raise NotImplementedError(f"this Paddle finds no {device} device") from error
     settings["mode"] = mode
+    # Its handler allocates, so after a kernel has spoilt the heap it hangs where the process should die.
+    getattr(paddle, "disable_signal_handler", lambda: None)()
     # Or to_static raises every exception anew, and whose it was is lost.
     os.environ["TRANSLATOR_DISABLE_NEW_ERROR"] = "1"
     if mode == "onednn":
