@@ -23,7 +23,7 @@ def cast(program: Program, x: Buffer, dtype: str) -> Buffer:
 
 
 def fill(program: Program, dtype: str, count: int, value: float) -> Buffer:
-    return _map(program, ("fill", dtype), (), Buffer.new(dtype, count), value)
+    return _map(program, ("fill", dtype), (), Buffer.new(dtype, count), float(value))
 
 
 def unary(program: Program, name: str, x: Buffer, eps: float | None = None) -> Buffer:

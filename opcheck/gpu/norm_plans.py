@@ -26,6 +26,7 @@ class Norm(KernelPlan):
     fused: bool = False
 
     is_fast_backward = True
+    attributes = frozenset({"axis", "eps", "residual_alpha", "quant_scale", "dropout", "training"})
 
     def compute(self, program: Program, case: Case, inputs: Buffers, before: Program) -> dict[str, Buffer]:
         return normalize(program, case, inputs, before)[0]
@@ -59,6 +60,8 @@ class Norm(KernelPlan):
 
 
 class GroupNorm(Norm):
+    attributes = frozenset({"groups", "channels_last", "eps"})
+
     def described(self, case: Case, inputs: Buffers) -> norms.Norm | group_norm.GroupNorm:
         shape, attributes = case.setup.shape, case.attributes
         last = attributes["channels_last"]

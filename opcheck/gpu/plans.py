@@ -1,9 +1,9 @@
 """How an op is put together from the reference kernels. Its entry names one of these as `kernels`."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 from opcheck.core.case import UPSTREAM, Case
 from opcheck.core.dtypes import F32, Shape
@@ -28,12 +28,18 @@ def trial(shape: Shape, suffix: str = "", **changes: Any) -> Trial:
 
 
 class KernelPlan:
-    """For an op of one output. Its backward pass is plain code in float32, unless it `is_fast_backward`."""
+    """For an op of one output. Its backward pass is plain code in float32, unless it `is_fast_backward`.
+
+    It knows these `attributes` and no others. The inputs in `indices` are int64, and the rest are floats.
+    """
 
     is_fast_backward = False
+    attributes: ClassVar[Set[str]] = frozenset()
+    indices: ClassVar[Set[str]] = frozenset()
 
     def covers(self, case: Case) -> bool:
-        return len({operand.blank.stored for operand in case.operands()}) <= 1
+        """Of a case that reference.covers() has found to be of the kernels' types and attributes."""
+        return len({each.blank.stored for each in case.operands() if each.name not in self.indices}) <= 1
 
     def forward(self, program: Program, case: Case, inputs: Buffers) -> Buffer:
         raise NotImplementedError
@@ -65,6 +71,8 @@ class KernelPlan:
 
 
 class Fill(KernelPlan):
+    attributes = frozenset({"shape", "value", "dtype"})
+
     def forward(self, program: Program, case: Case, inputs: Buffers) -> Buffer:
         return elementwise.fill(
             program, case.setup.dtype, math.prod(case.setup.shape), case.attributes["value"]
@@ -75,6 +83,8 @@ class Fill(KernelPlan):
 
 
 class Cast(KernelPlan):
+    attributes = frozenset({"dtype"})
+
     def covers(self, case: Case) -> bool:
         return case.attributes["dtype"] in DTYPES
 
@@ -97,6 +107,8 @@ class Unary(KernelPlan):
     """`function` is one of elementwise.FUNCTIONS."""
 
     function: str
+
+    attributes = frozenset({"eps"})
 
     def forward(self, program: Program, case: Case, inputs: Buffers) -> Buffer:
         return elementwise.unary(program, self.function, inputs["x"], case.attributes.get("eps"))
@@ -141,6 +153,8 @@ class Sum(KernelPlan):
 
     term: Term = Term.VALUE
 
+    attributes = frozenset({"axis", "keepdim"})
+
     def covers(self, case: Case) -> bool:
         axes = (None, -1, len(case.setup.shape) - 1)
         return super().covers(case) and (not case.setup.backward or case.attributes.get("axis") in axes)
@@ -172,6 +186,8 @@ class Softmax(KernelPlan):
     """Over the last axis. `negligible` is the least S of a probability."""
 
     negligible: float
+
+    attributes = frozenset({"axis"})
 
     def covers(self, case: Case) -> bool:
         rank = len(case.setup.shape)

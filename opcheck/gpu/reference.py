@@ -3,6 +3,8 @@
 import math
 
 from opcheck.core.case import Case
+from opcheck.core.dtypes import INT64
+from opcheck.core.op import Setup
 from opcheck.gpu.catalogue import DTYPES
 from opcheck.gpu.plans import Buffers
 from opcheck.gpu.program import Buffer, Program
@@ -10,10 +12,21 @@ from opcheck.gpu.program import Buffer, Program
 
 def covers(case: Case) -> bool:
     """Whether there is a kernel for the case. Views are left aside: they change no value."""
-    if not (case.op.kernels and math.prod(case.setup.shape)):
+    plan = case.op.kernels
+    if not (plan and math.prod(case.setup.shape) and case.setup.dtype in DTYPES and _is_plain(case.setup)):
         return False
-    dtypes = {case.setup.dtype, *(operand.blank.stored for operand in case.operands())}
-    return dtypes <= set(DTYPES) and case.op.kernels.covers(case)
+    attributes = case.attributes
+    if not (attributes.keys() <= plan.attributes and isinstance(attributes.get("axis"), int | None)):
+        return False
+    is_typed = all(
+        each.blank.stored in ((INT64,) if each.name in plan.indices else DTYPES) for each in case.operands()
+    )
+    return is_typed and plan.covers(case)
+
+
+def _is_plain(setup: Setup) -> bool:
+    """No kernel takes a Python number for a tensor, promotes a type, or judges by repetition."""
+    return not (setup.scalars or setup.types or setup.period)
 
 
 def compute(

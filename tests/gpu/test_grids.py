@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from opcheck.core.dtypes import BF16
+from opcheck.core.dtypes import BF16, F32, INT64
 from opcheck.gpu import grids, reference
 from opcheck.gpu.catalogue import DTYPES
 from opcheck.gpu.program import Buffer, Program
@@ -74,6 +74,23 @@ def test_resident_blocks_share_out_every_row_and_hold_every_column(target, rows,
         grid, span = found
         assert (grid.blocks - 1) * span < rows <= grid.blocks * span
         assert grid.lanes * 2 * vector >= width
+
+
+@pytest.mark.parametrize(
+    ("op", "changes"),
+    [
+        ("add", {"scalars": {"y": 2.0}}),
+        ("add", {"types": {"y": F32}}),
+        ("add", {"dtype": INT64}),
+        ("cast", {"data_dtype": INT64}),
+        ("exp", {"period": 7}),
+        ("exp", {"attributes": {"base": 2}}),
+        ("sum", {"attributes": {"axis": (0, 1)}}),
+    ],
+)
+def test_a_plan_claims_no_setup_that_its_kernels_do_not_take(op, changes):
+    assert reference.covers(case_of(op, (4, 8)))
+    assert not reference.covers(case_of(op, (4, 8), **changes))
 
 
 def test_a_grid_past_hips_32_bits_is_refused_and_not_wrapped():

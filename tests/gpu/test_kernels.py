@@ -15,6 +15,7 @@ from opcheck.gpu.catalogue import DTYPES, KERNELS
 from opcheck.gpu.generation import RECIPES, generate
 from opcheck.gpu.selftest import answer, first_fault, first_wrong_candidate
 from opcheck.gpu.trials import trials
+from opcheck.ops import OPS
 from opcheck.running.large.slabs import piece
 from opcheck.suite import select
 from tests.gpu.cases import case_of, kernel_fault
@@ -37,9 +38,11 @@ def test_the_self_test_passes_and_launches_every_variant(device, monkeypatch):
 def test_the_suites_own_cases_pass(device):
     """These bring NaNs, infinities, subnormals, ties, all 16-bit patterns, absent operands and more ranks."""
     faults = {}
-    for case in filter(reference.covers, select(Selection())):
-        faults[case.id] = kernel_fault(device, case, case.arrays())
-        device.release()
+    for case in select(Selection(ops=tuple(op.name for op in OPS if op.kernels))):
+        # Only the oracle judges by a period, but the kernels' own tails must agree with their bodies too.
+        if reference.covers(replace(case, setup=replace(case.setup, period=0))):
+            faults[case.id] = kernel_fault(device, case, case.arrays())
+            device.release()
     assert len(faults) > 500
     assert {id: fault for id, fault in faults.items() if fault} == {}
 
