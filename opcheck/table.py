@@ -10,7 +10,7 @@ from rich.text import Text
 
 from opcheck.core.report import CaseResult, Report, Status
 from opcheck.core.verdict import Comparison, Move
-from opcheck.registry.families import FEW_OPS, by_family
+from opcheck.grouping import FEW_OPS, by_family
 
 MAX_LISTED = 200
 

@@ -22,7 +22,7 @@ from dashboard.triage.briefs import Brief, brief_of
 from dashboard.triage.reading import try_reading
 from opcheck.core.timing import Timing
 from opcheck.core.verdict import Move, MovedCase, Verdict
-from opcheck.registry.families import FEW_OPS, by_family
+from opcheck.grouping import FEW_OPS, by_family
 
 WAITING = "waiting"
 """In place of a verdict, while a stranger's head waits for a maintainer."""

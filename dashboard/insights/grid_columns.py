@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dashboard.insights.queries.grid import NEWS, Cell, GridRow
-from opcheck.registry.families import FEW_OPS, by_family
+from opcheck.grouping import FEW_OPS, by_family
 
 MOST_WITH_NEWS = 5
 """Of one family. An edit of shared code can move every op."""

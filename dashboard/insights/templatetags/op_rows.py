@@ -15,7 +15,7 @@ from django.utils.safestring import SafeString
 
 from dashboard.insights.queries.ops import OpState
 from dashboard.models import OpSummary, Run
-from opcheck.registry.families import by_family
+from opcheck.grouping import by_family
 
 register = template.Library()
 

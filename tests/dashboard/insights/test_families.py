@@ -7,8 +7,8 @@ import pytest
 
 from dashboard.insights.grid_columns import MOST_WITH_NEWS, columns_of, folded_cell
 from dashboard.insights.queries.grid import NEWS, Cell, GridRow
+from opcheck.grouping import FEW_OPS
 from opcheck.ops import OPS
-from opcheck.registry.families import FEW_OPS
 from tests.dashboard.world import change_at, done, report_of
 
 OWN = [f"own_{number}" for number in range(2 * FEW_OPS)]
