@@ -76,7 +76,7 @@ class Matrix:
         """opcheck calls the op, so its results are those of the op's main kernels."""
         if kernel.legacy or kernel.name.removesuffix("_grad") != kernel.op:
             return []
-        names = self.snapshot.checked_by.get(kernel.op, ())
+        names = self.snapshot.checked_by.get(kernel.op, ()) if self.snapshot.scanned else [kernel.op]
         return [self.verified.statuses.get((name, kernel.backward), {}) for name in names]
 
     def _results(self, kernel: Kernel) -> dict[Square, str]:

@@ -55,14 +55,18 @@ def snapshot_at(repository: Repository, sha: str) -> Snapshot:
 def _snapshot(git: Git, preset: str, sha: str, own_ops: frozenset[str]) -> Snapshot:
     inventory = Scanner(git, preset, more_ops=own_ops).inventory(sha)
     scanned = inventory.scanner is not None
-    kernels = _registered(inventory) if scanned else _suite(own_ops)
+    spans, tests, checked_by = inventory.spans(), inventory.tests(), inventory.checked_by()
+    if scanned:
+        kernels = _registered(inventory)
+    else:  # without the ops that neither the framework nor its target has
+        kernels = [each for each in _suite(own_ops) if each.op in checked_by or spans.get(each.op)]
     return Snapshot(
         scanned,
         inventory.registry,
         sorted(kernels, key=lambda each: (each.op, each.legacy, each.backward, len(each.name), each.name)),
-        inventory.spans(),
-        inventory.tests(),
-        inventory.checked_by(),
+        spans,
+        tests,
+        checked_by,
     )
 
 

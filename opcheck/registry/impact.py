@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from opcheck.registry.blobs import scan_version
 from opcheck.registry.cells import LONGEST_NAME, Cell, Site, Unresolved, devices, is_backward
 from opcheck.registry.inventory import Inventory
+from opcheck.registry.suite import bindings_version
 from opcheck.registry.tested import covers
 
 
@@ -55,7 +56,9 @@ def assess(before: Inventory, after: Inventory, paths: Collection[str]) -> Impac
 
 def basis_of(preset: str, suite: Iterable[str]) -> str:
     """A digest of all that decides an impact, apart from the change itself."""
-    return hashlib.sha256(" ".join([scan_version(), preset, *sorted(set(suite))]).encode()).hexdigest()[:16]
+    return hashlib.sha256(
+        " ".join([scan_version(), bindings_version(), preset, *sorted(set(suite))]).encode()
+    ).hexdigest()[:16]
 
 
 def moves(having: Inventory, lacking: Inventory) -> list[Move]:

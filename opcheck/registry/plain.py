@@ -22,21 +22,10 @@ from opcheck.registry.definitions import (
 from opcheck.registry.inventory import INERT, TESTS, Inventory, Reach, Span
 from opcheck.registry.owners import PLACES_OF_OPS, Owners, in_ops_folder, own_op, owners_in, place_of
 from opcheck.registry.python import absolute_imports, import_names, members, squash, statements, words
+from opcheck.registry.spellings import Spellings, spellings_of
+from opcheck.registry.suite import suite_calls
 from opcheck.registry.tested import Test
 
-_OTHER_NAMES = {
-    "concat": ("cat", "concatenate"),
-    "equal": ("eq",),
-    "gaussian": ("randn", "normal"),
-    "greater_equal": ("ge",),
-    "greater_than": ("gt", "greater"),
-    "less_equal": ("le",),
-    "less_than": ("lt", "less"),
-    "matmul": ("dot",),
-    "multiply": ("mul",),
-    "not_equal": ("ne", "neq"),
-    "uniform": ("rand",),
-}
 _ASIDE = re.compile(r"(^|/)(autogen|extra|scripts|third_party|tools)/")
 _NATIVE = re.compile(r"\.(c|cc|cpp|cu|cuh|h|hip|hpp|metal|rs)$")
 _CALL = re.compile(r"\b(\w+)\(")
@@ -132,7 +121,7 @@ class Plain(Inventory):
         return dict(tests)
 
     def checked_by(self) -> Mapping[str, Sequence[str]]:
-        return {op: [op] for op in self.suite}
+        return self._spellings.checked_by
 
     def reach(self, before: Self, paths: Collection[str]) -> Iterable[Reach]:
         sides = {path: (before._pieces(path), self._pieces(path)) for path in paths}
@@ -177,8 +166,20 @@ class Plain(Inventory):
             for path, code in sorted(self.read(kind, filter(in_ops_folder, self.files[kind])).items()):
                 if op := own_op(path, code.definitions):
                     own[squash(op)] = op
-        others = {name: op for op in self.suite for name in _OTHER_NAMES.get(op, ())}
-        return own | others | {squash(op): op for op in self.suite}
+        return own | self._spellings.ops
+
+    @cached_property
+    def _spellings(self) -> Spellings:
+        """A framework that has a built-in target is known by its package."""
+        targets = suite_calls(self.blobs)
+        packages = {path.partition("/")[0] for path in self.files["python"]}
+        calls = next((targets[each] for each in targets if each in packages), {})
+        return self.blobs.derive(spellings_of, self.suite, calls)
+
+    @cached_property
+    def _tested_ops(self) -> dict[str, str]:
+        """A test of `conv1d` is that op's, though the framework may have only a `conv2d`."""
+        return {squash(op): op for op in self.suite} | self._ops
 
     def _owners(self, path: str) -> Owners:
         if path not in self._owned:
@@ -241,16 +242,16 @@ class Plain(Inventory):
     def _tested(self, path: str, test: Test) -> str | None:
         """The op that its name begins with, or else its class's or its file's."""
         place = place_of(path)
-        filed = names.match(re.sub("^test_|_test$", "", place.stem), self._ops)
+        filed = names.match(re.sub("^test_|_test$", "", place.stem), self._tested_ops)
         among_ops = place.of_ops or not PLACES_OF_OPS.isdisjoint(words(test.name.rpartition(".")[0]))
         for name in (*reversed(test.name.split(".")), place.stem):
             parts = [word for word in words(name) if word != "test"]
-            op, length = names.leading(parts, self._ops)
+            op, length = names.leading(parts, self._tested_ops)
             # `test_max_pool` calls `max_pool`, and `test_shape_mismatch` in `test_softmax.py` is softmax's.
             calls = test.calls if test.name.endswith(name) else ""
             if not op or len(calls) > len("".join(parts[:length])):
                 continue
-            if not names.is_common(op, parts[:length]) or names.match("_".join(parts), self._ops):
+            if not names.is_common(op, parts[:length]) or names.match("_".join(parts), self._tested_ops):
                 return op
             if not filed and (among_ops or calls == parts[0]):
                 return op

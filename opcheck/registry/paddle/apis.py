@@ -37,13 +37,22 @@ class Api(NamedTuple):
         return found if namesakes or len(found) <= 2 else set()
 
 
+def without_docstrings(code: str) -> str:
+    """Their examples call other ops."""
+    return _DOCSTRING.sub("", code)
+
+
+def ops_called(code: str) -> tuple[str, ...]:
+    return tuple(sorted(set(_CALL.findall(code))))
+
+
 def read_apis(text: str) -> tuple[Api, ...]:
     if not ("_C_ops" in text or "append_op" in text):
         return (Api("", digest([text])),)
     apis, rest = [], []
     for each in statements(text):
-        code = _DOCSTRING.sub("", each.text)  # whose examples call other ops
-        calls, operators = (tuple(sorted(set(sign.findall(code)))) for sign in (_CALL, _OPERATOR))
+        code = without_docstrings(each.text)
+        calls, operators = ops_called(code), tuple(sorted(set(_OPERATOR.findall(code))))
         if each.name and (calls or operators):
             apis.append(Api(each.name, digest([each.text]), each.first, each.last, calls, operators))
         else:

@@ -10,13 +10,14 @@ from opcheck.registry.cells import Cell, Registry
 from opcheck.registry.cmake import read_script
 from opcheck.registry.definitions import read_native
 from opcheck.registry.inventory import TESTS, Inventory, Reach, Span
-from opcheck.registry.paddle import includes, tests, xpu
+from opcheck.registry.paddle import bound, includes, tests, xpu
 from opcheck.registry.paddle.apis import Api, ops_by_api, read_apis
 from opcheck.registry.paddle.builds import find_builds
 from opcheck.registry.paddle.ops import Entry, Ops, link_ops, of_one_family, read_entries
 from opcheck.registry.paddle.reach import reaches
 from opcheck.registry.paddle.registry import assemble
 from opcheck.registry.paddle.sources import Source, read_dtypes, read_functions, read_source
+from opcheck.registry.suite import Calls, suite_calls
 from opcheck.registry.tested import Test
 
 ROOTS = ("paddle/phi/", "paddle/pten/", "paddle/fluid/operators/")
@@ -167,15 +168,37 @@ class Paddle(Inventory):
         return dict(by_op)
 
     def checked_by(self) -> Mapping[str, Sequence[str]]:
-        """The suite's ops are named after the API, whose op may have another name."""
-        by_op = defaultdict(list)
-        for name in self.suite:
+        """A repository's own op has no binding here, and goes by its name, which is an op's or an API's."""
+        suite = set(self.suite)
+        by_op = {op: [name for name in names if name in suite] for op, names in self._bound.ops.items()}
+        for name in sorted(suite.difference(self._calls)):
             for op in [name] if name in self.ops.names else of_one_family(self.apis.get(name, {name})):
-                by_op[op].append(name)
-        return dict(by_op)
+                by_op.setdefault(op, []).append(name)
+        return {op: names for op, names in by_op.items() if names}
 
     def reach(self, before: Self, paths: Collection[str]) -> Iterable[Reach]:
-        return reaches(paths, before, self)
+        yield from reaches(paths, before, self)
+        if edited := [path for path in paths if path.startswith(bound.folders_of(self._calls))]:
+            was = set[bound.Function]().union(*before._functions(paths).values())
+            now = self._functions(edited)
+            changed = [(path, each.name) for path in now for each in now[path] if each not in was]
+            yield from (Reach(frozenset(self._bound.functions.get(each, ()))) for each in changed)
+
+    @property
+    def _calls(self) -> Calls:
+        return suite_calls(self.blobs)["paddle"]
+
+    @cached_property
+    def _bound(self) -> bound.Bound:
+        folders = bound.folders_of(self._calls)
+        functions = self._functions(path for path in self.files["python"] if path.startswith(folders))
+        return self.blobs.derive(bound.bind, self._calls, functions, self.ops, self.apis)
+
+    def _functions(self, paths: Iterable[str]) -> Mapping[str, Sequence[bound.Function]]:
+        files = self.files["python"]
+        return self.blobs.learn(
+            bound.read_public_functions, {path: files[path] for path in paths if path in files}
+        )
 
     def _names_for(self, ops: set[str]) -> set[str]:
         """All by which a test can refer to one of `ops`."""

@@ -84,16 +84,17 @@ def test_a_change_names_its_cells_and_what_was_not_checked(client, paddle):
     files = BF16 | {
         f"{KERNELS}/cpu/activation_kernel.cc": register("relu"),
         f"{KERNELS}/gpu/norm_kernel.cu": "x",
+        f"{KERNELS}/cpu/beam_kernel.cc": register("beam"),
     }
     address = change_at(paddle.merge(files=files)).get_absolute_url()
-    assert "covered by opcheck: residual_norm, sum Touched, and not checked: tanh." in text_of(
+    assert "covered by opcheck: residual_norm, sum, tanh Touched, and not checked: beam." in text_of(
         client.get(address)
     )
 
     paddle.runner.work()  # which has no cases of the fused norm
     text = text_of(client.get(address))
-    assert "covered by opcheck: sum (cpu) Touched, and not checked: residual_norm, tanh." in text
-    assert "+1 −2 cells, 1 with no test" in text
+    assert "covered by opcheck: sum (cpu) Touched, and not checked: beam, residual_norm, tanh." in text
+    assert "+2 −2 cells, 2 with no test" in text
 
 
 def test_a_change_that_was_not_assessed_is_when_its_card_is_asked_for(client, paddle):
