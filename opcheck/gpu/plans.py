@@ -149,15 +149,16 @@ class Binary(KernelPlan):
 
 @dataclass(frozen=True)
 class Sum(KernelPlan):
-    """Of values or their squares, over the attribute `axis` or else all. Backward, that must be the last."""
+    """Of values or their squares, over the one `axis` or else all. Backward, that must be the last."""
 
     term: Term = Term.VALUE
 
     attributes = frozenset({"axis", "keepdim"})
 
     def covers(self, case: Case) -> bool:
-        axes = (None, -1, len(case.setup.shape) - 1)
-        return super().covers(case) and (not case.setup.backward or case.attributes.get("axis") in axes)
+        axis, last = case.attributes.get("axis"), (-1, len(case.setup.shape) - 1)
+        is_one = axis in last if case.setup.backward else isinstance(axis, int)
+        return super().covers(case) and (axis is None or is_one)
 
     def forward(self, program: Program, case: Case, inputs: Buffers) -> Buffer:
         return reduce(program, case, inputs["x"], self.term)
