@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     import jax
     import paddle
 
-    from opcheck.targets.paddle import on_gpu, supported_if
+    from opcheck.targets.paddle import newer, on_gpu, supported_if
 
 DEPTH = 8
 MOST_SCORES = 2**18
@@ -168,14 +168,12 @@ def jax_attention(query: Any, key: Any, value: Any, attn_mask: Any, is_causal: b
 
 def paddle_attention(query: Any, key: Any, value: Any, attn_mask: Any, is_causal: bool, scale: Any) -> Any:
     attend, order = paddle.nn.functional.scaled_dot_product_attention, [0, 2, 1, 3]
-    takes = attend.__code__.co_varnames[: attend.__code__.co_argcount]
-    supported_if(scale is None or "scale" in takes, "this version takes no scale")
     is_plain = query.shape[1] == key.shape[1] and (attn_mask is None or attn_mask.dtype == query.dtype)
-    supported_if(is_plain or "enable_gqa" in takes, "this version has no grouped heads or boolean masks")
+    # Boolean masks came along with grouped heads.
+    options = newer(attend, scale is not None, scale=scale) | newer(attend, not is_plain, enable_gqa=True)
     is_square = query.shape[2] == key.shape[2]
     supported_if(is_square or not (is_causal and on_gpu()), "flash attention aligns the last query and key")
     inputs = (each.transpose(order) for each in (query, key, value))
-    options = {} if scale is None else {"scale": scale}
     return attend(*inputs, attn_mask, 0.0, is_causal, **options).transpose(order)
 
 

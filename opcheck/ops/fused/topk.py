@@ -19,22 +19,18 @@ from opcheck.ops.declare import (
     Setup,
     change,
 )
+from opcheck.ops.reduction.sorting import SHAPE
+from opcheck.ops.reduction.ties import INDICES, picked, same
 
 if TYPE_CHECKING:
     from jax import lax
 
     from opcheck.targets.jax import supported_if
 
-INDICES = ("int32", "int64")
-
 
 def places(x: Array, k: int, dim: int, largest: bool) -> Array:
     order = np.argsort(x, dim, kind="stable")
     return np.take(np.flip(order, dim) if largest else order, range(k), dim)
-
-
-def are_equal(x: Array, y: Array) -> Array:
-    return np.asarray((x == y) | ((x != x) & (y != y)))
 
 
 def forward(x: Array, k: int, dim: int, largest: bool) -> dict[str, Exact | OneOf]:
@@ -43,12 +39,12 @@ def forward(x: Array, k: int, dim: int, largest: bool) -> dict[str, Exact | OneO
 
     def nearest(got: Array) -> Integers:
         got = np.clip(got, 0, x.shape[dim] - 1)
-        is_right = are_equal(np.take_along_axis(x, got, dim), values).all(dim, keepdims=True)
+        is_right = same(np.take_along_axis(x, got, dim), values).all(dim, keepdims=True)
         is_right &= np.diff(np.sort(got, dim), axis=dim).all(dim, keepdims=True)
         return Integers(np.where(is_right, got, indices), INDICES)
 
     return {
-        "out": Exact(values, also=np.where(values == 0, -values, values)),
+        "out": picked(values),
         "indices": OneOf(
             Integers(indices, INDICES), nearest, "Tied elements may come in any order, each once"
         ),
@@ -82,7 +78,7 @@ TOPK = Op(
     forward=forward,
     backward=backward,
     dtypes=(*FLOATS, *INTEGERS),
-    shape=(4, 13),
+    shape=SHAPE,
     attributes={"k": 3, "dim": -1, "largest": True},
     variants={
         "smallest": change(attributes={"largest": False}),
