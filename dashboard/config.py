@@ -63,6 +63,10 @@ class Variant(Table, frozen=True):
     large: bool | list[str] | None = None
     model: bool | list[str] | None = None
     speed: bool | None = None
+    fuzz_seconds: Annotated[int, Field(ge=0, le=6 * 3600)] = 600
+    """Of fuzzing in each nightly run."""
+    most_touched_ops: Annotated[int, Field(ge=0)] = 10
+    """Of a change's, for the full tier. Ten have about as many cases there as all ops in the quick tier."""
 
     @field_validator("ops", "large", "model")
     @classmethod
@@ -115,9 +119,13 @@ class Variant(Table, frozen=True):
         return [Tier.QUICK, *(tier for tier, runs in wanted.items() if runs and not self.upload)]
 
     def nightly_tiers(self, name: str, offered: Collection[str] = tuple(Tier)) -> list[Tier]:
-        """The large tier, where it is one of them, also runs on every change for the ops that it touches."""
         large = self._large_by_default(name) and Tier.LARGE not in self.routine_tiers(name, offered)
         return [] if self.upload else [Tier.FULL, *[Tier.LARGE] * large]
+
+    def touched_tiers(self, name: str, offered: Collection[str] = tuple(Tier)) -> list[Tier]:
+        """Those that run on every change for the ops that it touches."""
+        nightly = self.nightly_tiers(name, offered)
+        return [tier for tier in nightly if tier is not Tier.FULL or self.most_touched_ops]
 
     def ops_in(self, tier: Tier) -> list[str]:
         """Empty for all."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
 from fnmatch import fnmatchcase
-from itertools import chain
+from functools import partial
 
 from django import forms
 from django.db import transaction
@@ -14,7 +14,6 @@ from django.utils import timezone
 from dashboard.access.audit import record
 from dashboard.judging.requests import judge_again
 from dashboard.models import Attempt, CaseMove, Check, Mute, Repository
-from opcheck.core.selection import Selection, Tier
 from opcheck.core.verdict import Move
 
 USUAL_DAYS = 14
@@ -22,11 +21,11 @@ USUAL_DAYS = 14
 
 class MuteForm(forms.ModelForm[Mute]):
     def clean_pattern(self) -> str:
-        from opcheck.suite import select  # loads NumPy, which no other page needs
+        from opcheck.suite import matching  # loads NumPy, which no other page needs
 
         pattern: str = self.cleaned_data["pattern"].lower()
-        built_in = (case.id for tier in Tier for case in select(Selection(tier)))
-        if not any(fnmatchcase(id, pattern) for id in chain(self._reported_ids(), built_in)):
+        fits = partial(fnmatchcase, pat=pattern)
+        if not (any(matching(fits)) or any(map(fits, self._reported_ids()))):
             raise forms.ValidationError("No case's id matches this. `opcheck list` shows them.")
         return pattern
 
@@ -49,7 +48,7 @@ class MuteForm(forms.ModelForm[Mute]):
         return self.cleaned_data.get("repository") or getattr(self.instance, "repository", None)
 
     def _reported_ids(self) -> Iterator[str]:
-        """The server knows the cases of an op file only from reports."""
+        """The server knows the cases of an op file, and the fuzzer's, only from reports."""
         checks = Check.objects.filter(change__repository=self._repository()).order_by()
         yield from CaseMove.objects.filter(found_by__in=checks).values_list("case_id", flat=True).distinct()
         whole = checks.filter(keyword="", scope="")

@@ -14,6 +14,8 @@ from changes import trees
 from changes.git import Git, GitError
 from dashboard import tasks
 from dashboard.coverage.touched import checked_ops_at
+from dashboard.judging.fuzzing import fuzzing_of
+from dashboard.judging.tiers import recipe_for
 from dashboard.models import Commit, Placement, Runner
 from dashboard.queue import leases, logins, results, reuse
 from opcheck.core import report_json
@@ -90,7 +92,8 @@ def claim(request: RunnerRequest, wanted: Claim) -> HttpResponse:
         repository=run.setup.repository.name,
         revision=_revision(run.commit),
         against=_revision(run.against) if run.against else None,
-        recipe=run.setup.recipe,
+        recipe=recipe_for(run),
+        fuzzing=fuzzing_of(run),
         reuses_ops=reuse.may_be_spared(run),
         selection=replace(
             run.selection, ids=tuple(attempt.case_ids or run.case_ids), first=checked_ops_at(run.commit)

@@ -22,6 +22,8 @@ from runner.locks import try_lock
 def judge(run_id: int) -> None:
     if (run := Run.objects.select_related("commit").filter(pk=run_id).first()) is None:
         return
+    if run.fuzz_seconds:
+        run_due()  # the night's full tier has waited for this
     result = run.result_id or 0
     judged_by_it = ~Q(verdict=Verdict.PENDING) & (Q(head=result) | Q(base=result) | Q(timed=result))
     concerned = (checks.exclude(judged_by_it) for checks in (run.checks.all(), batching.batch_mates(run)))

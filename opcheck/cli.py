@@ -2,10 +2,11 @@
 
 import argparse
 import json
+import math
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack, nullcontext
+from contextlib import ExitStack, nullcontext, suppress
 from pathlib import Path
 from typing import NoReturn, TextIO
 
@@ -18,6 +19,8 @@ from opcheck.core.errors import BadInput
 from opcheck.core.report import CaseResult, Report, Status
 from opcheck.core.selection import Selection, Tier
 from opcheck.core.verdict import Move, Verdict, compare
+from opcheck.fuzz.printing import show_finds
+from opcheck.fuzz.search import fuzz
 from opcheck.gpu import commands as gpu_commands
 from opcheck.running.framework import ImportFailed, open_framework
 from opcheck.running.launch import Launch
@@ -91,6 +94,31 @@ def _default_jobs(launch: Launch, cases: int) -> int:
     """A GPU is one device, and a few cases do not pay for importing the framework again."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     return max(min(cores, MOST_DEFAULT_JOBS, cases // CASES_A_JOB), 1) if launch.device == "cpu" else 1
+
+
+def _fuzz(arguments: argparse.Namespace) -> int:
+    launch = _launch(arguments)
+    with ExitStack() as stack:
+        log = stack.enter_context(_create(arguments.log)) if arguments.log else None
+        console = Console(stderr=True)
+        status = stack.enter_context(console.status("starting"))
+        report = fuzz(
+            launch,
+            arguments.seconds,
+            ops=arguments.op,
+            seed=arguments.seed,
+            log=log,
+            on_case=lambda op: status.update(op.name),
+        )
+    if report.import_error:
+        raise _cannot_import(launch, report.import_error)
+    if not report.drawn:
+        raise BadInput(f"{launch.target} could run none of the drawn cases; `opcheck run` shows why.")
+    if arguments.json:
+        print(report_json.dumps(report))
+    else:
+        show_finds(report, Console())
+    return bool(report.cases)
 
 
 def _repro(arguments: argparse.Namespace) -> int:
@@ -187,10 +215,12 @@ def _parser() -> Parser:
     own = Parser(add_help=False)
     own.add_argument("--ops", type=Path, metavar="FILE", help="add the ops in this file's list OPS")
 
-    cases = Parser(add_help=False)
+    named = Parser(add_help=False)
+    named.add_argument("--op", action="append", default=[], metavar="NAME", help="only the cases of this op")
+
+    cases = Parser(add_help=False, parents=[named])
     cases.add_argument("--tier", choices=[tier.value for tier in Tier], default="quick")
     cases.add_argument("-k", dest="keyword", default="", metavar="TEXT", help="cases whose id contains TEXT")
-    cases.add_argument("--op", action="append", default=[], metavar="NAME", help="only the cases of this op")
 
     framework = Parser(add_help=False)
     add = framework.add_argument
@@ -204,18 +234,22 @@ def _parser() -> Parser:
     add("--timeout", type=float, default=60, metavar="SECONDS", help="the limit for one case")
     add("--seed", type=_seed, default=0, metavar="N", help="draw other inputs for the same cases")
 
+    session = Parser(add_help=False, parents=[framework, own, output])
+    add = session.add_argument
+    add("--log", type=Path, metavar="FILE", help="save the framework's output and tracebacks")
+    add("--sanitize", action="store_true", help="run the framework under compute-sanitizer")
+
     parser = Parser(prog="opcheck", description="Holds a framework's operators against reference results.")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    run = commands.add_parser(
-        "run", parents=[framework, cases, own, output], help="run the suite on a framework"
-    )
-    run.add_argument("--log", type=Path, metavar="FILE", help="save the framework's output and tracebacks")
+    run = commands.add_parser("run", parents=[session, cases], help="run the suite on a framework")
     run.add_argument("--junit", type=Path, metavar="FILE", help="save the report as JUnit XML")
-    run.add_argument("--sanitize", action="store_true", help="run the framework under compute-sanitizer")
     run.add_argument(
         "--jobs", type=int, metavar="N", help="processes that share the cases (default: by the cores)"
     )
     run.set_defaults(command=_run)
+    search = commands.add_parser("fuzz", parents=[session, named], help="try random cases for some time")
+    search.add_argument("--seconds", type=_seconds, default=60, help="how long to draw cases (default: 60)")
+    search.set_defaults(command=_fuzz)
     repro = commands.add_parser("repro", parents=[framework, own], help="write a script that shows a failure")
     repro.add_argument("case", metavar="CASE")
     repro.add_argument("-o", "--output", type=Path, metavar="FILE", help="standard output by default")
@@ -229,6 +263,13 @@ def _parser() -> Parser:
     )
     gpu_commands.add_to(commands, output)
     return parser
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise argparse.ArgumentTypeError("must be a finite number above 0")
 
 
 def _seed(text: str) -> int:

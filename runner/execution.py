@@ -6,14 +6,18 @@ import traceback
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
+from rich.console import Console
+
 from opcheck.core import report_json
 from opcheck.core.errors import BadInput, Stopped
-from opcheck.core.report import CaseResult, Report
-from opcheck.core.selection import Selection
+from opcheck.core.report import Report
 from opcheck.digests import op_digests
+from opcheck.fuzz.printing import show_finds
+from opcheck.fuzz.search import fuzz
 from opcheck.running.launch import Launch
 from opcheck.running.session import run_suite
 from opcheck.running.speed import measure
@@ -23,12 +27,15 @@ from runner.client import ServerError, SourceGone
 from runner.devices import isolating_env
 from runner.frameworks import CannotRun, Framework, Supplier
 from runner.lease import Lease
-from runner.protocol import LOG_LIMIT, Device, Ending, Outcome, Progress, Recipe
+from runner.protocol import LOG_LIMIT, Device, Ending, Fuzzing, Outcome, Progress, Recipe
 from runner.runner_faults import excuse
 from runner.settings import RunnerSettings
 from runner.wheels import BadWheel, NotThereYet
 
 logger = logging.getLogger(__name__)
+
+REPORT_BYTES = 64 * 2**20
+"""So that it fits a request's 96 MiB even as a JSON string, in which each quotation mark takes two bytes."""
 
 
 def execute(lease: Lease, settings: RunnerSettings, device: Device, folder: Path, jobs: int = 1) -> Outcome:
@@ -40,6 +47,8 @@ def execute(lease: Lease, settings: RunnerSettings, device: Device, folder: Path
             supplier = Supplier(lease, settings, device.architecture, folder, log, held)
             if lease.job.against:
                 found = _time(lease, supplier, device, folder, log)
+            elif lease.job.fuzzing:
+                found = _fuzz(lease, lease.job.fuzzing, supplier, device, folder, log)
             else:
                 found = _run(lease, supplier, device, folder, log, jobs)
     except CannotRun as error:
@@ -66,7 +75,8 @@ def execute(lease: Lease, settings: RunnerSettings, device: Device, folder: Path
 def _run(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: TextIO, jobs: int) -> Outcome:
     job = lease.job
     target, ops_file = _write_files(job.recipe, folder)
-    ids = [case.id for case in select(job.selection, ops_file)]
+    selection = replace(job.selection, finds=tuple(job.recipe.finds))
+    ids = [case.id for case in select(selection, ops_file)]
     digests = op_digests(target, ops_file)
     lease.progress = Progress(total=len(ids))
     wheel = supplier.wheel(job.revision, folder)
@@ -81,16 +91,19 @@ def _run(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: Te
     if reused := dict.fromkeys(case.op for case in stored.cases if case.op not in lacking):
         print(f"Reusing earlier results on this same code for {', '.join(reused)}", file=log)
     if lacking:
-        selection = replace(job.selection, ops=tuple(lacking)) if reused else job.selection
+        selection = replace(selection, ops=tuple(lacking)) if reused else selection
         lease.progress = Progress(total=sum(id.partition("/")[0] in lacking for id in ids))
         framework = supplier.framework(job.revision, wheel, folder)
         print(f"Running {lease.progress.total} cases on {device.name}", file=log)
         launch = _launch(job.recipe, framework, supplier, device, folder)
-        report = _run_cases(lease, supplier, framework, launch, selection, log, jobs)
+        lease.allow(job.recipe.run_timeout * selection.repeats)
+        after_case = partial(_after_case, lease, supplier)
+        report = run_suite(launch, selection, log=log, on_result=after_case, stop=lease.stop, jobs=jobs)
+        _vouch_for(report, supplier, framework, log)
     if reused and not report.import_error:
         report = _joined(stored, report, ids)
     report = replace(report, suite=suite_version(), selection=job.selection)
-    return Outcome(ending=Ending.DONE, report=report_json.dumps(report), digests=digests)
+    return Outcome(ending=Ending.DONE, report=report_json.dumps_within(report, REPORT_BYTES), digests=digests)
 
 
 def _joined(stored: Report, fresh: Report, ids: Sequence[str]) -> Report:
@@ -99,29 +112,41 @@ def _joined(stored: Report, fresh: Report, ids: Sequence[str]) -> Report:
     return replace(fresh, cases=tuple(cases[id] for id in ids), inherited=tuple(inherited))
 
 
-def _run_cases(
-    lease: Lease,
-    supplier: Supplier,
-    framework: Framework,
-    launch: Launch,
-    selection: Selection,
-    log: TextIO,
-    jobs: int,
-) -> Report:
-    lease.allow(lease.job.recipe.run_timeout * selection.repeats)
+def _fuzz(
+    lease: Lease, fuzzing: Fuzzing, supplier: Supplier, device: Device, folder: Path, log: TextIO
+) -> Outcome:
+    job = lease.job
+    framework = supplier.framework(job.revision, supplier.wheel(job.revision, folder), folder)
+    print(f"Fuzzing for {fuzzing.seconds:g} s on {device.name}, with the seed {fuzzing.seed}", file=log)
+    lease.allow(fuzzing.seconds + job.recipe.run_timeout)
+    report = fuzz(
+        _launch(job.recipe, framework, supplier, device, folder),
+        fuzzing.seconds,
+        ops=job.selection.ops,
+        seed=fuzzing.seed,
+        known=fuzzing.known,
+        log=log,
+        on_case=partial(_after_case, lease, supplier),
+        stop=lease.stop,
+    )
+    _vouch_for(report, supplier, framework, log)
+    show_finds(report, Console(file=log))
+    return Outcome(ending=Ending.DONE, report=report_json.dumps(report))
 
-    def after_case(_: CaseResult) -> None:
-        lease.count_case()
-        if excess := supplier.sandbox.excess():
-            raise CannotRun(excess)
 
-    report = run_suite(launch, selection, log=log, on_result=after_case, stop=lease.stop, jobs=jobs)
+def _after_case(lease: Lease, supplier: Supplier, _: object) -> None:
+    lease.count_case()
+    if excess := supplier.sandbox.excess():
+        raise CannotRun(excess)
+
+
+def _vouch_for(report: Report, supplier: Supplier, framework: Framework, log: TextIO) -> None:
+    """Raises CannotRun where the report must not be held against the commit."""
     if excess := supplier.sandbox.excess():
         raise CannotRun(excess)
     print(report.import_error or f"Finished in {report.seconds:.1f} s", file=log)
     if reason := excuse(report, framework.root, framework.missing_files):
         raise CannotRun(reason)
-    return report
 
 
 def _time(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: TextIO) -> Outcome:

@@ -64,6 +64,7 @@ class Host:
             fault=self.self_test.fault,
             tiers=list(Tier),
             ops_files=True,
+            fuzzes=True,
         )
 
     def hello(self) -> Welcome:

@@ -55,6 +55,8 @@ class Profile(Message, frozen=True):
     """Those that it can run. A runner that does not say is of a release that had these."""
     ops_files: bool = False
     """It runs a recipe's op file. A runner that does not say would ignore one."""
+    fuzzes: bool = False
+    """It takes a job's `fuzzing`. A runner that does not say would run the selection in its place."""
 
     def platforms(self, repository: str) -> list[str]:
         environment = self.environments.get(repository) or self.environments.get(ANY_REPOSITORY)
@@ -106,6 +108,8 @@ class Recipe(Message, frozen=True):
     sanitize: bool = False
     ops_file: str = ""
     """The text of an op file. Only a runner executes it."""
+    finds: list[str] = []
+    """The repository's drawn cases. A runner leaves out any that it cannot make, on both sides alike."""
 
     @property
     def secrets(self) -> set[str]:
@@ -119,6 +123,13 @@ class Revision(Message, frozen=True):
     """Only merged code may write to what later runs use."""
 
 
+class Fuzzing(Message, frozen=True):
+    seconds: float
+    seed: int
+    known: list[str] = []
+    """Earlier finds, whose causes are no news."""
+
+
 class Job(Message, frozen=True):
     lease: UUID
     lease_seconds: float
@@ -130,6 +141,8 @@ class Job(Message, frozen=True):
     selection: Selection
     reuses_ops: bool = False
     """The server may hold results for some of its ops. One that does not say has no call to ask with."""
+    fuzzing: Fuzzing | None = None
+    """Where set, the job is to draw cases for the selection's ops, and to report the finds."""
 
 
 class Progress(Message, frozen=True):

@@ -1,4 +1,4 @@
-"""The full tier, and on a GPU the large one, once a night on each branch that has moved.
+"""Fuzzing, the full tier, and on a GPU the large one, once a night on each branch that has moved.
 
 The changes since the last night are one batch. Only the newest has a check, until something has moved.
 """
@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from dashboard.judging import tiers
+from dashboard.judging import fuzzing, tiers
 from dashboard.judging.backlog import work_through
 from dashboard.judging.requests import open_check
 from dashboard.judging.verdicts import advance
@@ -55,6 +55,8 @@ def _run(branch: Branch, variant: str, tier: Tier, night: datetime) -> None:
     nightly = set(alike.filter(asked_by="").values_list("change", flat=True))
     last_night = next((at for at in range(newest, len(changes)) if changes[at].pk in nightly), newest)
     check = Check(change=tip, variant=variant, tier=tier)
+    if tier is Tier.FULL and not fuzzing.fuzz_before(check):
+        return
     open_check(check, "")
     if last_night - newest > 1:
         check.batch = [change.head.sha for change in reversed(changes[newest : last_night + 1])]

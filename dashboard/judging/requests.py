@@ -27,14 +27,17 @@ def check_change(
     selection: Selection | None = None,
     asked_by: str = "",
     runners: Sequence[Runner] = (),
+    *,
+    on_touched: Collection[Tier] = (),
 ) -> list[Check]:
     """Ask for a verdict from each variant, by default on its routine tiers, reusing whatever has been run.
 
-    Where `runners` serve a variant's backend, only results from their platforms will do.
+    Where `runners` serve a variant's backend, only results from their platforms will do. Beside a
+    `selection`, the tiers in `on_touched` run on the touched ops as they would by default.
     """
     lock_repository(change.repository_id)
     checks = []
-    for variant, recipe, wanted, scope in _questions(change.repository, selection):
+    for variant, recipe, wanted, scope in _questions(change.repository, selection, on_touched):
         # Nobody here can make an upload happen, so one is awaited only where CI is sure to be at work.
         if recipe.upload and asked_by and (selection or change.placements.exists()):
             continue
@@ -60,28 +63,30 @@ def check_change(
 
 
 def _questions(
-    repository: Repository, selection: Selection | None
+    repository: Repository, selection: Selection | None, on_touched: Collection[Tier]
 ) -> Iterator[tuple[str, Recipe, Selection, str]]:
     """Each with its variant and its scope."""
     for name, recipe in repository.recipes.items():
         if selection:
             yield name, recipe, selection, scope_of(set(selection.ops))
-            continue
-        yield from ((name, recipe, Selection(tier), "") for tier in tiers.routine(repository, name))
-        if Tier.LARGE in tiers.nightly(repository, name):
-            yield name, recipe, Selection(Tier.LARGE), TOUCHED
+        else:
+            yield from ((name, recipe, Selection(tier), "") for tier in tiers.routine(repository, name))
+        deeper = (tier for tier in tiers.touched(repository, name) if not selection or tier in on_touched)
+        yield from ((name, recipe, Selection(tier), TOUCHED) for tier in deeper)
 
 
 @transaction.atomic
 def narrow_to_touched(check: Check, touched: Collection[str]) -> None:
-    """Give its ops to a check that awaits them, or remove it if none of them has cases to run."""
+    """Tell a check that awaits them its change's ops, or remove it if none of them has cases to run."""
     change = check.change
     lock_repository(change.repository_id)
-    awaiting = change.checks.filter(pk=check.pk, scope=TOUCHED, only_ops=[])
+    awaiting = change.checks.filter(pk=check.pk, scope=TOUCHED, touched=[], only_ops=[])
     variant = change.repository.config.variants.get(check.variant)
-    allowed = variant.ops if variant and variant.ops else touched
-    if ops := built_in_ops(Tier(check.tier)).intersection(touched, allowed):
-        awaiting.update(only_ops=sorted(ops))
+    ops = set(touched).intersection(variant.ops if variant and variant.ops else touched)
+    if ops and Tier(check.tier).in_slabs:
+        ops &= built_in_ops(Tier(check.tier))
+    if ops:
+        awaiting.update(touched=sorted(ops))
         advance(check.pk)
     else:
         awaiting.delete()
@@ -203,7 +208,13 @@ def cancel(run: Run, asked_by: str) -> bool:
 def open_check(check: Check, asked_by: str, *, refresh_settings: bool = True) -> None:
     repository = check.change.repository
     if refresh_settings and (recipe := repository.recipes.get(check.variant)):
-        check.setup, check.batch = setup_for(repository, recipe), []
+        finds = (
+            [] if recipe.upload else repository.finds.filter(active=True).values_list("case_id", flat=True)
+        )
+        setup = setup_for(repository, recipe.model_copy(update={"finds": list(finds)}))
+        if check.scope == TOUCHED and check.setup_id != setup.pk:
+            check.only_ops = []  # another adapter has other ops
+        check.setup, check.batch = setup, []
         if not check.scope:
             check.only_ops = repository.config.variants[check.variant].ops_in(Tier(check.tier))
         if not check.platform.startswith(f"{recipe.backend} "):

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.utils import timezone
 
-from dashboard.judging import platforms
+from dashboard.judging import platforms, touched_checks
 from dashboard.judging.backlog import work_through
 from dashboard.judging.batched import BatchInquiry
 from dashboard.judging.evaluation import Inquiry, NoAnswer, Waiting
@@ -44,12 +44,15 @@ def advance(check_id: int) -> None:
         return
     check = change.checks.select_related("setup").get(pk=check_id)
     awaited = list(check.runs.all())
-    inquiry, comparison = _inquire(check)
+    follows = check.scope == TOUCHED and touched_checks.waiting_for_quick().contains(check)
+    inquiry, comparison = (Inquiry(check), None) if follows else _inquire(check)
     reason = WAITING
     if check.setup.uploaded:
         reason = (
             "Waiting for the upload of the baseline's report." if inquiry.head else "Waiting for an upload."
         )
+    elif follows:
+        reason = "Waiting for the quick tier."
     elif comparison is None:
         slots = platforms.fit_for(check, platforms.serving(check.setup, check.tier))
         if not slots:
@@ -60,17 +63,24 @@ def advance(check_id: int) -> None:
             inquiry, comparison = _inquire(check)
     if comparison is None and check.verdict not in (Verdict.PENDING, Verdict.INCONCLUSIVE):
         check.deadline = change.repository.deadline()  # a rerun of its baseline has raised a new question
-    if comparison is None and timezone.now() >= check.deadline:
+    if comparison is None and not follows and timezone.now() >= check.deadline:
         comparison = Comparison(obstacle=f"The results missed their deadline. {reason}")
     _record(check, inquiry, comparison, reason)
     withdraw(set(awaited) - set(inquiry.runs), check.cancelled_by)
-    if check.awaits_ops and comparison is None:
+    # The ops of an op file are known only from a report.
+    if check.awaits_ops and comparison is None and not (follows and check.setup.has_ops_file):
         transaction.on_commit(lambda: touched_ops_wanted.send(Check, check_id=check_id), robust=True)
     sum_up(change)
+    for follower in touched_checks.followers(check).values_list("pk", flat=True):
+        change.checks.filter(pk=follower).update(deadline=change.repository.deadline())
+        advance(follower)
 
 
 def sum_up(change: Change) -> None:
-    change.verdict = overall(change.checks.values_list("verdict", flat=True))
+    checks = set(change.checks.values_list("verdict", "scope"))
+    if any(verdict == Verdict.REGRESSION for verdict, _ in checks):
+        checks.discard((Verdict.PENDING, TOUCHED))  # it can only add cases to the blame
+    change.verdict = overall(verdict for verdict, _ in checks)
     change.save(update_fields=["verdict"])
     change_judged.send(Change, change=change)
 
@@ -101,6 +111,8 @@ def _inquire(check: Check) -> tuple[Inquiry, Comparison | None]:
     inquiry = _inquiry_for(check)
     if check.cancelled_by:
         return inquiry, Comparison(obstacle=f"Cancelled by {check.cancelled_by}.")
+    if check.touched and not check.only_ops and (why_not := touched_checks.choose_ops(check)):
+        return inquiry, Comparison(obstacle=why_not)
     if check.awaits_ops or not (check.setup.uploaded or platforms.fit_for(check, Counter([check.platform]))):
         return inquiry, None
     try:
@@ -123,7 +135,8 @@ def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiti
         check.judged_at = check.judged_at or timezone.now()
         check.reason = "The framework no longer imports." if comparison.broke_import else comparison.obstacle
         # Nobody asked for these ops, which this device may lack or be too small for. The other checks answer.
-        if check.scope == TOUCHED and check.verdict == Verdict.INCONCLUSIVE and check.reason == NO_VALUES:
+        idle = check.reason == NO_VALUES or (check.touched and not (check.only_ops or check.cancelled_by))
+        if check.scope == TOUCHED and check.verdict == Verdict.INCONCLUSIVE and idle:
             check.verdict = Verdict.NOT_RUN
     if inquiry.inferred_from:
         check.reason = f"Inferred from a batch of {inquiry.inferred_from} changes in which no case moved."
@@ -179,7 +192,7 @@ def advance_stalled() -> None:
     serving = functools.cache(platforms.serving)
     now = timezone.now()
     due = []
-    for check in pending:
+    for check in pending.exclude(pk__in=touched_checks.waiting_for_quick()):
         slots = platforms.fit_for(check, serving(check.setup, check.tier))
         says_no_runner = check.reason != WAITING
         if check.setup.uploaded:

@@ -1,5 +1,6 @@
 from dashboard.models.bisections import Bisection
 from dashboard.models.checks import CaseMove, Check
+from dashboard.models.finds import Find
 from dashboard.models.history import Change, Commit, Diff, Placement, PullRequest
 from dashboard.models.mutes import Mute
 from dashboard.models.repositories import Branch, Repository
@@ -16,6 +17,7 @@ __all__ = [
     "Check",
     "Commit",
     "Diff",
+    "Find",
     "Mute",
     "OpSummary",
     "Placement",

@@ -31,6 +31,9 @@ class Check(models.Model):
     scope = models.CharField(
         max_length=16, blank=True, db_default="", help_text="Empty where the settings choose its ops."
     )
+    touched = models.JSONField(
+        default=list, db_default=[], blank=True, help_text="The touched ops, from which its own are chosen."
+    )
     setup = models.ForeignKey(Setup, models.CASCADE, related_name="+")
     platform = models.CharField(max_length=255, blank=True, help_text="Empty until a runner offers one.")
 
@@ -87,13 +90,15 @@ class Check(models.Model):
 
     @property
     def _ops_in_words(self) -> str:
-        if self.awaits_ops:
+        if not self.only_ops:
             return "the touched ops"
-        return " and ".join(self.only_ops) if len(self.only_ops) <= 2 else f"{len(self.only_ops)} ops"
+        ops = " and ".join(self.only_ops) if len(self.only_ops) <= 2 else f"{len(self.only_ops)} ops"
+        return f"{ops} of the {len(self.touched)} touched" if len(self.touched) > len(self.only_ops) else ops
 
     @property
     def awaits_ops(self) -> bool:
-        return self.scope == TOUCHED and not self.only_ops
+        """It has yet to be told which ops its change touches."""
+        return self.scope == TOUCHED and not (self.touched or self.only_ops)
 
     @property
     def selection(self) -> Selection:

@@ -57,6 +57,9 @@ class Run(models.Model):
     only_ops = models.JSONField(default=list, blank=True)
     case_ids = models.JSONField(default=list, blank=True)
     repeats = models.PositiveSmallIntegerField(default=1)
+    fuzz_seconds = models.PositiveIntegerField(
+        default=0, db_default=0, help_text="Set where the run draws its cases, and reports only the finds."
+    )
     wheel = models.CharField(
         max_length=64, blank=True, db_index=True, help_text="Its digest, if one was run."
     )

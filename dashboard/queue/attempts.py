@@ -26,6 +26,7 @@ def find_run(
     *,
     confirming: bool = False,
     against: Commit | None = None,
+    fuzz_seconds: int = 0,
 ) -> Run:
     """The one run for these, locked. `apart` is whatever else sets it apart from its like."""
     # A wheel or an upload belongs to its commit: another with the same tree may have been built otherwise.
@@ -46,6 +47,7 @@ def find_run(
             "case_ids": selection.ids,
             "repeats": selection.repeats,
             "confirming": confirming,
+            "fuzz_seconds": fuzz_seconds,
         },
     )
     return run

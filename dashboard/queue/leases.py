@@ -39,6 +39,8 @@ def claimable(runner: Runner, architecture: str | None = None) -> AttemptQuerySe
             fits |= platform & Q(run__setup__repository__name=repository)
     if not profile.ops_files:
         fits &= Q(run__setup__has_ops_file=False)
+    if not profile.fuzzes:
+        fits &= Q(run__fuzz_seconds=0)
     return (
         Attempt.objects.queue()
         .filter(fits, run__tier__in=profile.tiers)

@@ -64,6 +64,8 @@ class CaseResult:
     """The largest error over its bound, where the outputs are within theirs and need not be exact."""
     judged_on: str = ""
     """The GPU on which the reference kernels judged its values. Empty where they did not."""
+    same_as: str = ""
+    """For a find of the fuzzer, a known case that fails in the same way."""
 
     @property
     def op(self) -> str:
@@ -86,6 +88,8 @@ class Report:
     seconds: float = 0.0
     inherited: tuple[str, ...] = ()
     """The ops that ran an extended target's own code, and none of the library under test."""
+    drawn: int = 0
+    """In a report of the fuzzer, which holds only its finds, how many drawn cases were judged."""
 
     @property
     def judged_by_kernels(self) -> dict[str, int]:

@@ -35,6 +35,20 @@ def dumps(report: Report) -> str:
     return "".join(pieces(report))
 
 
+def dumps_within(report: Report, limit: int) -> str:
+    """Where very many cases fail, the details give way and every status stays."""
+    text = dumps(report)
+    for longest in (200, 40, 0):
+        if len(text) <= limit:
+            break
+        cases = (
+            replace(case, message=case.message[:longest], mismatch=case.mismatch if longest else None)
+            for case in report.cases
+        )
+        text = dumps(replace(report, cases=tuple(cases)))
+    return text
+
+
 def pieces(report: Report) -> Iterator[str]:
     """The JSON text as an opening, each case, and a closing. A comma begins every case but the first."""
     yield f'{{"format":{FORMAT},"cases":['

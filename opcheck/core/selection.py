@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+DRAWN = "/fuzz-v"
+"""The id of every case that the fuzzer draws holds this."""
+
 
 class Tier(StrEnum):
     QUICK = "quick"
@@ -28,6 +31,8 @@ class Selection:
     ops: tuple[str, ...] = ()
     first: tuple[str, ...] = ()
     """Ops to run before the others. It changes no case."""
+    finds: tuple[str, ...] = ()
+    """Ids of drawn cases that count as the quick and the full tier's. One that cannot be made is left out."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tier", Tier(self.tier))

@@ -26,6 +26,7 @@ class Loaded(NamedTuple):
     version: str
     path: str
     inherited: tuple[str, ...]
+    lacks: frozenset[str]
 
 
 def batches(cases: Sequence[Case]) -> list[tuple[str, ...]]:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TextIO
 
 from opcheck.core.case import Case
@@ -44,13 +45,7 @@ def run_suite(
     if jobs < 1:
         raise BadInput("There must be at least one job.")
     started, cases = time.monotonic(), select(selection, launch.ops_file)
-    report = Report(
-        target=launch.target,
-        device=launch.device,
-        mode=launch.mode,
-        suite=suite_version(),
-        selection=selection,
-    )
+    report = empty_report(launch, selection)
     jobs = 1 if selection.tier.in_slabs else min(jobs, len(batches(cases)))
     opened: AbstractContextManager[Session | Pool] = (
         open_pool(launch, selection, jobs, log, stop)
@@ -61,10 +56,13 @@ def run_suite(
     try:
         with opened as session:
             ran = {case.op.name for case in cases}
-            version, path, inherited = session.loaded
+            version, path, inherited, lacks = session.loaded
             inherited = tuple(name for name in inherited if name in ran)
             report = replace(report, framework_version=version, framework_path=path, inherited=inherited)
-            for result in session.results(cases):
+            # A small framework lacks most ops, and those need no trip to a worker.
+            lacking = (_lacking(case, selection.repeats) for case in cases if case.op.name in lacks)
+            served = session.results([case for case in cases if case.op.name not in lacks])
+            for result in chain(served, lacking):
                 results[result.id] = result
                 if on_result:
                     on_result(result)
@@ -73,6 +71,16 @@ def run_suite(
     else:
         report = replace(report, cases=tuple(results[case.id] for case in cases))
     return replace(report, seconds=round(time.monotonic() - started, 3))
+
+
+def empty_report(launch: Launch, selection: Selection) -> Report:
+    return Report(
+        target=launch.target,
+        device=launch.device,
+        mode=launch.mode,
+        suite=suite_version(),
+        selection=selection,
+    )
 
 
 @dataclass(frozen=True)
@@ -86,11 +94,20 @@ class Session:
     @property
     def loaded(self) -> Loaded:
         first = self.frameworks[0]
-        return Loaded(first.version, first.path, first.inherited)
+        return Loaded(first.version, first.path, first.inherited, frozenset(first.lacks))
 
     def results(self, cases: Sequence[Case]) -> Iterator[CaseResult]:
         for case in cases:
-            yield _worst([_run_case(self.frameworks, case, self.station) for _ in range(self.repeats)])
+            yield _worst([_run_case(self, case) for _ in range(self.repeats)])
+
+    def examine(self, case: Case) -> tuple[Finding, str]:
+        """The worst that any of the processes shows."""
+        station = self.station
+        found = (
+            _examine_large(each, case, station) if station else examine(each, case)
+            for each in self.frameworks
+        )
+        return max(found, key=lambda pair: pair[0].status.severity)
 
 
 @contextmanager
@@ -107,14 +124,14 @@ def open_session(
         yield Session(frameworks, station, selection.repeats)
 
 
-def _run_case(frameworks: Sequence[Framework], case: Case, station: Station | None) -> CaseResult:
-    if case.op.name in frameworks[0].lacks:
-        return CaseResult(
-            case.id, Status.UNSUPPORTED, f"NotImplementedError: the adapter has no op_{case.op.name}()"
-        )
+def _lacking(case: Case, repeats: int) -> CaseResult:
+    message = f"NotImplementedError: the adapter has no op_{case.op.name}()"
+    return _worst([CaseResult(case.id, Status.UNSUPPORTED, message)] * repeats)
+
+
+def _run_case(session: Session, case: Case) -> CaseResult:
     started = time.monotonic()
-    found = [_examine_large(each, case, station) if station else examine(each, case) for each in frameworks]
-    finding, bits = max(found, key=lambda pair: pair[0].status.severity)
+    finding, bits = session.examine(case)
     seconds = round(time.monotonic() - started, 4)
     return CaseResult(
         case.id,
@@ -140,9 +157,11 @@ def examine(framework: Framework, case: Case) -> tuple[Finding, str]:
     except Exception as error:
         return _our_fault(error, framework.launch), ""
     outputs = framework.call(case, inputs)
-    if isinstance(outputs, Finding):
-        return outputs, ""
     try:
+        if isinstance(outputs, Finding):
+            if outputs.status.fails:
+                case.expect(inputs)  # a call that the oracle refuses as well is no valid one
+            return outputs, ""
         return judge(case, inputs, outputs, framework.launch.mode), digest(outputs)
     except Exception as error:
         return _our_fault(error, framework.launch), ""

@@ -19,6 +19,7 @@ SETTINGS = """
 import_from = "."
 large = false # the emulator has no room for it
 speed = false
+most_touched_ops = 0
 [variants.cpu]
 enabled = false
 [variants.cuda]

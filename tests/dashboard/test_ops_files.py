@@ -26,7 +26,7 @@ def configure(world, content, settings=""):
 def test_it_goes_only_to_a_runner_that_says_it_will_run_it(world):
     configure(world, OPS.replace("\n", "\r\n").encode("utf-8-sig"))
     head = world.merge()
-    assert Check.objects.get().reason == "No cpu runner with support for op files is attached."
+    assert Check.objects.get(tier="quick").reason == "No cpu runner with support for op files is attached."
 
     able = ScriptedRunner("able", says={"ops_files": True})  # on the very same platform
     tasks.sweep()

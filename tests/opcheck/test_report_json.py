@@ -97,3 +97,12 @@ def test_a_server_can_read_reports_and_name_targets_without_numpy():
     code = "import sys, opcheck.core.report_json, opcheck.targets, opcheck.running.launch\n"
     code += "sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(("limit", "kept"), [(10**6, 800), (50_000, 200), (30_000, 40), (1, 0)])
+def test_a_report_that_is_too_large_loses_details_and_no_status(limit, kept):
+    mismatch = Mismatch("out", (4,), (2,), 1.0, 2.0, 1.0, 0.5, 1)
+    cases = tuple(CaseResult(f"sum/{number}", Status.WRONG, "x" * 800, mismatch) for number in range(100))
+    read = report_json.loads(report_json.dumps_within(Report(cases), limit))
+    assert [(case.id, case.status) for case in read.cases] == [(case.id, case.status) for case in cases]
+    assert {(len(case.message), bool(case.mismatch)) for case in read.cases} == {(kept, kept > 0)}

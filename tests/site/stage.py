@@ -73,7 +73,7 @@ def build(github, folder):
     merged = _merge_a_regression(scene)
     _revert_something(scene)
     proposed = _propose(scene)
-    check = merged.checks.get()
+    check = merged.checks.get(tier="quick")
     assert check.verdict == "regression", check.reason
     list(assess_branch(repository.branches.get()))
     split_soon(repository, [merged, proposed])
@@ -86,10 +86,11 @@ def build(github, folder):
     tokens = {who: ApiToken.objects.create(user=user, name=hostile("token")) for who, user in users.items()}
     expiry = timezone.now() + timedelta(days=1)
     mute = repository.mutes.create(pattern="mean/*", reason=hostile("mute"), expires_at=expiry)
+    repository.finds.create(case_id=ODD_CASE, variant="cpu", run=check.head.run, message=hostile("find"))
     record(SimpleNamespace(user=users["admin"], resolver_match=None), mute, hostile("action"))
     bisection = bisect(check, SUM, hostile("asker"))
     # One run stays under way and one in the queue, for the pages that show those.
-    rerun(proposed.checks.get().head.run, hostile("asker"))
+    rerun(proposed.checks.get(tier="quick").head.run, hostile("asker"))
     assert scene.runner.claim()
     Repository.objects.filter(pk=repository.pk).update(fetch_error=hostile("fetch"))
     rows = {

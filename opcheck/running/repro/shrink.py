@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from opcheck.core import fills
 from opcheck.core.case import Case
-from opcheck.core.dtypes import Array
+from opcheck.core.dtypes import Array, Shape
 from opcheck.core.expectation import Finding
 from opcheck.core.op import Setup, Trait
 from opcheck.core.report import Status
@@ -18,6 +18,9 @@ MAX_TRIALS = 120
 LISTABLE = 64
 # Each of these trials waits out the time limit.
 MAX_TIMEOUTS = 2
+
+AnyCase = TypeVar("AnyCase", bound=Case)
+Symptom = tuple[Status, str, str]
 
 
 @dataclass(frozen=True)
@@ -31,19 +34,39 @@ class Repeated:
 
 
 def shrink(case: Case, finding: Finding, examine: Callable[[Case], Finding]) -> tuple[Case, Finding]:
-    tried: list[Setup] = []
+    def simpler(case: Case, finding: Finding) -> Iterator[Case]:
+        return (replace(case, setup=each) for each in _simpler(case, finding) if case.op.accepts(each))
+
+    return descend(case, finding, examine, simpler)
+
+
+def descend(
+    case: AnyCase,
+    finding: Finding,
+    examine: Callable[[Case], Finding],
+    simpler: Callable[[AnyCase, Finding], Iterator[AnyCase]],
+) -> tuple[AnyCase, Finding]:
+    """Go on from the first of the `simpler` cases that fails in the same way, until none does."""
+    tried: list[tuple[str, Setup]] = []
     timeouts = 0
     while len(tried) < MAX_TRIALS and timeouts < MAX_TIMEOUTS:
-        untried = (each for each in _simpler(case, finding) if each not in tried and case.op.accepts(each))
-        if not (setup := next(untried, None)):
+        untried = (each for each in simpler(case, finding) if (each.name, each.setup) not in tried)
+        if not (smaller := next(untried, None)):
             break
-        tried.append(setup)
-        smaller = replace(case, setup=setup)
+        tried.append((smaller.name, smaller.setup))
         found = examine(smaller)
         timeouts += found.status is Status.TIMEOUT
-        if _symptom(found) == _symptom(finding) and _is_as_clear(found, finding):
+        if symptom(found) == symptom(finding) and _is_as_clear(found, finding):
             case, finding = smaller, found
     return case, finding
+
+
+def smaller_shapes(shape: Shape) -> Iterator[Shape]:
+    for axis in sorted(range(len(shape)), key=lambda axis: -shape[axis]):
+        # Never to 0: an empty tensor has faults of its own.
+        for size in sorted({1, 2, 4, shape[axis] // 16, shape[axis] // 2}):
+            if 0 < size < shape[axis]:
+                yield (*shape[:axis], size, *shape[axis + 1 :])
 
 
 def _simpler(case: Case, finding: Finding) -> Iterator[Setup]:
@@ -54,18 +77,14 @@ def _simpler(case: Case, finding: Finding) -> Iterator[Setup]:
         yield replace(setup, shape=(LISTABLE,), values=culprit)
     if setup.view:
         yield replace(setup, view="")
-    for axis in sorted(range(len(shape)), key=lambda axis: -shape[axis]):
-        # Never to 0: an empty tensor has faults of its own.
-        for size in sorted({1, 2, 4, shape[axis] // 16, shape[axis] // 2}):
-            if 0 < size < shape[axis]:
-                yield replace(setup, shape=(*shape[:axis], size, *shape[axis + 1 :]))
+    yield from (replace(setup, shape=smaller) for smaller in smaller_shapes(shape))
     # Random values that could not be cut down would make a long script.
     if any(operand.blank.count > LISTABLE for operand in case.operands()):
         constant = replace(setup, values=fills.ones), replace(setup, upstream=fills.ones)
         yield from (each for each in constant if each != setup)
 
 
-def _symptom(finding: Finding) -> tuple[Status, str, str]:
+def symptom(finding: Finding) -> Symptom:
     """The same output must be off, or the same exception raised."""
     raised = finding.message.partition(":")[0] if finding.status is Status.ERROR else ""
     return finding.status, finding.output, raised

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
@@ -16,7 +16,7 @@ from dashboard.judging import platforms
 from dashboard.judging.requests import check_change
 from dashboard.judging.verdicts import overall
 from dashboard.models import Attempt, CaseMove, Change, Check, Repository, Runner
-from dashboard.models.checks import scope_of
+from dashboard.models.checks import TOUCHED, scope_of
 from opcheck.core.errors import BadInput
 from opcheck.core.selection import Selection, Tier
 from opcheck.core.verdict import Move, Verdict
@@ -52,7 +52,12 @@ class Command(OpwatchCommand):
         parser.add_argument("name", help="an ingested repository")
         parser.add_argument("range", metavar="A..B", help="the changes after A, up to B")
         parser.add_argument("--python", metavar="PATH", help="the interpreter in which the framework runs")
-        parser.add_argument("--tier", type=str.lower, choices=list(map(str, Tier)), default=Tier.QUICK)
+        parser.add_argument(
+            "--tier",
+            type=str.lower,
+            choices=list(map(str, Tier)),
+            help="by default the quick one, and without -k or --op also the full one on the touched ops",
+        )
         parser.add_argument(
             "-k", dest="keyword", metavar="TEXT", default="", help="cases whose id contains this"
         )
@@ -63,8 +68,9 @@ class Command(OpwatchCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         selection = Selection(
-            Tier(options["tier"]), options["keyword"], ops=tuple(sorted(set(options["op"])))
+            Tier(options["tier"] or Tier.QUICK), options["keyword"], ops=tuple(sorted(set(options["op"])))
         )
+        on_touched = [] if options["tier"] or selection.keyword or selection.ops else [Tier.FULL]
         python = options["python"] and interpreter_path(options["python"])
         if python:
             fingerprint(python)
@@ -77,13 +83,12 @@ class Command(OpwatchCommand):
         with embedded() as stack:
             runners = _runners(stack, repository, python)
             for change in changes:
-                check_change(change, selection, "opwatch verify", runners)
+                check_change(change, selection, "opwatch verify", runners, on_touched=on_touched)
             checks = Check.objects.exclude(setup__backend="").filter(
+                Q(tier=selection.tier, keyword=selection.keyword, scope=scope_of(selection.ops))
+                | Q(tier__in=on_touched, scope=TOUCHED),
                 change__in=changes,
                 variant__in=repository.recipes,
-                tier=selection.tier,
-                keyword=selection.keyword,
-                scope=scope_of(selection.ops),
             )
             _wait(stack, repository, checks)
             judged = [_judged(change, checks.filter(change=change)) for change in changes]
@@ -137,11 +142,11 @@ def _is_served(repository: Repository, backend: str) -> bool:
 
 def _wait(stack: Embedded, repository: Repository, checks: QuerySet[Check]) -> None:
     """Until each check is judged, or is left pending for want of a runner that this host cannot supply."""
-    total = checks.count()
     told: set[str] = set()
     with shown_progress() as progress:
         while True:
             pending = Counter(checks.filter(verdict=Verdict.PENDING).values_list("setup__backend", flat=True))
+            total = checks.count()  # one goes away where its change touches no op
             progress("Judging", total - pending.total(), total)
             if pending and not any(_is_served(repository, backend) for backend in pending):
                 _runners(stack, repository, None)  # the server that was relied on may have stopped
@@ -171,7 +176,10 @@ def _judged(change: Change, checks: QuerySet[Check]) -> Judged:
         fixed=cases(Move.FIXED),
         flaky=cases(Move.FLAKY),
         blame_shared_with=list(sharing.order_by("id").values_list("head__sha", flat=True).distinct()),
-        variants={check.variant: check.verdict for check in checks},
+        variants={
+            name: overall(check.verdict for check in checks if check.variant == name)
+            for name in dict.fromkeys(check.variant for check in checks)
+        },
     )
 
 

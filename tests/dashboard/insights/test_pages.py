@@ -41,7 +41,7 @@ QUERIES = {
     "changes": 12,
     "pulls": 4,
     "merged": 29,
-    "proposed": 30,
+    "proposed": 34,
     "moved": 3,
     "run": 6,
     "case": 18,
