@@ -9,6 +9,7 @@ from opcheck.ops.indexing.indices import (
     INT32_INDEX,
     LAST_AXIS,
     MIDDLE_AXIS,
+    MORE_INDICES,
     NEGATIVE,
     NO_INDICES,
     SHORTER_INDEX,
@@ -45,6 +46,7 @@ GATHER = mover(
         "last-axis": LAST_AXIS,
         "middle-axis": MIDDLE_AXIS,
         "shorter-index": SHORTER_INDEX,
+        "more-indices": MORE_INDICES,
         "no-indices": NO_INDICES,
     },
     rare_variants={"int32-index": INT32_INDEX, "one-index": change(hints={"count": 1})},
@@ -63,7 +65,11 @@ INDEX_SELECT = mover(
     has_dim,
     attributes={"dim": 0},
     variants={"last-axis": LAST_AXIS, "middle-axis": MIDDLE_AXIS, "no-indices": NO_INDICES},
-    rare_variants={"int32-index": INT32_INDEX, "one-index": change(hints={"count": 1})},
+    rare_variants={
+        "more-indices": MORE_INDICES,
+        "int32-index": INT32_INDEX,
+        "one-index": change(hints={"count": 1}),
+    },
     bindings={"jax": "jnp.take", "paddle": "paddle.index_select", "torch": "x.index_select(dim, index)"},
 )
 TAKE = mover(

@@ -6,6 +6,7 @@ from opcheck.ops.indexing.indices import (
     INT32_INDEX,
     LAST_AXIS,
     MIDDLE_AXIS,
+    MORE_INDICES,
     NEGATIVE,
     NO_INDICES,
     WRITTEN_TWICE,
@@ -57,7 +58,7 @@ INDEX_ADD = writer(
     degree=1,
     dtypes=(*FLOATS, *INTEGERS),
     attributes={"dim": 0},
-    variants={"last-axis": LAST_AXIS, "middle-axis": MIDDLE_AXIS},
+    variants={"last-axis": LAST_AXIS, "middle-axis": MIDDLE_AXIS, "more-indices": MORE_INDICES},
     rare_variants={"no-indices": NO_INDICES, "int32-index": INT32_INDEX},
     bindings={
         "jax": f"{JAX_SLICES}.add(source)",
@@ -98,7 +99,7 @@ INDEX_PUT = writer(
     shape=(7, 9),
     attributes={"accumulate": False},
     variants={
-        "accumulate": change(attributes={"accumulate": True}),
+        "accumulate": change(attributes={"accumulate": True}, hints={"per_place": 2}),
         "two-axes": change(hints={"axes": 2}),
         "negative-indices": NEGATIVE,
         "broadcast": change(hints={"broadcast": True}),

@@ -29,6 +29,10 @@ class Repeats(Enum):
     TWICE = auto()
 
 
+LAST_AXIS = change(attributes={"dim": -1})
+MIDDLE_AXIS = change(shape=(3, 5, 4), attributes={"dim": 1})
+SHORTER_INDEX = change(hints={"shorter": True})
+MORE_INDICES = change(hints={"per_place": 2})
 INT32_INDEX = change(types={"index": INT32})
 NO_INDICES = change(hints={"count": 0})
 NEGATIVE = change(hints={"negative": True})
@@ -52,8 +56,8 @@ def index_fill(setup: Setup, limit: int, repeats: Repeats, shape: Shape = (-1,),
 
 
 def index_count(setup: Setup, limit: int, repeats: Repeats) -> int:
-    """More indices than places where they may repeat, and else few enough to leave some places alone."""
-    most = limit + limit // 2 if repeats is Repeats.ANY else limit - limit // 4
+    """Indices that may not repeat are few enough to leave some places alone."""
+    most = limit * setup.hints.get("per_place", 1) if repeats is Repeats.ANY else limit - limit // 4
     return int(min(setup.hints.get("count", most), most))
 
 
@@ -93,8 +97,3 @@ def at_elements(index: Array, dim: int) -> tuple[Array, ...]:
     grid: list[Array] = list(np.indices(index.shape, sparse=True))
     grid[dim] = index
     return tuple(grid)
-
-
-LAST_AXIS = change(attributes={"dim": -1})
-MIDDLE_AXIS = change(shape=(3, 5, 4), attributes={"dim": 1})
-SHORTER_INDEX = change(hints={"shorter": True})

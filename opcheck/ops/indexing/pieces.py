@@ -68,7 +68,8 @@ SPLIT = mover(
     outputs=("out.*",),
     variants={
         "last-axis": LAST_AXIS,
-        "by-size": change(attributes={"dim": 1}, hints={"sizes": lambda n: n // 3 + 1}),
+        "by-size": change(attributes={"dim": 1}, hints={"sizes": lambda n: max(n // 3, 1)}),
+        "by-size-with-a-rest": change(hints={"sizes": lambda n: n // 2 + 2}),
         "empty-piece": change(hints={"sizes": lambda n: (n // 2, 0, n - n // 2)}),
     },
     rare_variants={"middle-axis": MIDDLE_AXIS, "one-piece": change(hints={"sizes": lambda n: (n,)})},

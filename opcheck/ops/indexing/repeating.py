@@ -1,11 +1,9 @@
 """Ops that copy an element to several places, so that its gradient is a sum."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from opcheck.core.op import Attributes
-from opcheck.ops.declare import Array, Input, Setup, Shape, change
+from opcheck.ops.declare import Array, Setup, Shape, change
 from opcheck.ops.indexing.moving import has_axes, mover, on_axes
 
 
@@ -41,11 +39,6 @@ def unfold(x: Array, dimension: int, size: int, step: int) -> Array:
 def holds_a_window(setup: Setup) -> bool:
     axis = setup.attributes["dimension"]
     return has_axes(setup.shape, axis) and setup.shape[axis] >= setup.attributes["size"]
-
-
-def meshgrid(xs: Sequence[Array], indexing: str) -> list[Array]:
-    grids = np.meshgrid(*xs, indexing="ij")
-    return [each.swapaxes(0, 1) if indexing == "xy" and len(xs) > 1 else each for each in grids]
 
 
 EXPAND = mover(
@@ -112,25 +105,4 @@ UNFOLD = mover(
     },
     rare_variants={"middle-axis": change(shape=(2, 11, 3), attributes={"dimension": 1})},
     bindings={"paddle": "paddle.unfold", "tinygrad": "x.unfold", "torch": "x.unfold"},
-)
-MESHGRID = mover(
-    "meshgrid",
-    meshgrid,
-    (Input("xs", shapes=lambda setup: [(size,) for size in setup.shape]),),
-    accepts=lambda setup: bool(setup.shape),
-    shape=(7, 4),
-    arrange=lambda rows, width: (width, rows),
-    attributes={"indexing": "ij"},
-    outputs=("out.*",),
-    variants={
-        "xy": change(shape=(3, 4, 2), attributes={"indexing": "xy"}),
-        "one-vector": change(shape=(5,)),
-        "one-vector-xy": change(shape=(5,), attributes={"indexing": "xy"}),
-    },
-    bindings={
-        "jax": "jnp.meshgrid(*xs, indexing=indexing)",
-        "paddle": "paddle.meshgrid(xs, indexing=indexing)",
-        "tinygrad": "xs[0].meshgrid(*xs[1:], indexing=indexing)",
-        "torch": "torch.meshgrid(xs, indexing=indexing)",
-    },
 )

@@ -9,6 +9,7 @@ from opcheck.ops.indexing.indices import (
     INT32_INDEX,
     LAST_AXIS,
     MIDDLE_AXIS,
+    MORE_INDICES,
     NO_INDICES,
     SHORTER_INDEX,
     WRITTEN_TWICE,
@@ -81,7 +82,7 @@ SCATTER_ADD = scatter(
     reduction=lambda attributes: "sum",
     degree=1,
     dtypes=(*FLOATS, *INTEGERS),
-    variants={"last-axis": LAST_AXIS, "shorter-index": SHORTER_INDEX},
+    variants={"last-axis": LAST_AXIS, "shorter-index": SHORTER_INDEX, "more-indices": MORE_INDICES},
     rare_variants={
         "middle-axis": MIDDLE_AXIS,
         "larger-src": LARGER_SRC,
@@ -110,6 +111,7 @@ SCATTER_REDUCE = scatter(
     },
     rare_variants={
         **{f"{reduce}-without-self": reducing(reduce, False) for reduce in ("amin", "prod")},
+        "more-indices": MORE_INDICES,
         "last-axis": LAST_AXIS,
         "shorter-index": SHORTER_INDEX,
     },

@@ -121,6 +121,7 @@ KEYS = {
     "none-and-ellipsis": at(None, "1:", "...", None),
     "two-tensors": at("@0", "@1"),
     "tensors-apart": at("@0", "1:3", "@1", shape=BOX),
+    "outer-tensors-apart": at(":", "@0", ":", "@1", shape=(2, 4, 3, 5, 2), outer=True),
     "slice-and-tensor": at("1::2", "@0"),
     "mask": at("@0", mask=True),
     "negative-indices": NEGATIVE,
@@ -132,6 +133,8 @@ RARE_KEYS = {
     "step-past-the-end": at("...", "1::99"),
     "ellipsis": at("..."),
     "integer-and-tensor": at(1, "@0"),
+    "outer-tensors": at(":", "@0", "@1", shape=BOX, outer=True),
+    "none-and-tensor": at(None, "@0", None),
     "no-indices": NO_INDICES,
 }
 
@@ -145,8 +148,7 @@ GETITEM = mover(
     variants={
         **KEYS,
         "list": at(":", (3, 0, -1, 3)),
-        "outer-tensors": at(":", "@0", "@1", shape=BOX, outer=True),
-        "none-and-tensor": at(None, "@0", None),
+        "nones-around-tensors": at(None, None, "@0", "@1", None, shape=BOX, outer=True),
         "none-between-tensors": at(":", "@0", None, "@1", shape=BOX),
     },
     rare_variants=RARE_KEYS,
@@ -173,7 +175,6 @@ SETITEM = writer(
     rare_variants={
         **RARE_KEYS,
         "list": at(":", (2, 0, -1), shape=BOX),
-        "outer-tensors": at(":", "@0", "@1", shape=BOX, outer=True),
     },
     bindings={
         "jax": f"{JAX_LIMIT} and x.at[{KEY}].set(value)",
