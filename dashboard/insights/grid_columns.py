@@ -43,32 +43,30 @@ class Columns:
 def columns_of(ops: Sequence[str], rows: Sequence[GridRow], unfolded: str = "") -> Columns:
     """`unfolded` is the title of a family to show whole."""
     distinct = {id(row.cells): row.cells for row in rows if row.cells}.values()
-    worst = [
-        min((_RANKS.get(cell.state, _UNCHECKED) for cell in cells), default=_UNCHECKED)
-        for cells in zip(*distinct, strict=True)
-    ] or [_UNCHECKED] * len(ops)
-    shown = [at for at, rank in enumerate(worst) if rank != _UNCHECKED or len(ops) <= FEW_OPS]
+    states = [[cell.state for cell in cells] for cells in zip(*distinct, strict=True)] or [[] for _ in ops]
+    shown = [at for at, own in enumerate(states) if len(ops) <= FEW_OPS or set(own) - {"unchecked"}]
     families = []
     for title, own in by_family(shown, ops.__getitem__).items():
         apart = own
         if len(shown) > FEW_OPS and title != unfolded:
-            with_news = (at for at in own if worst[at] < len(NEWS))
-            apart = sorted(sorted(with_news, key=worst.__getitem__)[:MOST_WITH_NEWS])
+            news = {at: found for at in own if (found := _weightiest_news(states[at]))}
+            apart = sorted(sorted(news, key=news.__getitem__)[:MOST_WITH_NEWS])
         families.append(FamilyColumns(title, sorted(set(own) - set(apart)), apart))
     left_out = set(range(len(ops))).difference(shown)
     return Columns(families, by_family(ops[at] for at in sorted(left_out)))
 
 
 def folded_cell(cells: Sequence[Cell]) -> Cell:
-    """The worst of them. It is `partial`, with the number of ops left out, where that would look well."""
+    """The worst of them. It is `partial` where that would look well, though some were not checked."""
     counts: Counter[str] = Counter()
     for cell in cells:
         counts[cell.state] += cell.count or 1
     state = next(filter(counts.get, _WORST_FIRST), "unchecked")
     if state in ("imprecise", "pass") and counts["unchecked"]:
-        return Cell("partial", counts["unchecked"])
+        return Cell("partial")
     return Cell(state, 0 if state in ("pass", "unchecked") else counts[state])
 
 
-_RANKS: dict[str, int] = {state: rank for rank, state in enumerate(_WORST_FIRST)}
-_UNCHECKED = len(_RANKS)
+def _weightiest_news(states: list[str]) -> tuple[int, int] | None:
+    """Its place among the kinds of news, and then how long ago it last came."""
+    return next(((rank, states.index(move)) for rank, move in enumerate(NEWS) if move in states), None)

@@ -18,7 +18,7 @@ CELL_WORDS = {
     "pass": "all pass",
     "unchecked": "not checked",
 }
-FOLDED_WORDS = CELL_WORDS | {"partial": "ops not checked"}
+FOLDED_WORDS = CELL_WORDS | {"partial": "some ops not checked"}
 
 
 def with_cells(ops: Sequence[str], rows: list[GridRow], columns: Columns) -> list[tuple[GridRow, SafeString]]:

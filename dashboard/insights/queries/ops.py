@@ -1,6 +1,6 @@
 """Did this op get slower or less exact?"""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from django.db.models import QuerySet
@@ -15,6 +15,7 @@ from dashboard.insights.queries.series import Line, Sample, Window
 from dashboard.models import Branch
 from opcheck.core.report import Status
 from opcheck.core.selection import Tier
+from opcheck.core.verdict import got_worse
 
 LOOKBACK = 100
 """The list of ops tells what moved over this many changes."""
@@ -33,6 +34,8 @@ class OpState:
     less_exact: Shift | None
     inherited: bool = False
     """On some variant it ran the code of the target that the adapter extends."""
+    worse: int = 0
+    """How many of its cases have a worse status than they had `LOOKBACK` changes ago."""
 
 
 @dataclass(frozen=True)
@@ -72,12 +75,15 @@ class OpHistory:
 def op_list(branch: Branch) -> OpList:
     lanes = lanes_by_variant(branch)
     current = standings(lanes)
-    slower, less_exact = [], []
+    slower, less_exact, worse = [], [], set[str]()
     for now in current:
         own = {now.variant: now.lanes}
         earlier = standings(own, now.latest.position - LOOKBACK) or standings(own, _first_position(now))
         slower += speed_shifts(earlier[0], now)
-        less_exact += error_shifts(*differing(earlier[0], now))
+        before, after = differing(earlier[0], now)
+        less_exact += error_shifts(before, after)
+        worse.update(id for id, status in after.statuses.items() if got_worse(before.statuses[id], status))
+    worse_by_op = Counter(id.partition("/")[0] for id in worse)
     worst_speed, worst_error = _worst_by_op(slower), _worst_by_op(less_exact)
     return OpList(
         [each.variant for each in current],
@@ -88,6 +94,7 @@ def op_list(branch: Branch) -> OpList:
                 worst_speed.get(op),
                 worst_error.get(op),
                 any(op in each.inherited for each in current),
+                worse_by_op[op],
             )
             for op in sorted({op for each in current for op in each.layout.ops})
         ],

@@ -44,6 +44,10 @@ class Family:
     working: tuple[SafeString, int]
     unchecked: tuple[SafeString, int]
 
+    @property
+    def size(self) -> int:
+        return self.notable[1] + self.working[1] + self.unchecked[1]
+
 
 @register.simple_tag
 def op_headings(ops: Iterable[str], charts: str) -> SafeString:
@@ -66,13 +70,15 @@ def op_families(ops: Iterable[OpState], variants: Sequence[str], charts: str) ->
     steady = shifts.render()
 
     def row(op: OpState) -> _Row:
-        moved = bool(op.slower or op.less_exact)
+        shifted = bool(op.slower or op.less_exact)
+        worse = f' <strong class="bad small">{op.worse} got worse</strong>' if op.worse else ""
         html = (
-            f"<tr><td>{_chart_link(charts, op.name, '<code>{}</code>')}{_INHERITED * op.inherited}</td>"
+            f"<tr><td>{_chart_link(charts, op.name, '<code>{}</code>')}{_INHERITED * op.inherited}"
+            f"{worse}</td>"
             f"{''.join([_badge(cell.state, cell.count) for cell in op.cells])}"
-            f"{shifts.render({'op': op}) if moved else steady}</tr>"
+            f"{shifts.render({'op': op}) if shifted else steady}</tr>"
         )
-        return _Row(op.name, html, [cell.state for cell in op.cells], moved)
+        return _Row(op.name, html, [cell.state for cell in op.cells], shifted or bool(op.worse))
 
     return _families(map(row, ops), variants)
 
@@ -90,7 +96,7 @@ def _families(rows: Iterable[_Row], variants: Sequence[str]) -> list[Family]:
     families = []
     for title, own in by_family(rows, attrgetter("op")).items():
         parts: tuple[list[str], ...] = [], [], []
-        for row in own:
+        for row in sorted(own, key=lambda row: not row.moved):
             idle = row.states.count("unchecked") == len(variants)
             parts[0 if row.moved or "failing" in row.states else 2 if idle else 1].append(row.html)
         columns = zip(*(row.states for row in own), strict=True)

@@ -41,6 +41,14 @@ def test_each_op_is_in_one_column_or_named_as_not_checked(seed):
             assert (shown == "pass") == (states == {"pass"})
 
 
+def test_the_latest_to_break_keep_their_columns_when_all_once_broke():
+    def row(broken):
+        return GridRow(None, "", False, [Cell("regressed" if op in broken else "pass") for op in OWN])
+
+    [family] = columns_of(OWN, [row(OWN[-1:]), row(OWN)]).families
+    assert family.apart[-1] == len(OWN) - 1
+
+
 def test_what_broke_is_in_view_and_the_rest_folds(client, world):
     ids = list(map(id_of, ["sum", "mean", "exp", "layer_norm", *OWN]))
     lacking = dict.fromkeys(map(id_of, ["layer_norm", "own_1"]), "unsupported")
@@ -60,6 +68,9 @@ def test_what_broke_is_in_view_and_the_rest_folds(client, world):
     unfolded = client.get("/r/project/grid/", {"family": "Your own ops"}).text
     assert set(re.findall(r'charts/\?op=(\w+)"', unfolded)) == {"sum", *OWN} - {"own_1"}
 
+    assert re.findall(r"(\w+)</code></a> <strong[^>]*>1 got worse", client.get("/r/project/ops/").text) == [
+        "sum"
+    ]
     for address in ("/r/project/ops/", change_at(sha).checks.get().head.run.get_absolute_url()):
         page = client.get(address).text
         assert re.findall(r'class="family" id="[^"]*ops-([\w-]+)" open', page) == ["reductions-and-scans"]
