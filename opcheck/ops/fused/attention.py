@@ -2,6 +2,7 @@
 
 # mypy: disable-error-code="import-not-found"
 import math
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -52,10 +53,8 @@ class Attention:
         self.group = query.shape[1] // key.shape[1]
         self.query, self.key, self.value = query, key.repeat(self.group, 1), value.repeat(self.group, 1)
         self.scale = query.shape[-1] ** -0.5 if scale is None else scale
-        scores, size = (
-            self.scale * query @ flipped(self.key),
-            self.scale * np.abs(query) @ flipped(np.abs(self.key)),
-        )
+        scores = self.scale * query @ flipped(self.key)
+        size = self.scale * np.abs(query) @ flipped(np.abs(self.key))
         mask: Array = np.zeros(()) if attn_mask is None else attn_mask
         if is_causal:
             mask = np.tri(query.shape[2], key.shape[2]) > 0
@@ -135,14 +134,15 @@ def leaving_a_key(mask: Array) -> Array:
 def accepts(setup: Setup) -> bool:
     if len(setup.shape) != 4 or setup.parameter_dtype or math.prod(setup.shape) > MOST_SCORES:
         return False
-    return bool(setup.shape[1] and setup.shape[3]) and not (setup.backward and setup.weights is fills.nans)
+    # Backward, a kernel finds the weights again, and a huge score's rounding error alone overflows them.
+    is_unbounded = setup.backward and (setup.values is fills.huge or setup.weights is fills.nans)
+    return bool(setup.shape[1] and setup.shape[3]) and not is_unbounded
 
 
 def causal(queries: int, keys: int) -> Change:
     """The first query sees the first key alone."""
-    return lambda setup: change(shape=(*setup.shape[:2], queries, keys), attributes={"is_causal": True})(
-        setup
-    )
+    hiding = change(attributes={"is_causal": True})
+    return lambda setup: replace(hiding(setup), shape=(*setup.shape[:2], queries, keys))
 
 
 def masked(span: str, dtype: ElementType | None = None, **hints: int) -> Change:

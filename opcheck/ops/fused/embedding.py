@@ -19,8 +19,8 @@ def is_padding(weight: Array, index: Array, padding_idx: int | None) -> Array:
 
 def forward(weight: Array, index: Array, padding_idx: int | None) -> dict[str, Exact]:
     # For the padding index Paddle gives zeros, and PyTorch the stored row. A one-hot sum turns −0 into 0.
-    rows = weight[index]
-    return {"out": Exact(np.where(is_padding(weight, index, padding_idx), 0, rows), also=rows + 0.0)}
+    rows, padding = weight[index], is_padding(weight, index, padding_idx)
+    return {"out": Exact(np.where(padding, 0, rows), also=np.where(padding, rows, rows + 0.0))}
 
 
 def backward(upstream: Array, weight: Array, index: Array, padding_idx: int | None) -> dict[str, Close]:

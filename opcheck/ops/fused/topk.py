@@ -67,6 +67,11 @@ def count(setup: Setup) -> Attributes:
     return {"k": min(setup.hints.get("k", 3), setup.shape[setup.attributes["dim"]])}
 
 
+def accepts(setup: Setup) -> bool:
+    """The gradient of a sorting network over a long row takes minutes to compile."""
+    return bool(setup.shape) and not (setup.backward and setup.shape[setup.attributes["dim"]] > 129)
+
+
 def jax_topk(x: Any, k: int, dim: int, largest: bool) -> Any:
     supported_if(largest, "top_k takes the largest")
     return lax.top_k(x, k, axis=dim)
@@ -89,7 +94,7 @@ TOPK = Op(
     },
     rare_variants={"vocabulary": change(shape=(2, 32000), hints={"k": 50})},
     derive=count,
-    accepts=lambda setup: bool(setup.shape),
+    accepts=accepts,
     output=None,
     outputs=("out", "indices"),
     bindings={
