@@ -1,7 +1,7 @@
 """Writing the slices of `x` that vectors of indices name."""
 
 from opcheck.core.fills import Fill
-from opcheck.ops.declare import FLOATS, INT64, INTEGERS, Input, Setup, Shape, change, fills
+from opcheck.ops.declare import FLOATS, INT64, INTEGERS, Input, Setup, Shape, change
 from opcheck.ops.indexing.indices import (
     INT32_INDEX,
     LAST_AXIS,
@@ -93,9 +93,9 @@ INDEX_PUT = writer(
         ),
         Input("values", put_values_shape),
     ),
-    # The sum of huge values would overflow.
-    lambda setup: bool(setup.shape) and not (setup.attributes["accumulate"] and setup.values is fills.huge),
+    lambda setup: bool(setup.shape),
     reduction=lambda attributes: "sum" if attributes["accumulate"] else None,
+    degree=1,
     shape=(7, 9),
     attributes={"accumulate": False},
     variants={

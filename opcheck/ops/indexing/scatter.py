@@ -101,11 +101,13 @@ SCATTER_REDUCE = scatter(
     Repeats.ANY,
     {"reduce": "amax", "include_self": True},
     reduction=lambda attributes: attributes["reduce"],
+    degree=1,
     dtypes=(*FLOATS, *INTEGERS),
     variants={
         "amin": reducing("amin"),
         "prod": reducing("prod"),
         "prod-with-zeros": reducing("prod", values=fills.zeros_and_ties),
+        "amax-without-a-tied-self": reducing("amax", False, values=fills.ones),
         "mean": reducing("mean"),
         **{f"{reduce}-without-self": reducing(reduce, False) for reduce in ("amax", "sum", "mean")},
     },
