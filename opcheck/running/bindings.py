@@ -20,9 +20,12 @@ def source_of_binding(op: Op, target: str) -> str:
     """Empty where the target lacks the op. Raises ValueError or SyntaxError for one that cannot be copied."""
     if target not in op.bindings:
         return f"op_{op.name} = from_oracle({op.name!r})" if target == "numpy" else ""
+    return _function(f"op_{op.name}", parameters_of(op), op.bindings[target])
+
+
+def parameters_of(op: Op) -> tuple[str, ...]:
     attributes = Case(op, "basic", op.setup(op.dtypes[0])).attributes
-    parameters = dict.fromkeys([*(each.name for each in op.inputs), *attributes])
-    return _function(f"op_{op.name}", tuple(parameters), op.bindings[target])
+    return tuple(dict.fromkeys([*(each.name for each in op.inputs), *attributes]))
 
 
 @lru_cache(maxsize=4096)
