@@ -13,7 +13,7 @@ from typing import NoReturn, TextIO
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
-from opcheck import junit, table
+from opcheck import junit, signatures, table
 from opcheck.core import report_json
 from opcheck.core.errors import BadInput
 from opcheck.core.report import CaseResult, Report, Status
@@ -22,6 +22,7 @@ from opcheck.core.verdict import Move, Verdict, compare
 from opcheck.fuzz.printing import show_finds
 from opcheck.fuzz.search import fuzz
 from opcheck.gpu import commands as gpu_commands
+from opcheck.op_files import ops_with
 from opcheck.running.framework import ImportFailed, open_framework
 from opcheck.running.launch import Launch
 from opcheck.running.repro.script import script
@@ -172,6 +173,11 @@ def _list(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _ops(arguments: argparse.Namespace) -> int:
+    print((signatures.as_json if arguments.json else signatures.as_text)(ops_with(arguments.ops)))
+    return 0
+
+
 def _launch(arguments: argparse.Namespace) -> Launch:
     if malformed := [pair for pair in arguments.env if pair.find("=") < 1]:
         raise BadInput(f"--env takes NAME=VALUE, not {malformed[0]!r}.")
@@ -261,6 +267,8 @@ def _parser() -> Parser:
     commands.add_parser("list", parents=[cases, own, output], help="show the cases").set_defaults(
         command=_list
     )
+    ops = commands.add_parser("ops", parents=[own, output], help="show the ops and their arguments")
+    ops.set_defaults(command=_ops)
     gpu_commands.add_to(commands, output)
     return parser
 

@@ -5,17 +5,23 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from opcheck.core.case import Case
+from opcheck.core.kinds import kinds_of
 from opcheck.core.op import Op, Trait
 from opcheck.ops.families import family_of
 from opcheck.running.bindings import parameters_of
+from opcheck.running.repro.literals import value_source
 
 
 def signature(op: Op) -> str:
     """An input is marked where it may be None or a number, or is a list. An attribute has its usual value."""
-    shown = {name: f"{name}={json.dumps(value)}" for name, value in _attributes(op).items()}
+    shown = {name: f"{name}={value_source(value)}" for name, value in _attributes(op).items()}
+    basic = op.setup(op.dtypes[0])
+    absent = set[str]().union(
+        *(kind.change(basic).absent for kind in kinds_of(op) if basic.dtype in kind.dtypes)
+    )
     for place, each in enumerate(op.inputs):
         kinds = ["list" if each.shapes else "number" if each.scalar else "tensor"]
-        kinds += ["number"] * (Trait.BINARY in op.traits and place < 2) + ["None"] * each.optional
+        kinds += ["number"] * (Trait.BINARY in op.traits and place < 2) + ["None"] * (each.name in absent)
         shown[each.name] = each.name if kinds == ["tensor"] else f"{each.name}: {' | '.join(kinds)}"
     outputs = "" if op.outputs == ("out",) else f" -> {', '.join(op.outputs)}"
     return f"op_{op.name}({', '.join(shown[name] for name in parameters_of(op))}){outputs}"

@@ -122,7 +122,7 @@ def test_a_built_in_binding_is_not_called_with_an_argument_that_it_never_knew():
     assert extend("sum", attributes={"start": 0}, bindings={"torch": "x"}).bindings == {"torch": "x"}
 
 
-@pytest.mark.parametrize(("example", "ops"), [(0, ("tanh",)), (1, ("swiglu",))])
+@pytest.mark.parametrize(("example", "ops"), [(0, ("tanh",)), (1, ("fused_rms_norm",))])
 def test_the_manuals_entries_pass_on_numpy(tmp_path, example, ops):
     file = written(tmp_path, examples()[example] + "OPS = [TANH]" * (example == 0))
     report = run_suite(Launch("numpy", sys.executable, ops_file=file), Selection(ops=ops))

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 
 from opcheck.core.op import Binding
-from opcheck.ops.declare import FLOATS, INT32, Array, Op, change
+from opcheck.ops.declare import FLOATS, INT32, Array, Op, change, fills
 from opcheck.ops.elementwise.unary import Curve, Pieces, calls, one, one_but_near_zero, unary
 
 SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
+PAST_THE_BENDS = fills.between(-8, 8)
 
 
 def activation(name: str, curve: Curve, own: dict[str, Binding] | None = None, **fields: Any) -> Op:
@@ -56,7 +57,9 @@ def own_size(x: Array, **attributes: Any) -> Array:
 RELU = activation(
     "relu", Pieces(lambda x: np.maximum(x, 0), lambda x: (x > 0) * 1.0), dtypes=(*FLOATS, INT32)
 )
-RELU6 = activation("relu6", Curve(lambda x: np.clip(x, 0, 6), lambda x: ((x > 0) & (x < 6)) * 1.0))
+RELU6 = activation(
+    "relu6", Curve(lambda x: np.clip(x, 0, 6), lambda x: ((x > 0) & (x < 6)) * 1.0), values=PAST_THE_BENDS
+)
 LEAKY_RELU = activation(
     "leaky_relu",
     Curve(lambda x, slope: np.where(x > 0, x, x * slope), lambda x, slope: np.where(x > 0, 1, slope)),
@@ -115,6 +118,7 @@ HARDSIGMOID = activation(
     "hardsigmoid",
     Curve(hardsigmoid, lambda x: (np.abs(x) < 3) / 6, lambda x: (np.abs(x) <= 3) / 2),
     {"jax": "jax.nn.hard_sigmoid", "paddle": "F.hardsigmoid(x, 1 / 6, 0.5)"},
+    values=PAST_THE_BENDS,
 )
 HARDSWISH = activation(
     "hardswish",
@@ -125,6 +129,7 @@ HARDSWISH = activation(
         lambda x: np.abs(x) <= 3,
     ),
     {"jax": "jax.nn.hard_swish"},
+    values=PAST_THE_BENDS,
 )
 HARDSHRINK = activation(
     "hardshrink",

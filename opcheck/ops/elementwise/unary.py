@@ -86,10 +86,15 @@ class Curve:
         x = real(x)
         value = np.asarray(self.value(x, **attributes))
         moved = finite(np.minimum(np.abs(x), self.reach) * self.slope(x, **attributes))
-        # Where the formula holds ∞ · 0 or ∞ / ∞, its limit is right too.
-        limit = self.value(np.nan_to_num(x, nan=np.nan), **attributes) if np.isinf(x).any() else None
-        also = None if limit is None else np.where(np.isnan(value), limit, value)
-        return {"out": Close(value, np.abs(value) + moved + self.size(x, **attributes), also=also)}
+        scale = np.abs(value) + moved + self.size(x, **attributes)
+        return {"out": Close(value, scale, also=self._also(x, value, attributes))}
+
+    def _also(self, x: Array, value: Array, attributes: dict[str, Any]) -> Array:
+        """The limit, where the formula holds ∞ · 0 or ∞ / ∞; and the value at 0, for a flushed subnormal."""
+        is_limit, is_flushed = np.isinf(x) & np.isnan(value), np.abs(x) < F32.smallest_normal
+        if not (is_limit | is_flushed).any():
+            return value
+        return np.asarray(self.value(np.where(is_limit, np.nan_to_num(x), x * ~is_flushed), **attributes))
 
     def backward(self, upstream: Array, x: Array, **attributes: Any) -> dict[str, Close]:
         def slope(x: Array) -> Array:
