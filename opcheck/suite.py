@@ -18,6 +18,8 @@ from opcheck.fuzz import drawn
 from opcheck.op_files import mistake, ops_with
 from opcheck.running.large.cases import large_cases, model_cases
 
+_BUILT_IN = {op.name: op for op in ops_with(None)}
+
 
 def select(selection: Selection, ops_file: Path | None = None) -> list[Case]:
     wanted, keyword = set(selection.ids), selection.keyword
@@ -88,12 +90,21 @@ def suite_version() -> str:
 def _cases_of(
     op: Op, tier: Tier, seed: int, ops_file: Path | None, is_wanted: Callable[[str], bool]
 ) -> Iterator[Case]:
+    if (tier, seed) == (Tier.QUICK, 0) and op is _BUILT_IN.get(op.name):
+        yield from (case for case in _quick_cases(op.name) if is_wanted(case.id))
+        return
     try:
         yield from _cases(op, tier, seed, is_wanted)
     except Exception as error:
         if ops_file:
             raise BadInput(f"{mistake(str(ops_file), error)} (in {op.name})") from error
         raise
+
+
+@cache
+def _quick_cases(name: str) -> tuple[Case, ...]:
+    """A runner lists them for every change. The full tier's would take hundreds of megabytes."""
+    return tuple(_cases(_BUILT_IN[name], Tier.QUICK, 0, bool))
 
 
 def _cases(op: Op, tier: Tier, seed: int, is_wanted: Callable[[str], bool]) -> Iterator[Case]:

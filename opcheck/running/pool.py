@@ -20,6 +20,8 @@ from opcheck.running.launch import Launch
 
 # Few enough that the workers end together, and enough to pay for listing the op's cases again.
 BATCH = 250
+# The workers fill the cores, and a thread of the oracle's BLAS that waits for one spins.
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1"}
 
 
 class Loaded(NamedTuple):
@@ -77,7 +79,9 @@ def open_pool(
     with ExitStack() as stack:
         # The grace lets each stop its framework and clear its folder.
         workers = [
-            stack.enter_context(own_process(["-m", "opcheck.running.worker"], grace=2 * GRACE_SECONDS))
+            stack.enter_context(
+                own_process(["-m", "opcheck.running.worker"], ONE_THREAD, grace=2 * GRACE_SECONDS)
+            )
             for _ in range(jobs)
         ]
         for each in workers:

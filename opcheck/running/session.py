@@ -148,12 +148,13 @@ def _run_case(session: Session, case: Case) -> CaseResult:
 def examine(framework: Framework, case: Case) -> tuple[Finding, str]:
     """What was found, and the digest of the outputs if there were any."""
     try:
-        needed = BYTES_PER_ELEMENT * sum(operand.blank.count for operand in case.operands())
+        operands = case.operands()
+        needed = BYTES_PER_ELEMENT * sum(operand.blank.count for operand in operands)
         if (limit := framework.launch.memory_limit) and needed > limit:
             return Finding(
                 Status.SKIPPED, f"Needs about {needed >> 20} MiB, and the limit is {limit >> 20}"
             ), ""
-        inputs = case.arrays()
+        inputs = {operand.name: operand.make() for operand in operands}
     except Exception as error:
         return _our_fault(error, framework.launch), ""
     outputs = framework.call(case, inputs)

@@ -38,6 +38,7 @@ def test_a_find_is_traced_to_its_change_and_then_judges_later_ones(
 ):
     count_steps(monkeypatch)
     monkeypatch.setattr(suite, "kinds_of", lambda op: kinds_of(op)[:1])  # the tiers have one shape, (4, 33)
+    monkeypatch.setattr(suite, "_quick_cases", suite._quick_cases.__wrapped__)
     sound, faulty = (EXACT.format(error=each) for each in ("0", "(x.size > 0 and x.shape[-1] % 2 == 0)"))
     Runner.objects.all().delete()
     token = Runner.objects.create(name="real").issue_token()
