@@ -8,6 +8,7 @@ from django.db import transaction
 from dashboard.ingest.updating import ingest
 from dashboard.judging.requests import check_change
 from dashboard.models import Repository
+from opcheck.core.selection import Selection
 from opcheck.sample import create_history
 
 
@@ -22,7 +23,10 @@ def add_sample() -> Repository | None:
     repository = Repository(name="sample", source=str(path), preset="sample")
     with transaction.atomic():
         ingest(repository, None)
-        for change in repository.changes.exclude(base="").order_by("id"):
-            check_change(change)
+        # As the list shows them, so that its top has verdicts first.
+        newest, *older = repository.changes.exclude(base="").order_by("-id")
+        check_change(newest)
+        for change in older:
+            check_change(change, Selection())  # their touched ops would make a first look take minutes
     done.touch()
     return repository
