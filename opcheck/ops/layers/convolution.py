@@ -233,7 +233,7 @@ def conv(rank: int) -> Op:
 
 def conv_transpose(rank: int) -> Op:
     plain = conv(rank)
-    moves = "stride, padding, output_padding"
+    names = ("stride", "padding", "output_padding", "groups", "dilation")
     order = "groups, dilation" if rank != 2 else "dilation, groups"
     attributes = {**plain.attributes, "output_padding": (0,) * rank}
     longer = describe(
@@ -243,12 +243,12 @@ def conv_transpose(rank: int) -> Op:
         plain,
         name=f"conv_transpose{rank}d",
         shape=(2, CHANNELS, *(4, 4, 5)[-rank:]),
-        attributes={name: attributes[name] for name in (*moves.split(", "), "groups", "dilation")},
+        attributes={name: attributes[name] for name in names},
         variants={**plain.variants, "output-padding": longer},
         dtypes=FLOATS,
         bindings={
             "jax": jax_transpose,
-            "paddle": f"F.conv{rank}d_transpose(x, weight, bias, {moves}, {order})",
+            "paddle": f"F.conv{rank}d_transpose(x, weight, bias, stride, padding, output_padding, {order})",
             "tinygrad": "x.conv_transpose2d(weight, bias, groups, stride, dilation, padding, output_padding)",
             "torch": f"F.conv_transpose{rank}d",
         },

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from opcheck.ops.declare import Array, Close, Input, Op, Setup, change
+from opcheck.ops.declare import F16, Array, Close, Input, Op, Setup, change, fills
 from opcheck.ops.layers.contraction import NUMBERS, summed
 
 
@@ -18,7 +18,9 @@ def backward(upstream: Array, x: Array, y: Array, axis: int) -> dict[str, Close]
 
 def accepts(setup: Setup) -> bool:
     axis, rank = setup.attributes["axis"], len(setup.shape)
-    return bool(-rank <= axis < rank and setup.shape[axis] == 3)
+    # Nearly every result would be past float16's range, and then NaN is as good as an infinity.
+    overflows = setup.dtype is F16 and setup.values is fills.huge
+    return bool(-rank <= axis < rank and setup.shape[axis] == 3 and not overflows)
 
 
 CROSS = Op(

@@ -1,19 +1,12 @@
 """Losses of the difference between `x` and `target`."""
 
-# mypy: disable-error-code="import-not-found"
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from opcheck.ops.declare import Array, Close, Input, Op, change
 from opcheck.ops.layers.reduced_loss import elementwise_loss
-
-if TYPE_CHECKING:
-    import paddle
-    import paddle.nn.functional as F
-
-    from opcheck.targets.paddle import supported_if
 
 
 def distance_loss(name: str, loss: Callable[..., Array], slope: Callable[..., Array], **fields: Any) -> Op:
@@ -40,16 +33,6 @@ def huber(distance: Array, delta: float) -> Array:
     return np.where(distance < delta, distance**2 / 2, delta * (distance - delta / 2))
 
 
-def paddle_smooth_l1(x: Any, target: Any, reduction: str, beta: float) -> Any:
-    if beta == 1:
-        return F.smooth_l1_loss(x, target, reduction)
-    supported_if(beta > 0, "its delta is positive")
-    supported_if(
-        tuple(map(int, paddle.__version__.split(".")[:2])) >= (3, 2), "before 3.2 it is Huber's loss"
-    )
-    return F.smooth_l1_loss(x, target, reduction, beta, False)
-
-
 MSE_LOSS = distance_loss("mse_loss", np.square, lambda distance: 2 * distance)
 L1_LOSS = distance_loss("l1_loss", lambda distance: distance, np.ones_like, degree=1)
 SMOOTH_L1_LOSS = distance_loss(
@@ -59,7 +42,9 @@ SMOOTH_L1_LOSS = distance_loss(
     attributes={"beta": 1.0},
     variants={f"beta-{beta:g}": change(attributes={"beta": beta}) for beta in (0.0, 0.375)},
     bindings={
-        "paddle": paddle_smooth_l1,
+        # By default Paddle's is Huber's loss, which is the same at a beta of 1.
+        "paddle": "supported_if(beta > 0, 'its delta is positive') and "
+        "F.smooth_l1_loss(x, target, reduction, beta, **newer(F.smooth_l1_loss, beta != 1, is_huber=False))",
         "torch": "F.smooth_l1_loss(x, target, reduction=reduction, beta=beta)",
     },
 )

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 # Where in an output element a nearest mode looks, in halves.
 NEAREST = {"nearest": 0, "nearest-exact": 1}
+LINEAR = ("linear", "bilinear", "trilinear")
 
 
 def nearest(plane: Shape, size: Shape, mode: str) -> Windows:
@@ -99,7 +100,6 @@ def paddle_interpolate(x: Any, size: Any, mode: str, align_corners: bool) -> Any
     return F.interpolate(x, size, None, mode, align_corners, 0, ("NCW", "NCHW", "NCDHW")[len(size) - 1])
 
 
-LINEAR = ("linear", "bilinear", "trilinear")
 LINE, VOLUME = (2, 3, 7), (2, 2, 3, 5, 7)
 INTERPOLATE = Op(
     "interpolate",

@@ -149,7 +149,7 @@ KL_DIV = elementwise_loss(
     },
     accepts=lambda setup: bool(setup.shape) or setup.attributes["reduction"] != "batchmean",
     bindings={
-        "paddle": "F.kl_div(x, target, reduction, *[True] * log_target)",
+        "paddle": "F.kl_div(x, target, reduction, **newer(F.kl_div, log_target, log_target=True))",
         "torch": "F.kl_div(x, target, reduction=reduction, log_target=log_target)",
     },
 )
