@@ -4,7 +4,7 @@ import numpy as np
 
 from opcheck.core.fills import Blank
 from opcheck.ops.declare import Array, Close, Trait, change, fills
-from opcheck.ops.reduction.rowwise import reduction, scan
+from opcheck.ops.reduction.rowwise import NO_SCALAR, reduction, scan
 from opcheck.ops.reduction.softmax import NEGLIGIBLE
 
 
@@ -91,7 +91,7 @@ LOG_SOFTMAX = scan(
     degree=1,
     variants=MASKED,
     bindings={
-        "jax": "supported_if(x.ndim, 'a scalar has no axis') and jax.nn.log_softmax(x, axis)",
+        "jax": f"{NO_SCALAR} and jax.nn.log_softmax(x, axis)",
         "paddle": "F.log_softmax",
         "tinygrad": "x.log_softmax",
         "torch": "torch.log_softmax",
@@ -104,7 +104,7 @@ LOGCUMSUMEXP = scan(
     traits=Trait.READS_VALUES,
     variants=MASKED,
     bindings={
-        "jax": "supported_if(x.ndim, 'a scalar has no axis') and lax.cumlogsumexp(x, axis % x.ndim)",
+        "jax": f"{NO_SCALAR} and lax.cumlogsumexp(x, axis % x.ndim)",
         "paddle": "paddle.logcumsumexp",
         "tinygrad": "x.logcumsumexp",
         "torch": "torch.logcumsumexp",

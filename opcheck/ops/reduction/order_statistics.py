@@ -10,7 +10,7 @@ from opcheck.ops.declare import FLOATS, INTEGERS, Array, Close, Exact, Input, On
 from opcheck.ops.reduction import ties
 from opcheck.ops.reduction.axes import Rows
 from opcheck.ops.reduction.extremes import NOT_EMPTY
-from opcheck.ops.reduction.rowwise import reduction
+from opcheck.ops.reduction.rowwise import NO_SCALAR, reduction
 
 EVEN = {"even-length": change(shape=(4, 10))}
 ROUNDINGS: dict[str, Callable[[float], float]] = {
@@ -97,8 +97,7 @@ KTHVALUE = reduction(
     dtypes=(*FLOATS, *INTEGERS),
     outputs=("out", "indices"),
     bindings={
-        "jax": "supported_if(x.ndim, 'a scalar has no axis') "
-        "and [lax.index_in_dim(jnp.partition(x, k - 1, axis), k - 1, axis, keepdim)]",
+        "jax": f"{NO_SCALAR} and [lax.index_in_dim(jnp.partition(x, k - 1, axis), k - 1, axis, keepdim)]",
         "paddle": "paddle.kthvalue(x, k, axis, keepdim)",
         "torch": "torch.kthvalue(x, k, axis, keepdim)",
     },

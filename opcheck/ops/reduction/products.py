@@ -9,7 +9,8 @@ from opcheck.core.fills import Blank, Fill
 from opcheck.ops.declare import BOOL, COMPLEXES, UINT8, Array, Close, Exact, Setup, change, fills
 from opcheck.ops.reduction.accumulated import NUMBERS, accumulated
 from opcheck.ops.reduction.axes import Rows
-from opcheck.ops.reduction.rowwise import reduction, scan
+from opcheck.ops.reduction.rowwise import NO_SCALAR, reduction, scan
+from opcheck.ops.reduction.scans import from_the_end
 
 # A longer product's bound is too wide to tell much.
 LENGTHS = range(2**17 + 1)
@@ -56,9 +57,7 @@ def cumprod_gradient(upstream: Array, x: Array) -> Close:
     def gradient(upstream: Array, x: Array) -> Array:
         # With 1 in place of the first zero, the running products are the slopes with respect to that zero.
         first_zero = (x == 0) & ((x == 0).cumsum(1) == 1)
-        before, at = (
-            (upstream * each.cumprod(1))[:, ::-1].cumsum(1)[:, ::-1] for each in (x, x + first_zero)
-        )
+        before, at = (from_the_end(upstream * each.cumprod(1)) for each in (x, x + first_zero))
         return np.asarray(np.where(first_zero, at, before / np.where(x == 0, 1, x)))
 
     length = x.shape[1]
@@ -98,7 +97,7 @@ CUMPROD = scan(
     variants=VARIANTS,
     dtypes=NUMBERS,
     bindings={
-        "jax": "supported_if(x.ndim, 'a scalar has no axis') and jnp.cumprod(x, axis)",
+        "jax": f"{NO_SCALAR} and jnp.cumprod(x, axis)",
         "paddle": "paddle.cumprod(x, axis if x.ndim else 0)",
         "tinygrad": "x.cumprod",
         "torch": "torch.cumprod",

@@ -16,6 +16,8 @@ Forward = Callable[..., Expected | Mapping[str, Expected]]
 Backward = Callable[..., Expected]
 Layout = Callable[[Array], Array]
 LONG_ROWS = Trait.READS_VALUES | Trait.REDUCES
+NO_SCALAR = "supported_if(x.ndim, 'a scalar has no axis')"
+"""For the binding of a framework that refuses any axis of a 0-d tensor."""
 
 
 def reduction(

@@ -9,7 +9,7 @@ from opcheck.ops.declare import Array, Close, Exact, OneOf, Op, Trait
 from opcheck.ops.reduction import ties
 from opcheck.ops.reduction.accumulated import NUMBERS, accumulated
 from opcheck.ops.reduction.extremes import ONE_SIGN, ORDERED
-from opcheck.ops.reduction.rowwise import scan
+from opcheck.ops.reduction.rowwise import NO_SCALAR, scan
 
 
 def from_the_end(x: Array) -> Array:
@@ -23,7 +23,7 @@ CUMSUM = scan(
     degree=1,
     dtypes=NUMBERS,
     bindings={
-        "jax": "supported_if(x.ndim, 'a scalar has no axis') and jnp.cumsum(x, axis)",
+        "jax": f"{NO_SCALAR} and jnp.cumsum(x, axis)",
         "paddle": "paddle.cumsum",
         "tinygrad": "x.cumsum",
         "torch": "torch.cumsum",

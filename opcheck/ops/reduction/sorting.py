@@ -7,7 +7,7 @@ import numpy as np
 from opcheck.ops.declare import Array, Exact, Integers, OneOf, Trait, change, fills
 from opcheck.ops.reduction import ties
 from opcheck.ops.reduction.extremes import ORDERED
-from opcheck.ops.reduction.rowwise import scan
+from opcheck.ops.reduction.rowwise import NO_SCALAR, scan
 
 # A sorting network compiles a kernel for each of its stages, so the usual row is short.
 SHAPE = (4, 7)
@@ -46,9 +46,9 @@ SORT = scan(
     dtypes=ORDERED,
     outputs=("out", "indices"),
     bindings={
-        "jax": "supported_if(x.ndim, 'a scalar has no axis') and [jnp.sort(x, axis, descending=descending)]",
+        "jax": f"{NO_SCALAR} and [jnp.sort(x, axis, descending=descending)]",
         "paddle": "[paddle.sort(x, axis, descending)]",
-        "tinygrad": "supported_if(x.ndim, 'a scalar has no axis') and x.sort(axis, descending)",
+        "tinygrad": f"{NO_SCALAR} and x.sort(axis, descending)",
         "torch": "torch.sort",
     },
 )
@@ -69,10 +69,9 @@ ARGSORT = scan(
     },
     dtypes=ORDERED,
     bindings={
-        "jax": "supported_if(x.ndim, 'a scalar has no axis') "
-        "and jnp.argsort(x, axis, stable=stable, descending=descending)",
+        "jax": f"{NO_SCALAR} and jnp.argsort(x, axis, stable=stable, descending=descending)",
         "paddle": "paddle.argsort(x, axis, descending, **newer(paddle.argsort, stable, stable=True))",
-        "tinygrad": "supported_if(x.ndim, 'a scalar has no axis') and x.argsort(axis, descending)",
+        "tinygrad": f"{NO_SCALAR} and x.argsort(axis, descending)",
         "torch": "torch.argsort(x, dim=axis, descending=descending, stable=stable)",
     },
 )

@@ -55,7 +55,7 @@ COUNT_NONZERO = reduction(
     values=_mostly(True, 3),
     dtypes=NUMBERS,
     bindings={
-        "jax": "jnp.count_nonzero",
+        "jax": "jnp.count_nonzero(x, tuple(axis) if isinstance(axis, list) else axis, keepdim)",
         "paddle": "paddle.count_nonzero",
         "torch": "supported_if(not keepdim, 'it has no keepdim') and torch.count_nonzero(x, axis)",
     },
