@@ -8,7 +8,6 @@
 #define DEVICE __device__ __forceinline__
 // Without the 1, ptxas may spill a register or two to fit more blocks.
 #define KERNEL(threads) __global__ void __launch_bounds__(threads, 1)
-#define UNROLL _Pragma("unroll")
 
 using i8 = signed char;
 using u8 = unsigned char;
@@ -67,6 +66,8 @@ DEVICE double rounded_product(double a, double b) {
 #endif
 
 #if defined(__CUDACC_RTC__) || defined(__HIP__)
+
+#define UNROLL _Pragma("unroll")
 
 DEVICE void* dynamic_shared() {
   extern __shared__ float4 memory[];

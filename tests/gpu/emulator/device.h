@@ -6,6 +6,7 @@
 #define __forceinline__ inline
 #define __launch_bounds__(...)
 #define __shared__ static
+#define UNROLL  // it would change no result, and multiply the time to compile
 
 struct Index {
   unsigned x, y;
@@ -21,7 +22,7 @@ void* dynamic_shared();
 
 #ifndef EMULATOR_HOST
 extern "C" {
-float expf(float), expm1f(float), logf(float), sqrtf(float), rintf(float), fabsf(float);
+float erff(float), expf(float), expm1f(float), logf(float), sqrtf(float), rintf(float), fabsf(float);
 float fminf(float, float), fmaxf(float, float), fmaf(float, float, float);
 double sqrt(double), floor(double), fabs(double);
 }

@@ -3,6 +3,7 @@ import functools
 import hashlib
 import os
 import platform
+import re
 import shutil
 import struct
 import subprocess
@@ -20,6 +21,9 @@ HERE = Path(__file__).parent
 # A misaligned vector faults on a GPU. A signed overflow is how a narrow offset begins.
 SANITIZERS = ("-fsanitize=address,alignment,bounds,signed-integer-overflow", "-fno-sanitize-recover=all")
 FLAGS = ("-std=c++17", "-mf16c", "-ffp-contract=off", "-fno-strict-aliasing", "-w", *SANITIZERS)
+# The same checks, in a quarter less time to compile.
+AS_CALLS = "asan-instrumentation-with-call-threshold=0"
+CHECKS_AS_CALLS = {"clang++": ("-mllvm", f"-{AS_CALLS}"), "g++": ("--param", AS_CALLS)}
 # Few processors, so that a resident block takes several turns even at a small shape.
 TARGETS = {
     32: Target("sm_90", 2, 227 * 1024, "emulated", 50 << 20),
@@ -30,7 +34,7 @@ TARGETS = {
 @functools.cache
 def compiler():
     """Debian packages clang's sanitizers apart from clang."""
-    for path in filter(None, map(shutil.which, ("clang++", "g++"))):
+    for path in filter(None, map(shutil.which, CHECKS_AS_CALLS)):
         command = [path, *SANITIZERS, "-x", "c++", "-", "-o", os.devnull]
         if subprocess.run(command, input=b"int main() {}", capture_output=True).returncode == 0:
             return path
@@ -53,7 +57,7 @@ class Emulator:
         self.launched = set()
         self.errors = tempfile.TemporaryFile()  # noqa: SIM115
         self.process = subprocess.Popen(
-            [_build(folder, HERE, '#include "host.cpp"', "-O2", "-rdynamic", "-ldl")],
+            [_build(folder, HERE / "host.cpp", '#include "host.cpp"', "-O2", "-rdynamic", "-ldl")],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self.errors,
@@ -129,29 +133,50 @@ def _library(folder, sources, kernel):
     """The library that holds a kernel, and the kernel's number in it.
 
     Starting the compiler and the linker costs more than a variant does, so a source's variants share one.
-    An edited copy of the sources serves a few launches, and gets only the variants that those need.
+    A source that an edit reaches serves a few launches, and gets only the variants that those need.
     """
-    variants = by_source()[kernel.source] if sources == SOURCES else [kernel.expression]
+    is_edited = _texts(sources / kernel.source) != _texts(SOURCES / kernel.source)
+    variants = [kernel.expression] if is_edited else by_source()[kernel.source]
     unit = f'#include "device.h"\n#include "{kernel.source}"\n' + "".join(
         f"EXPORT int signature{number}(char* text) {{ return describe({each}, text); }}\n"
         f"EXPORT void entry{number}(const char* arguments) {{ invoke({each}, arguments); }}\n"
         for number, each in enumerate(variants)
     )
-    library = _build(folder, sources, unit, "-shared", "-fPIC", "-fvisibility=hidden")
+    flags = ("-O1", *CHECKS_AS_CALLS[Path(compiler()).name], "-shared", "-fPIC", "-fvisibility=hidden")
+    library = _build(folder, sources / kernel.source, unit, *flags)
     return library, variants.index(kernel.expression)
 
 
 @functools.cache
-def _build(folder, sources, unit, *flags):
-    digest = hashlib.sha256(repr((compiler(), unit, flags, FLAGS)).encode())
-    for path in (HERE / "device.h", HERE / "host.cpp", *sorted(sources.glob("*.cu*"))):
-        digest.update(path.read_bytes())
+def _texts(source):
+    """Its own, and those of all that it includes."""
+    text = source.read_text()
+    included = re.findall(r'^#include "(.+)"', text, re.MULTILINE)
+    return (text, *(each for name in included for each in _texts(source.with_name(name))))
+
+
+@functools.cache
+def _build(folder, source, unit, *flags):
+    digest = hashlib.sha256(
+        repr((compiler(), unit, flags, FLAGS, _texts(source), _texts(HERE / "device.h"))).encode()
+    )
     built = folder / digest.hexdigest()[:20]
     with built.with_suffix(".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)  # another worker may be building the same
         if not built.exists():
             draft = built.with_suffix(".draft")
-            command = [compiler(), *FLAGS, f"-I{HERE}", f"-I{sources}", "-x", "c++", "-", *flags, "-o", draft]
+            command = [
+                compiler(),
+                *FLAGS,
+                f"-I{HERE}",
+                f"-I{source.parent}",
+                "-x",
+                "c++",
+                "-",
+                *flags,
+                "-o",
+                draft,
+            ]
             done = subprocess.run(command, input=unit, capture_output=True, text=True)
             assert done.returncode == 0, done.stderr
             draft.replace(built)

@@ -33,12 +33,14 @@ switch_stack:
 
 namespace {
 
-constexpr size_t MAX_THREADS = 1024, STACK_BYTES = 64 << 10, SAVED_REGISTERS = 6;
+// Stacks a power of two apart would all fall in the same few sets of the CPU's caches.
+constexpr size_t MAX_THREADS = 1024, STACK_BYTES = (64 << 10) + 576, SAVED_REGISTERS = 6;
 enum State { READY, SHUFFLING, AT_BARRIER, DONE };
 
 struct Fiber {
   void* stack_pointer;
   State state;
+  Index index;
   unsigned word;
   int mask;
 };
@@ -70,7 +72,7 @@ UNCHECKED State run_wave(unsigned first, unsigned wave) {
   while (true) {
     for (unsigned lane = 0; lane < wave; ++lane) {
       current = lanes + lane;
-      threadIdx = {(first + lane) % blockDim.x, (first + lane) / blockDim.x};
+      threadIdx = current->index;
       if (current->state != DONE) switch_stack(&scheduler, current->stack_pointer);
     }
     unsigned words[64];
@@ -91,7 +93,7 @@ UNCHECKED void run_block(unsigned wave) {
   for (unsigned thread = 0; thread < threads; ++thread) {
     void** entry = reinterpret_cast<void**>(stacks[thread] + STACK_BYTES) - 2;
     *entry = reinterpret_cast<void*>(thread_main);
-    fibers[thread] = {entry - SAVED_REGISTERS, READY};
+    fibers[thread] = {entry - SAVED_REGISTERS, READY, {thread % blockDim.x, thread / blockDim.x}};
   }
   for (unsigned done = 0; done < waves;) {
     done = 0;
