@@ -12,12 +12,16 @@ from rich.table import Table
 from opcheck.core.case import Case
 from opcheck.core.dtypes import BF16, F32
 from opcheck.core.errors import BadInput
-from opcheck.core.tailored import tailored
 from opcheck.gpu.device import Copy, Device
 from opcheck.gpu.program import Buffer
 from opcheck.gpu.stopwatch import REFERENCE_REPEATS
-from opcheck.gpu.tuning import pass_name
+from opcheck.gpu.tuner import candidates_of
+from opcheck.gpu.tuning import pass_of
+from opcheck.ops.elementwise.gelu import GELU, SILU
+from opcheck.ops.fused.cross_entropy import CROSS_ENTROPY
 from opcheck.ops.fused.fused_norms import FUSED_LAYER_NORM, FUSED_RMS_NORM
+from opcheck.ops.fused.gated import SWIGLU
+from opcheck.ops.fused.rope import ROPE
 from opcheck.ops.norms.layer_norm import LAYER_NORM
 from opcheck.ops.norms.rms_norm import RMS_NORM
 from opcheck.ops.reduction.softmax import SOFTMAX
@@ -28,7 +32,14 @@ from opcheck.running.launch import Launch
 from opcheck.running.speed import unhindered
 
 WIDTHS = (768, 1024, 2048, 4096, 8192, 16384, 32768, 65536)
-PASSES = (*product((LAYER_NORM, RMS_NORM, FUSED_LAYER_NORM, FUSED_RMS_NORM), (False, True)), (SOFTMAX, False))
+VOCABULARIES = (32000, 50257, 128256)
+# An op that treats each element or pair alone is as fast at any width.
+WIDTHS_BY_OP = (
+    *((op, WIDTHS) for op in (LAYER_NORM, RMS_NORM, FUSED_LAYER_NORM, FUSED_RMS_NORM, SOFTMAX)),
+    *((op, (4096,)) for op in (GELU, SILU, SWIGLU, ROPE)),
+    (CROSS_ENTROPY, VOCABULARIES),
+)
+PASSES = tuple((op, backward) for op, _ in WIDTHS_BY_OP for backward in (False, True))
 FUSED_FORM = "residual-and-weight"
 MODES = ("eager", "compiled")
 
@@ -45,18 +56,18 @@ class Rates:
 
 
 def bench_cases(tensor_bytes: int, keyword: str = "") -> Iterator[Case]:
-    for (op, backward), dtype, width in product(PASSES, (BF16, F32), WIDTHS):
-        rows = -(-tensor_bytes // (width * dtype.numpy.itemsize))
-        case = tailored(op, f"width-{width}", dtype, backward, shape=(rows, width))
-        if form := op.main_variants.get(FUSED_FORM):
-            case = replace(case, setup=form(case.setup))
-        if keyword in case.id:
-            yield case
+    for op, widths in WIDTHS_BY_OP:
+        for backward, dtype, width in product((False, True), (BF16, F32), widths):
+            rows = -(-tensor_bytes // (width * dtype.numpy.itemsize))
+            setup = op.timed(replace(op.setup(dtype, backward), shape=op.arrange(rows, width)))
+            form = op.main_variants.get(FUSED_FORM)
+            if keyword in (case := Case(op, f"width-{width}", form(setup) if form else setup)).id:
+                yield case
 
 
 def tensors_moved(case: Case) -> int:
-    """Each whole input is read, and an output or a gradient is written for it. Backward reads one more."""
-    return 2 * sum(each.shape == case.setup.shape for each in case.operands()) - case.setup.backward
+    assert case.op.kernels, "every benchmark has a kernel"
+    return case.op.kernels.tensors_moved(case)
 
 
 def bench(
@@ -111,8 +122,7 @@ def table_of(results: dict[str, Any]) -> Table:
 
 
 def _is_tuned(device: Device, case: Case) -> bool:
-    name = pass_name(case.op.name, case.setup.backward, case.setup.dtype)
-    return case.setup.shape[-1] in device.tuning.choices.get(name, ())
+    return not candidates_of(case) or case.setup.shape[-1] in device.tuning.choices.get(pass_of(case), ())
 
 
 def _copy_seconds(device: Device, size: int) -> float:

@@ -55,7 +55,10 @@ BACKWARD = (
     *BANDED,
     STREAMED,
 )
+# A backward pass that sums no columns is launched as a forward one. Its threads hold half as much already.
+BACKWARD_BY_ROW = tuple(each for each in FORWARD if each.depth >= 1)
 
 
-def candidates(backward: bool) -> tuple[Candidate, ...]:
-    return BACKWARD if backward else FORWARD
+def candidates(backward: bool, resident: bool = True) -> tuple[Candidate, ...]:
+    """`resident` is whether a backward pass keeps its blocks for many rows, as one that sums columns does."""
+    return (BACKWARD if resident else BACKWARD_BY_ROW) if backward else FORWARD

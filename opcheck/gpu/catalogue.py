@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,30 @@ C_TYPES = {
 }
 
 Parameter = str | int | bool
+# By source, the kernels that walk through tiles, with a variant for each type in vectors and in scalars.
+WALKERS = {
+    "norm_streamed": ("norm_apply", "norm_pulls", "norm_gradients"),
+    "softmax": ("softmax_masses", "softmax_apply"),
+    "softmax_backward": ("softmax_moments", "softmax_gradient"),
+    "cross_entropy": ("logit_sums", "cross_entropy_backward"),
+    "activations": ("activate", "activate_backward"),
+    "rope": ("rope",),
+    "elementwise": ("fill", "unary", "arithmetic", "relate"),
+}
+
+
+class State(NamedTuple):
+    """A struct of so many `floats`, which sums up a row."""
+
+    source: str
+    floats: int
+
+
+STATES = {
+    "Mass": State("softmax", 2),
+    "Moment": State("softmax_backward", 3),
+    "Logits": State("cross_entropy", 4),
+}
 
 
 @dataclass(frozen=True)
@@ -72,18 +97,17 @@ def _variants() -> Iterator[tuple[str, str, tuple[Parameter, ...]]]:
                 yield "sums", "partial_sums", (dtype, vector, down)
                 for name in ("group_apply", "group_shares", "group_gradient"):
                     yield "group_norm", name, (dtype, vector, down)
-            for name in ("norm_apply", "norm_pulls", "norm_gradients"):
-                yield "norm_streamed", name, (dtype, vector)
             yield "softmax", "softmax", (dtype, vector, held_packs(vector))
-            for name in ("softmax_masses", "softmax_apply"):
-                yield "softmax", name, (dtype, vector)
-            for name in ("fill", "unary", "arithmetic", "relate"):
-                yield "elementwise", name, (dtype, vector)
+            yield "softmax_backward", "softmax_backward", (dtype, vector, held_packs(vector, backward=True))
+            for source, names in WALKERS.items():
+                yield from ((source, name, (dtype, vector)) for name in names)
         for other in DTYPES:
             for vector in (vector_of(dtype, other), 1) if other is not dtype else ():
                 yield "elementwise", "cast", (dtype, other, vector)
         yield "group_norm", "group_pulls", (dtype,)
         yield "sums", "round_sums", (dtype,)
+        for name in ("label_weights", "row_losses"):
+            yield "cross_entropy", name, (dtype,)
         yield "generate", "generate", (dtype, dtype)
         yield "generate", "generate", (dtype, F32)
     yield from _candidates()
@@ -91,12 +115,16 @@ def _variants() -> Iterator[tuple[str, str, tuple[Parameter, ...]]]:
         yield "elementwise", "cast", ("bool", F32, vector)
     for output in (*DTYPES, "int8", "bool"):
         yield "compare", "compare", (output,)
-    for name in ("norm_scales", "softmax_scales", "unary_scales"):
+    for name in ("norm_scales", "softmax_scales", "softmax_gradient_scales", "unary_scales"):
         yield "scales", name, (F32,)
-    for name in ("product_gradient", "unary_gradient", "softmax_gradient"):
+    for name in ("product_gradient", "unary_gradient"):
         yield "gradients", name, (F32,)
     yield "norm_streamed", "statistics", (F32,)
-    yield "softmax", "merge_rows", ("Mass",)
+    yield "activations", "activation_scales", (F32,)
+    yield "rope", "rope_scales", (F32,)
+    yield "cross_entropy", "cross_entropy_scales", (F32,)
+    for name, state in STATES.items():
+        yield state.source, "merge_rows", (name,)
     yield "sums", "partial_sums", ("float64", 1, True)
 
 
@@ -110,8 +138,11 @@ def _candidates() -> Iterator[tuple[str, str, tuple[Parameter, ...]]]:
             for fused in (False, True):
                 packs = held_packs(vector, backward=backward, fused=fused, depth=each.depth)
                 yield source, each.kernel(stem), (dtype, vector, packs, fused)
-            if not backward:
-                yield "softmax", each.kernel("softmax"), (dtype, vector, held_packs(vector, depth=each.depth))
+        stem = "softmax_backward" if backward else "softmax"
+        for each in candidates.candidates(backward, resident=False):
+            if each is not candidates.STREAMED:
+                packs = held_packs(vector, backward=backward, depth=each.depth)
+                yield stem, each.kernel(stem), (dtype, vector, packs)
 
 
 KERNELS = {

@@ -22,6 +22,10 @@ def cast(program: Program, x: Buffer, dtype: str) -> Buffer:
     return _map(program, ("cast", x.dtype, dtype), (x,), Buffer.new(dtype, x.count))
 
 
+def converted(program: Program, x: Buffer, dtype: str) -> Buffer:
+    return x if x.dtype == dtype else cast(program, x, dtype)
+
+
 def fill(program: Program, dtype: str, count: int, value: float) -> Buffer:
     return _map(program, ("fill", dtype), (), Buffer.new(dtype, count), float(value))
 
@@ -45,12 +49,18 @@ def binary(program: Program, name: str, x: Buffer, y: Buffer) -> Buffer:
 def _map(
     program: Program, variant: tuple[str, ...], inputs: tuple[Buffer, ...], out: Buffer, *scalars: Argument
 ) -> Buffer:
-    """Whole vectors first, so that an odd count costs one tiny launch and not the wide loads."""
-    buffers = (*inputs, out)
-    body = out.count - out.count % vector_of(*(buffer.dtype for buffer in buffers))
-    for start, count, vector in ((0, body, widest_vector(body, *buffers)), (body, out.count - body, 1)):
-        if count:
-            grid, tiles = grids.flat(count, vector)
-            parts = (buffer.part(start, count) for buffer in buffers)
-            program.launch(kernel(*variant, vector), grid, tiles, *parts, *scalars)
+    launch_flat(program, variant, (*inputs, out), *scalars)
     return out
+
+
+def launch_flat(
+    program: Program, variant: tuple[str, ...], buffers: tuple[Buffer | None, ...], *scalars: Argument
+) -> None:
+    """Whole vectors first, so that an odd count costs one tiny launch and not the wide loads."""
+    present = [buffer for buffer in buffers if buffer]
+    total = present[0].count
+    body = total - total % vector_of(*(buffer.dtype for buffer in present))
+    for start, count, vector in ((0, body, widest_vector(body, *present)), (body, total - body, 1)):
+        if count:
+            parts = (buffer and buffer.part(start, count) for buffer in buffers)
+            program.launch(kernel(*variant, vector), *grids.flat(count, vector), *parts, *scalars)

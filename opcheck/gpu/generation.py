@@ -7,9 +7,10 @@ import numpy as np
 
 from opcheck.core import fills
 from opcheck.core.case import Operand
-from opcheck.core.dtypes import ElementType
+from opcheck.core.dtypes import Array, ElementType
 from opcheck.gpu import grids
-from opcheck.gpu.catalogue import kernel
+from opcheck.gpu.catalogue import DTYPES, kernel
+from opcheck.gpu.device import Device
 from opcheck.gpu.program import Buffer, Program
 
 BELL, UNIFORM, FIFTHS = range(3)
@@ -34,6 +35,20 @@ RECIPES: dict[fills.Fill, Callable[[ElementType], Recipe]] = {
     fills.large_mean: lambda dtype: Recipe(BELL, 2.0 ** round(0.6 * np.log2(dtype.eps)), 1, 100),
     fills.small_variance: lambda dtype: Recipe(BELL, 2.0**-9),
 }
+
+
+def has_recipe(operand: Operand) -> bool:
+    return operand.fill in RECIPES and operand.blank.stored in DTYPES and not operand.within
+
+
+def provide(device: Device, program: Program, operand: Operand, dtype: str = "") -> Buffer:
+    """As `generate`, but what has no recipe comes from the host: labels, tables, and any other fill."""
+    return generate(program, operand, dtype) if has_recipe(operand) else upload(device, operand.make(), dtype)
+
+
+def upload(device: Device, array: Array, dtype: str = "") -> Buffer:
+    """Floats are widened to `dtype`, and indices stay as they are."""
+    return device.put(array.astype(str(dtype)) if dtype and array.dtype.name in DTYPES else array)
 
 
 def generate(program: Program, operand: Operand, dtype: str = "") -> Buffer:

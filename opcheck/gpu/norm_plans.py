@@ -9,6 +9,7 @@ from opcheck.core.case import UPSTREAM, Case
 from opcheck.core.dtypes import F32
 from opcheck.core.op import Op
 from opcheck.gpu import elementwise, grids, group_norm, norms
+from opcheck.gpu.candidates import Candidate, candidates
 from opcheck.gpu.catalogue import kernel
 from opcheck.gpu.expected import Expected
 from opcheck.gpu.plans import ROWS, Buffers, KernelPlan, Trial, trial
@@ -33,6 +34,14 @@ class Norm(KernelPlan):
 
     def expect(self, program: Program, case: Case, inputs: Buffers) -> dict[str, Expected]:
         return _expect(program, case, inputs, self.fused)
+
+    def candidates(self, backward: bool) -> tuple[Candidate, ...]:
+        return candidates(backward)
+
+    def tensors_moved(self, case: Case) -> int:
+        """With a residual, the sum is an output too."""
+        has_sum = not case.setup.backward and any(each.name == "residual" for each in case.operands())
+        return super().tensors_moved(case) + has_sum
 
     def described(self, case: Case, inputs: Buffers) -> norms.Norm | group_norm.GroupNorm:
         attributes = case.attributes
@@ -61,6 +70,9 @@ class Norm(KernelPlan):
 
 class GroupNorm(Norm):
     attributes = frozenset({"groups", "channels_last", "eps"})
+
+    def candidates(self, backward: bool) -> tuple[Candidate, ...]:
+        return ()
 
     def described(self, case: Case, inputs: Buffers) -> norms.Norm | group_norm.GroupNorm:
         shape, attributes = case.setup.shape, case.attributes

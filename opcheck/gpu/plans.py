@@ -9,7 +9,9 @@ from opcheck.core.case import UPSTREAM, Case
 from opcheck.core.dtypes import F32, Shape
 from opcheck.core.op import Op, Trait
 from opcheck.gpu import elementwise, grids
+from opcheck.gpu.candidates import Candidate, candidates
 from opcheck.gpu.catalogue import DTYPES, kernel
+from opcheck.gpu.elementwise import converted
 from opcheck.gpu.expected import Expected
 from opcheck.gpu.program import Argument, Buffer, Grid, Program
 from opcheck.gpu.softmax import softmax, softmax_scales
@@ -46,7 +48,7 @@ class KernelPlan:
 
     def expected(self, program: Program, case: Case, inputs: Buffers) -> Expected:
         """From inputs in float32. By default the output is exact."""
-        return Expected(_as(program, self.forward(program, case, inputs), F32))
+        return Expected(converted(program, self.forward(program, case, inputs), F32))
 
     def gradient(self, program: Program, case: Case, inputs: Buffers, wanted: str) -> Expected:
         """Of the input `wanted`, from inputs in float32."""
@@ -55,12 +57,23 @@ class KernelPlan:
     def trials(self, op: Op) -> Iterator[Trial]:
         yield trial(op.arrange(3, 769))
 
+    def candidates(self, backward: bool) -> tuple[Candidate, ...]:
+        """The ways to launch it among which the tuner chooses, if there is more than one."""
+        return ()
+
+    def tensors_moved(self, case: Case) -> int:
+        """Of the case's shape: each such input is read, and then an output or their gradients are written."""
+        read = sum(each.shape == case.setup.shape for each in case.operands())
+        return 2 * read - 1 if case.setup.backward else read + 1
+
     def compute(self, program: Program, case: Case, inputs: Buffers, before: Program) -> dict[str, Buffer]:
         if not case.setup.backward:
             return {"out": self.forward(program, case, inputs)}
-        wide = {name: _as(program, each, F32) for name, each in inputs.items()}
+        wide = {name: converted(program, each, F32) for name, each in inputs.items()}
         return {
-            f"{name}.grad": _as(program, self.gradient(program, case, wide, name).value, inputs[name].dtype)
+            f"{name}.grad": converted(
+                program, self.gradient(program, case, wide, name).value, inputs[name].dtype
+            )
             for name in case.differentiated
         }
 
@@ -68,6 +81,30 @@ class KernelPlan:
         if not case.setup.backward:
             return {"out": self.expected(program, case, inputs)}
         return {f"{name}.grad": self.gradient(program, case, inputs, name) for name in case.differentiated}
+
+
+class FastPlan(KernelPlan):
+    """Both directions are written for speed, in every type. The same kernels, in float32, are the judges."""
+
+    is_fast_backward = True
+
+    def backward(self, program: Program, case: Case, inputs: Buffers, before: Program) -> dict[str, Buffer]:
+        """The gradients by their inputs' names. What a forward pass would have saved is made in `before`."""
+        raise NotImplementedError
+
+    def scales(self, program: Program, case: Case, inputs: Buffers) -> dict[str, Buffer]:
+        """The S of each output of the case's direction, from inputs in float32."""
+        raise NotImplementedError
+
+    def compute(self, program: Program, case: Case, inputs: Buffers, before: Program) -> dict[str, Buffer]:
+        if not case.setup.backward:
+            return super().compute(program, case, inputs, before)
+        gradients = self.backward(program, case, inputs, before)
+        return {f"{name}.grad": gradients[name] for name in case.differentiated}
+
+    def expect(self, program: Program, case: Case, inputs: Buffers) -> dict[str, Expected]:
+        values, scales = self.compute(program, case, inputs, program), self.scales(program, case, inputs)
+        return {name: Expected(value, scales[name]) for name, value in values.items()}
 
 
 class Fill(KernelPlan):
@@ -156,9 +193,8 @@ class Sum(KernelPlan):
     attributes = frozenset({"axis", "keepdim"})
 
     def covers(self, case: Case) -> bool:
-        axis, last = case.attributes.get("axis"), (-1, len(case.setup.shape) - 1)
-        is_one = axis in last if case.setup.backward else isinstance(axis, int)
-        return super().covers(case) and (axis is None or is_one)
+        axes = (None, -1, len(case.setup.shape) - 1)
+        return super().covers(case) and (not case.setup.backward or case.attributes.get("axis") in axes)
 
     def forward(self, program: Program, case: Case, inputs: Buffers) -> Buffer:
         return reduce(program, case, inputs["x"], self.term)
@@ -183,7 +219,7 @@ class Sum(KernelPlan):
 
 
 @dataclass(frozen=True)
-class Softmax(KernelPlan):
+class Softmax(FastPlan):
     """Over the last axis. `negligible` is the least S of a probability."""
 
     negligible: float
@@ -197,15 +233,17 @@ class Softmax(KernelPlan):
     def forward(self, program: Program, case: Case, inputs: Buffers) -> Buffer:
         return softmax(program, inputs["x"], case.setup.shape[-1])
 
-    def expected(self, program: Program, case: Case, inputs: Buffers) -> Expected:
-        out = self.forward(program, case, inputs)
-        return Expected(out, softmax_scales(program, inputs["x"], out, case.setup.shape[-1], self.negligible))
+    def backward(self, program: Program, case: Case, inputs: Buffers, before: Program) -> dict[str, Buffer]:
+        return {"x": softmax(program, inputs["x"], case.setup.shape[-1], inputs[UPSTREAM])}
 
-    def gradient(self, program: Program, case: Case, inputs: Buffers, wanted: str) -> Expected:
-        x, width = inputs["x"], case.setup.shape[-1]
-        grid = grids.block_each(program.target, x.count // width, width)
-        operands = (inputs[UPSTREAM], x, *self.expected(program, case, inputs), width)
-        return _gradient(program, "softmax_gradient", x, grid, *operands)
+    def scales(self, program: Program, case: Case, inputs: Buffers) -> dict[str, Buffer]:
+        scales = softmax_scales(
+            program, inputs["x"], case.setup.shape[-1], self.negligible, inputs.get(UPSTREAM)
+        )
+        return {"out": scales, "x.grad": scales}
+
+    def candidates(self, backward: bool) -> tuple[Candidate, ...]:
+        return candidates(backward, resident=False)
 
     def trials(self, op: Op) -> Iterator[Trial]:
         return map(trial, ROWS)
@@ -216,10 +254,6 @@ def reduce(program: Program, case: Case, x: Buffer, term: Term) -> Buffer:
     outer, length = (1, x.count) if axis is None else (math.prod(shape[:axis]), shape[axis])
     sums = sum_axis(program, x, outer, length, x.count // (outer * length), term)
     return rounded(program, sums, x.dtype, divisor=length if Trait.AVERAGES in case.op.traits else 1)
-
-
-def _as(program: Program, x: Buffer, dtype: str) -> Buffer:
-    return x if x.dtype == dtype else elementwise.cast(program, x, dtype)
 
 
 def _product(program: Program, inputs: Buffers, other: Buffer | None, factor: float) -> Expected:

@@ -37,6 +37,10 @@ class Buffer:
     def size(self) -> int:
         return self.count * itemsize(self.dtype)
 
+    def twin(self) -> "Buffer":
+        """A new one of the same type and count."""
+        return self.new(self.dtype, self.count)
+
     def part(self, start: int, count: int | None = None) -> "Buffer":
         count = self.count - start if count is None else count
         return replace(self, count=count, offset=self.offset + start * itemsize(self.dtype))

@@ -22,7 +22,7 @@ class Plan(NamedTuple):
 
 @dataclass(frozen=True)
 class Rows:
-    """`tensors` of `count` by `width` elements are read. Backward, `planes` of column sums are kept."""
+    """`tensors` of `count` by `width` are read. Backward, `resident` blocks keep `planes` of column sums."""
 
     op: str
     dtype: str
@@ -33,10 +33,12 @@ class Rows:
     fused: bool = False
     backward: bool = False
     planes: int = 0
+    resident: bool = True
 
     def plan(self, program: Program) -> Plan | None:
         """None where the rows are to be streamed."""
-        for candidate in program.tuning.order(self.op, self.backward, self.dtype, self.width, self.vector):
+        known = (self.op, self.backward, self.dtype, self.width, self.vector, self.resident)
+        for candidate in program.tuning.order(*known):
             if candidate.path is Path.STREAMED:
                 break
             if plan := self._fit(program.target, candidate):
@@ -46,13 +48,14 @@ class Rows:
     def _fit(self, target: Target, candidate: Candidate) -> Plan | None:
         packs = held_packs(self.vector, backward=self.backward, fused=self.fused, depth=candidate.depth)
         shape = (target, self.count, self.width, self.vector, packs)
+        sums_columns = self.backward and self.resident
         if candidate.path is Path.BANDED:
             row_bytes = self.tensors * self.width * itemsize(self.dtype)
             if not (band := grids.banded(*shape, candidate, row_bytes, self.planes)):
                 return None
-            arguments = (band.span, band.slices, band.owned) if self.backward else (band.span,)
+            arguments = (band.span, band.slices, band.owned) if sums_columns else (band.span,)
             return Plan(candidate, packs, band.grid, arguments, band.grid.blocks // band.slices)
-        if not self.backward:
+        if not sums_columns:
             grid = grids.held(*shape, candidate.threads)
             return Plan(candidate, packs, grid) if grid else None
         if candidate.path is Path.NARROW:

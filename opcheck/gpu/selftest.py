@@ -14,10 +14,11 @@ from opcheck.gpu.candidates import Candidate
 from opcheck.gpu.compare import compare
 from opcheck.gpu.device import Device, DeviceError
 from opcheck.gpu.expected import Expected, expect
-from opcheck.gpu.generation import generate
+from opcheck.gpu.generation import generate, has_recipe, upload
 from opcheck.gpu.remote import open_device
+from opcheck.gpu.solved import Solved
 from opcheck.gpu.trials import candidate_trials, trials
-from opcheck.gpu.tuning import Tuning, pass_name
+from opcheck.gpu.tuning import Tuning, pass_of
 
 # S is only a size. A norm's is least certain, as it inherits the error of x̂ where the mean is large.
 SCALE_TOLERANCE = 0.02
@@ -33,13 +34,12 @@ def self_test(backend: str, env: Mapping[str, str]) -> str:
 
 
 def first_fault(device: Device, cases: Iterable[Case]) -> str:
-    for case in cases:
-        arrays = case.arrays()
-        outputs = answer(device, case, arrays)
+    for case in map(Solved.of, cases):
+        outputs = answer(device, case, case.inputs)
         fault = (
-            _generation_fault(device, case, arrays)
-            or judge(case, arrays, outputs, "eager").message
-            or _judging_fault(device, case, arrays, outputs)
+            _generation_fault(device, case, case.inputs)
+            or judge(case, case.inputs, outputs, "eager").message
+            or _judging_fault(device, case, case.inputs, outputs)
         )
         device.release()
         if fault:
@@ -49,27 +49,26 @@ def first_fault(device: Device, cases: Iterable[Case]) -> str:
 
 def first_wrong_candidate(device: Device) -> str:
     for case, candidates in candidate_trials():
+        solved = Solved.of(case)
         for candidate in candidates:
-            if fault := candidate_fault(device, case, candidate):
+            if fault := candidate_fault(device, solved, candidate):
                 return f"The reference kernels are wrong on {case.id} as {candidate.name}: {fault}"
     return ""
 
 
-def candidate_fault(device: Device, case: Case, candidate: Candidate) -> str:
+def candidate_fault(device: Device, case: Solved, candidate: Candidate) -> str:
     """With one processor, so that a resident block takes several turns even at a few rows."""
-    arrays = case.arrays()
-    outputs = answer(device.planning(forcing(case, candidate), processors=1), case, arrays)
+    outputs = answer(device.planning(forcing(case, candidate), processors=1), case, case.inputs)
     device.release()
-    return judge(case, arrays, outputs, "eager").message
+    return judge(case, case.inputs, outputs, "eager").message
 
 
 def forcing(case: Case, candidate: Candidate) -> Tuning:
-    name = pass_name(case.op.name, case.setup.backward, case.setup.dtype)
-    return Tuning().choosing(name, case.setup.shape[-1], candidate)
+    return Tuning().choosing(pass_of(case), case.setup.shape[-1], candidate)
 
 
 def _generation_fault(device: Device, case: Case, arrays: Arrays) -> str:
-    for operand in case.operands():
+    for operand in filter(has_recipe, case.operands()):
         for dtype in {operand.blank.stored, F32}:
             program = device.program()
             made = generate(program, operand, dtype)
@@ -90,7 +89,7 @@ def answer(device: Device, case: Case, arrays: Arrays) -> dict[str, Array]:
 def _judging_fault(device: Device, case: Case, arrays: Arrays, outputs: Arrays) -> str:
     """The device must find the oracle's S, accept right outputs, and point at a planted error."""
     expectations, program = case.expect(arrays), device.program()
-    inputs = {name: device.put(each.astype(np.float32)) for name, each in arrays.items()}
+    inputs = {name: upload(device, each, F32) for name, each in arrays.items()}
     expected = expect(program, case, inputs)
     device.run(program)
     for name in (name for name in expected if name in expectations):

@@ -7,10 +7,11 @@ from opcheck.core.case import Case
 from opcheck.core.forms import shape_of
 from opcheck.core.judge import judge
 from opcheck.gpu import reference, tuning
-from opcheck.gpu.candidates import Candidate, candidates
+from opcheck.gpu.candidates import Candidate
 from opcheck.gpu.device import Device
 from opcheck.gpu.program import Buffer
 from opcheck.gpu.selftest import candidate_fault, forcing
+from opcheck.gpu.solved import Solved
 from opcheck.gpu.stopwatch import REFERENCE_REPEATS, time_reference
 from opcheck.running.large.slabs import Slab
 
@@ -42,31 +43,36 @@ class Contest:
 
 
 def tune(device: Device, cases: Iterable[Case]) -> Iterator[Contest]:
-    """Each choice is stored as it is made, beside those of other cases."""
+    """Each choice is stored as it is made, beside those of other cases. An op with one way is passed over."""
     architecture = device.target.architecture
-    for case in cases:
-        contest = Contest(case, tuple(_attempt(device, case, each) for each in _distinct(device, case)))
+    for case in filter(candidates_of, cases):
+        rows, width = case.setup.shape
+        small = Solved.of(Slab(case, 0, min(rows, CHECKED_ELEMENTS // width + 3)).case)
+        contest = Contest(
+            case, tuple(_attempt(device, case, small, each) for each in _distinct(device, case))
+        )
         if contest.winner:
-            name = tuning.pass_name(case.op.name, case.setup.backward, case.setup.dtype)
-            chosen = tuning.load(architecture).choosing(name, case.setup.shape[-1], contest.winner)
+            chosen = tuning.load(architecture).choosing(tuning.pass_of(case), width, contest.winner)
             tuning.save(architecture, chosen)
         yield contest
+
+
+def candidates_of(case: Case) -> tuple[Candidate, ...]:
+    return case.op.kernels.candidates(case.setup.backward) if case.op.kernels else ()
 
 
 def _distinct(device: Device, case: Case) -> Iterable[Candidate]:
     """One that does not fit is planned as the default is, and many differ only at other widths."""
     inputs = {each.name: Buffer.new(each.blank.stored, each.blank.count) for each in case.operands()}
     by_launches: dict[object, Candidate] = {}
-    for candidate in candidates(case.setup.backward):
+    for candidate in candidates_of(case):
         program = device.planning(forcing(case, candidate)).program()
         reference.compute(program, case, inputs)
         by_launches.setdefault(tuple((call.kernel, call.grid) for call in program.calls), candidate)
     return by_launches.values()
 
 
-def _attempt(device: Device, case: Case, candidate: Candidate) -> Attempt:
-    rows, width = case.setup.shape
-    small = Slab(case, 0, min(rows, CHECKED_ELEMENTS // width + 3)).case
+def _attempt(device: Device, case: Case, small: Solved, candidate: Candidate) -> Attempt:
     if fault := candidate_fault(device, small, candidate):
         return Attempt(candidate, fault=fault)
     seconds, outputs = time_reference(device.planning(forcing(case, candidate)), case, REFERENCE_REPEATS)

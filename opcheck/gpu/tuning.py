@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from opcheck.core.case import Case
 from opcheck.gpu import cache
 from opcheck.gpu.candidates import STREAMED, Candidate, candidates
 
@@ -17,17 +18,23 @@ def pass_name(op: str, backward: bool, dtype: str) -> str:
     return f"{op}/{'backward' if backward else 'forward'}/{dtype}"
 
 
+def pass_of(case: Case) -> str:
+    return pass_name(case.op.name, case.setup.backward, case.setup.dtype)
+
+
 @dataclass(frozen=True)
 class Tuning:
     """Candidates' names, by pass and then by the width at which each won."""
 
     choices: Mapping[str, Mapping[int, str]] = field(default_factory=dict)
 
-    def order(self, op: str, backward: bool, dtype: str, width: int, vector: int) -> list[Candidate]:
+    def order(
+        self, op: str, backward: bool, dtype: str, width: int, vector: int, resident: bool = True
+    ) -> list[Candidate]:
         """To try until one fits. A choice also serves the narrower widths, down to the next that has one."""
         by_width = self.choices.get(pass_name(op, backward, dtype), {}) if vector > 1 else {}
         nearest = min((each for each in by_width if each >= width), default=0)
-        known = candidates(backward)
+        known = candidates(backward, resident)
         return [*(each for each in known if each.name == by_width.get(nearest)), known[0], STREAMED]
 
     def choosing(self, name: str, width: int, candidate: Candidate) -> "Tuning":

@@ -57,4 +57,6 @@ def model_norms(suffix: str = "", variant: Change | None = None) -> tuple[Sized,
 
 # An elementwise kernel picks its path by little but the count of elements.
 MODEL_FLAT = (model(USUAL),)
+# Tokens by the inner size of a feed-forward layer: GPT-2's, and that of Llama 3 8B.
+MODEL_INNER = (model((4099, 3072)), model((2048, 14336)))
 MODEL_ROWS = (model(USUAL), model(HIDDEN[0]), model(HIDDEN[-1]))

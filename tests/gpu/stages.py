@@ -25,7 +25,9 @@ PYTEST = (
 )  # fmt: skip
 LARGE_CASE = "rms_norm/forward/bfloat16/large-past-2e31"
 # As -k, each of the norms' also takes in its fused form.
-PASSES = (*map("/".join, product(("layer_norm", "rms_norm"), ("forward", "backward"))), "softmax")
+TUNED = (*map("/".join, product(("layer_norm", "rms_norm"), ("forward", "backward"))), "softmax")
+# "lu" is GELU, SiLU and SwiGLU.
+PASSES = (*TUNED, "lu", "rope", "cross_entropy")
 
 
 def steps_for(backend, architecture, python, size):
@@ -56,7 +58,7 @@ def steps_for(backend, architecture, python, size):
         *(cases("torch", tier, "--tier", tier) for tier in ("quick", "model")),
         cases("large", "past-2e31", "--tier", "large", "--op", "rms_norm", "-k", LARGE_CASE),
         *(bench("peers", each, "--python", python, obstacle=without_torch) for each in PASSES),
-        *(bench("tuning", each, "--no-peers", "--tune") for each in PASSES),
+        *(bench("tuning", each, "--no-peers", "--tune") for each in TUNED),
         *(
             tests("sanitizers", each, "test_hardware", "-k", each)
             for each in (*TOOLS, "initcheck", "synccheck", "overrun")

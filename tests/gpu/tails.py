@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from opcheck.core.dtypes import BF16
 from opcheck.core.forms import shape_of
 from opcheck.core.judge import judge
 from opcheck.gpu import elementwise, reference
@@ -28,9 +29,9 @@ def judge_tail(device, case):
     arrays, inputs = tail.arrays(), {}
     for operand in case.operands():
         program, array = device.program(), arrays[operand.name]
-        whole = inputs[operand.name] = elementwise.fill(
-            program, operand.blank.stored, operand.blank.count, 0.0
-        )
+        # Zero has the same bits in every type, and no kernel fills indices.
+        zeros = elementwise.fill(program, BF16, operand.blank.count * array.itemsize // 2, 0.0)
+        whole = inputs[operand.name] = Buffer(zeros.storage, operand.blank.stored, operand.blank.count)
         device.run(program)
         device.write(_last(whole, array.size), array)
     program = device.program()

@@ -56,6 +56,10 @@ def test_without_hiprtc_hipcc_compiles(monkeypatch):
         ("norm_banded.cu", "norm_forward_banded<bf16, 8, 8, false>", 0),
         ("norm_banded.cu", "norm_backward_banded<bf16, 8, 4, false>", 2),
         ("softmax.cu", "softmax<f16, 8, 4>", 0),
+        ("softmax_backward.cu", "softmax_backward<bf16, 8, 2>", 0),
+        ("activations.cu", "activate_backward<bf16, 8>", 0),
+        ("rope.cu", "rope<bf16, 8>", 1),
+        ("cross_entropy.cu", "logit_sums<bf16, 8>", 1),
     ],
 )
 def test_tuned_paths_load_all_but_a_rows_statistics_in_128_bits(source, expression, scalars):

@@ -57,14 +57,14 @@ def test_every_large_case_fits_the_vendors_limits_in_one_piece(target):
 
 @given(
     st.sampled_from(CARDS),
-    st.sampled_from(["layer_norm", "fused_rms_norm", "softmax", "sum"]),
+    st.sampled_from(["layer_norm", "fused_rms_norm", "softmax", "sum", "swiglu", "cross_entropy"]),
     st.sampled_from(DTYPES),
     sizes,
     sizes,
     st.booleans(),
 )
 def test_any_shape_fits_them(target, op, dtype, rows, width, backward):
-    case = case_of(op, (min(rows, 2**33 // width), width), dtype, backward and "norm" in op)
+    case = case_of(op, (min(rows, 2**33 // width), width), dtype, backward and op != "sum")
     assert_launchable(target, plan(target, case))
 
 

@@ -10,12 +10,14 @@ from opcheck.core.forms import real_part
 from opcheck.core.judge import judge, precision_of
 from opcheck.core.report import Status
 from opcheck.gpu import reference
-from opcheck.gpu.generation import RECIPES
+from opcheck.gpu.generation import has_recipe
 from opcheck.running.large import judging
 from opcheck.running.large.judging import judge_in_slabs
-from opcheck.running.large.slabs import Slab
+from opcheck.running.large.slabs import Slab, piece
 from tests.gpu.cases import case_of
 from tests.gpu.shrunk import LARGE, MODEL, SHRUNK, SHRUNK_MODEL
+
+INDEXED = [case for case in SHRUNK_MODEL if case.op.kernels.indices and case.setup.backward]
 
 
 class InMemory:
@@ -55,10 +57,13 @@ def right_outputs(case):
 
 
 def test_every_case_of_these_tiers_is_filled_by_index_alone():
-    assert all(operand.fill in RECIPES for case in LARGE + MODEL for operand in case.operands())
+    """The host makes what has no recipe, which must be small."""
+    for operand in (each for case in LARGE + MODEL for each in case.operands() if not has_recipe(each)):
+        assert operand.blank.count <= 2**20
+        assert piece(operand, 100, 50).make().tobytes() == operand.make().ravel()[100:150].tobytes()
 
 
-@pytest.mark.parametrize("case", SHRUNK[::7], ids=lambda case: case.id)
+@pytest.mark.parametrize("case", [*SHRUNK[::7], *INDEXED], ids=lambda case: case.id)
 def test_slabs_put_together_are_the_whole(case):
     parts = [slab.arrays() for slab in Slab(case, 0, case.setup.shape[0]).parts(100)]
     for name, whole in case.arrays().items():
@@ -138,11 +143,19 @@ def test_the_kernels_alone_pass_a_right_variance_and_say_where(emulate, monkeypa
     assert (finding.status, finding.judged_on) == (Status.PASS, "emulated (sm_90)")
 
 
+@pytest.mark.parametrize("case", INDEXED, ids=lambda case: case.id)
+def test_the_kernels_alone_find_each_slabs_own_labels_and_positions(emulate, monkeypatch, case):
+    monkeypatch.setattr(judging.Inspection, "_by_oracle", lambda *_: pytest.fail("the oracle was asked"))
+    outputs = InMemory(right_outputs(case))
+    outputs.chunk = 24
+    assert judge_in_slabs(case, outputs, "eager", emulate()).status is Status.PASS
+
+
 def test_the_model_tier_is_at_real_sizes_within_its_budget_and_all_for_the_kernels():
     sizes = [
         each.blank.count * each.blank.stored.numpy.itemsize for case in MODEL for each in case.operands()
     ]
-    assert (max(sizes), sum(sizes) < 12e9) == (2**28, True)
+    assert (max(sizes), sum(sizes) < 15e9) == (2**28, True)
     assert all(reference.covers(case) for case in MODEL)
     for op in (
         "layer_norm",

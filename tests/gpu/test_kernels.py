@@ -14,6 +14,7 @@ from opcheck.gpu import reference
 from opcheck.gpu.catalogue import DTYPES, KERNELS
 from opcheck.gpu.generation import RECIPES, generate
 from opcheck.gpu.selftest import answer, first_fault, first_wrong_candidate
+from opcheck.gpu.solved import Solved
 from opcheck.gpu.trials import trials
 from opcheck.ops import OPS
 from opcheck.running.large.slabs import piece
@@ -41,7 +42,8 @@ def test_the_suites_own_cases_pass(device):
     for case in select(Selection(ops=tuple(op.name for op in OPS if op.kernels))):
         # Only the oracle judges by a period, but the kernels' own tails must agree with their bodies too.
         if reference.covers(replace(case, setup=replace(case.setup, period=0))):
-            faults[case.id] = kernel_fault(device, case, case.arrays())
+            solved = Solved.of(case)
+            faults[case.id] = kernel_fault(device, solved, solved.inputs)
             device.release()
     assert len(faults) > 500
     assert {id: fault for id, fault in faults.items() if fault} == {}
@@ -58,7 +60,9 @@ def test_every_recipe_gives_the_hosts_bits_anywhere_in_a_tensor(device, dtype):
         assert device.read(made).tobytes() == operand.make().tobytes(), fill.__name__
 
 
-@pytest.mark.parametrize("op", ["layer_norm", "group_norm", "softmax", "sum", "exp"])
+@pytest.mark.parametrize(
+    "op", ["layer_norm", "group_norm", "softmax", "sum", "exp", "swiglu", "cross_entropy"]
+)
 def test_a_tensor_that_starts_off_a_boundary_takes_the_scalar_path(device, op):
     case = case_of(op, (2, 8, 64))
     arrays, program = case.arrays(), device.program()
@@ -82,9 +86,11 @@ def test_streamed_statistics_survive_a_mean_far_above_the_spread(device, op, sha
     assert answer(device, case, {"x": x})["out"].flat[0] == pytest.approx(-1.3416, abs=1e-4)
 
 
-def test_a_long_softmax_row_may_begin_with_nothing_but_masked_places(device):
-    case = case_of("softmax", (1, 140_000), F32)
-    arrays = case.arrays()
+@pytest.mark.parametrize("backward", [False, True])
+@pytest.mark.parametrize("op", ["softmax", "cross_entropy"])
+def test_a_long_row_may_begin_with_nothing_but_masked_places(device, op, backward):
+    case = case_of(op, (1, 140_000), F32, backward)
+    arrays = case.arrays() | ({"labels": np.int64([139_999])} if op == "cross_entropy" else {})
     arrays["x"][0, :70_000] = -np.inf
     assert kernel_fault(device, case, arrays) == ""
 

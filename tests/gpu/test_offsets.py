@@ -26,6 +26,14 @@ PATHS = {
     "groups-last-backward": ("group_norm", (4, 16), True, LAST, 4),
     "softmax": ("softmax", (64,), False, {}, 2),
     "softmax-streamed": ("softmax", (32776,), False, {}, 10),
+    "softmax-backward": ("softmax", (64,), True, {}, 2),
+    "softmax-streamed-backward": ("softmax", (16392,), True, {}, 10),
+    "swiglu": ("swiglu", (33,), False, {}, 2),
+    "swiglu-backward": ("swiglu", (33,), True, {}, 2),
+    "rope": ("rope", (2, 5, 16), False, {}, 2),
+    "rope-backward": ("rope", (2, 5, 16), True, {"attributes": {"interleaved": True}}, 2),
+    "cross-entropy": ("cross_entropy", (264,), False, {}, 2),
+    "cross-entropy-backward": ("cross_entropy", (264,), True, {}, 2),
     "sum-along": ("sum", (64,), False, {}, 2),
     "sum-down": ("sum", (64,), False, {"attributes": {"axis": 0}}, 2),
     "sum-all": ("squared_l2_norm", (64,), False, {}, 2),
@@ -44,7 +52,11 @@ def test_the_last_blocks_reach_past_32_bits_in_sparse_memory(emulate, path, limi
 
 @pytest.mark.parametrize(
     ("op", "backward", "path"),
-    [("softmax", False, "banded"), *(("fused_layer_norm", *each) for each in TUNED_PATHS)],
+    [
+        ("softmax", False, "banded"),
+        ("softmax", True, "banded"),
+        *(("fused_layer_norm", *each) for each in TUNED_PATHS),
+    ],
 )
 def test_so_do_those_of_the_tuners_candidates(emulate, op, backward, path):
     # The last blocks of a sum over rows reach only the last columns.

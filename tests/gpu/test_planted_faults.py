@@ -10,6 +10,7 @@ from opcheck.core.report import Status
 from opcheck.gpu.catalogue import SOURCES
 from opcheck.gpu.device import DeviceError
 from opcheck.gpu.selftest import first_fault
+from opcheck.gpu.trials import trials
 from tests.gpu.cases import case_of, kernel_fault
 from tests.gpu.emulator.driver import TARGETS
 from tests.gpu.tails import judge_tail, past, sparse
@@ -37,7 +38,10 @@ def fault_of(device, case):
 def tail_passes(emulate, sources, op, limit):
     device = emulate(sparse(TARGETS[32]), sources=sources, last_blocks=2)
     try:
-        return judge_tail(device, case_of(op, past(limit, 64))).status is Status.PASS
+        return (
+            judge_tail(device, case_of(op, past(limit, *((2, 2, 16) if op == "rope" else (64,))))).status
+            is Status.PASS
+        )
     except DeviceError:
         return False
 
@@ -48,6 +52,14 @@ def tail_passes(emulate, sources, op, limit):
         ("layer_norm", "held.cuh", "i64 start;", "int start;", 2**31),
         ("layer_norm", "held.cuh", "i64 start;", "u32 start;", 2**32),
         ("exp", "walk.cuh", "i64 batch, row, column, at;", "i64 batch, row, column; int at;", 2**31),
+        (
+            "cross_entropy",
+            "cross_entropy.cu",
+            "x[walk.at * targets.classes",
+            "x[int(walk.at * targets.classes)",
+            2**31,
+        ),
+        ("rope", "rope.cu", "const i64 start", "const u32 start", 2**32),
         ("sum", "walk.cuh", "i64 batch, row, column, at;", "i64 batch, row, column; u32 at;", 2**32),
     ],
 )
@@ -103,6 +115,34 @@ def test_a_hard_coded_wave_of_32_fails_only_on_waves_of_64(emulate, plant, name,
 )
 def test_the_emulator_exposes(emulate, plant, name, right, wrong, case, symptom):
     assert symptom in fault_of(emulate(sources=plant(name, right, wrong)), case)
+
+
+@pytest.mark.parametrize(
+    ("op", "name", "right", "wrong", "symptom"),
+    [
+        ("gelu", "curves.cuh", "TANH_CUBIC = 0.044715f", "TANH_CUBIC = 0.0447f", "-tanh: out["),
+        ("swiglu", "activations.cu", "by_up[i] = pull[i] * (", "by_up[i] = (", "up.grad["),
+        ("rope", "rope.cu", "direction * sin[i]", "sin[i]", "x.grad["),
+        ("rope", "rope.cu", "token % sequence", "token", "heap-buffer-overflow"),
+        (
+            "cross_entropy",
+            "cross_entropy.cu",
+            "labels[walk.at]) : 0",
+            "labels[walk.at]) : 1",
+            "-mean: out is",
+        ),
+        ("cross_entropy", "cross_entropy.cu", " + (x[at] == row.mass.peak)", "", "scale of"),
+        ("softmax", "softmax_backward.cu", "other.pull * theirs", "other.pull", "x.grad["),
+    ],
+    ids=["constant", "lost-factor", "turned-on", "past-the-table", "counts-padding", "scale", "not-rescaled"],
+)
+def test_an_ops_own_trials_expose(emulate, plant, op, name, right, wrong, symptom):
+    cases = [case for case in trials() if case.op.name == op and case.setup.dtype is F32]
+    try:
+        fault = first_fault(emulate(sources=plant(name, right, wrong)), cases)
+    except DeviceError as error:
+        fault = str(error)
+    assert symptom in fault
 
 
 @pytest.mark.parametrize(

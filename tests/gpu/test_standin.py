@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,10 @@ from opcheck.core.selection import Selection, Tier
 from opcheck.gpu import bench, selftest, tuner
 from opcheck.gpu.catalogue import SOURCES
 from opcheck.gpu.remote import open_device
+from opcheck.running.framework import open_framework
 from opcheck.running.large import slab_session
+from opcheck.running.large.slab_session import open_station
+from opcheck.running.launch import Launch
 from opcheck.running.session import run_suite
 from tests.gpu.cases import case_of
 from tests.gpu.test_compile import compiler_for
@@ -27,6 +31,14 @@ from tests.opcheck.toy import create_toy
 ROOT, STANDIN = Path(__file__).parents[2], Path(__file__).with_name("standin")
 SUMS = Selection(Tier.LARGE, ops=("sum",))
 WRAPS = "def before(x):\n    x[len(x) * 3 // 4 + 1 :] = x[0]\n"
+MOVED = {
+    "rms_norm": (2, 3),
+    "fused_rms_norm": (4, 5),
+    "softmax": (2, 3),
+    "swiglu": (3, 5),
+    "rope": (2, 2),
+    "cross_entropy": (1, 2),
+}
 
 
 @pytest.fixture
@@ -111,14 +123,25 @@ def test_the_benchmark_prints_and_saves_its_rates(standin, tmp_path, capsys, mon
     assert rates["reference"] > 0 < rates["copy"]
 
 
+def test_labels_and_tables_come_from_the_host_beside_what_the_device_makes(standin):
+    cases = [case_of("cross_entropy", (40, 48), F32, backward=True), case_of("rope", (5, 3, 2, 16))]
+    launch = Launch("numpy", sys.executable, "cpu")
+    with (
+        open_station(replace(launch, device="cuda")) as station,
+        open_framework(launch, window=station.window) as framework,
+    ):
+        findings = [station.examine(framework, case) for case in cases]
+        assert [(each.status, each.judged_on) for each in findings] == [("pass", "emulated (sm_90)")] * 2
+        assert all(station.reference_seconds(case) for case in cases)
+
+
 def test_a_rate_counts_each_tensor_that_must_move():
     moved = {
         case.id.partition("/float32")[0]: bench.tensors_moved(case)
         for case in bench.bench_cases(2**20, "float32")
     }
-    assert [
-        moved[f"{op}/{way}"] for op in ("rms_norm", "fused_rms_norm") for way in ("forward", "backward")
-    ] == [2, 3, 4, 5]
+    both = {op: (moved[f"{op}/forward"], moved[f"{op}/backward"]) for op in MOVED}
+    assert both == MOVED
 
 
 def test_what_the_benchmark_tunes_is_what_the_next_process_launches(standin, builds, tmp_path, monkeypatch):

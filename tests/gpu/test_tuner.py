@@ -8,10 +8,10 @@ import pytest
 
 from opcheck.core.dtypes import BF16, F32
 from opcheck.gpu import bench, tuning
-from opcheck.gpu.candidates import BACKWARD, BANDED, FORWARD, TUNED_DTYPES, Path, candidates
+from opcheck.gpu.candidates import BACKWARD, BANDED, FORWARD, TUNED_DTYPES, Path
 from opcheck.gpu.catalogue import SOURCES
 from opcheck.gpu.selftest import forcing
-from opcheck.gpu.tuner import Attempt, Contest, tune
+from opcheck.gpu.tuner import Attempt, Contest, candidates_of, tune
 from tests.gpu.cases import case_of, kernel_fault
 from tests.gpu.emulator.driver import TARGETS
 from tests.gpu.test_grids import CARDS, H100, assert_launchable, given, plan, sizes, st
@@ -54,6 +54,14 @@ def test_the_fastest_is_stored_by_architecture_and_planned_from_then_on(emulate,
         names = kernels(H100, case_of("layer_norm", (40, width), dtype, backward=True), stored)
         assert ("norm_backward_narrow" in names) == tuned
     assert tuning.load("sm_80") == tuning.Tuning()
+
+
+def test_softmaxs_gradient_is_tuned_too_and_an_op_with_one_way_is_passed_over(emulate, monkeypatch):
+    device, case = emulate(), case_of("softmax", (4, 1024), backward=True)
+    favour(device, "banded", monkeypatch)
+    [contest] = tune(device, [case_of("swiglu", (4, 1024)), case])
+    assert {each.candidate.path for each in contest.attempts if each.seconds} == set(Path) - {Path.NARROW}
+    assert kernels(H100, case, tuning.load("sm_90")) == ["softmax_backward_banded"]
 
 
 @pytest.mark.parametrize(
@@ -102,7 +110,7 @@ def test_a_choice_that_this_release_lacks_gives_way_to_the_default():
 
 @given(
     st.sampled_from(CARDS),
-    st.sampled_from(["layer_norm", "rms_norm", "fused_layer_norm"]),
+    st.sampled_from(["layer_norm", "rms_norm", "fused_layer_norm", "softmax"]),
     st.sampled_from(TUNED_DTYPES),
     sizes,
     sizes,
@@ -111,7 +119,7 @@ def test_a_choice_that_this_release_lacks_gives_way_to_the_default():
 )
 def test_every_candidate_keeps_to_the_vendors_limits(target, op, dtype, rows, packs, backward, data):
     case = case_of(op, (min(rows, 2**30 // packs), 8 * packs), dtype, backward)
-    calls = plan(target, case, forcing(case, data.draw(st.sampled_from(candidates(backward)))))
+    calls = plan(target, case, forcing(case, data.draw(st.sampled_from(candidates_of(case)))))
     assert_launchable(target, calls)
     for call in calls:
         most = {"narrow": 256, "banded": 512}.get(call.kernel.expression.partition("<")[0][-6:], 1024)
@@ -126,7 +134,7 @@ def test_the_rows_that_a_band_holds_open_fit_l2(target):
             for each in plan(target, case, forcing(case, BANDED[1]))
             if "banded" in each.kernel.expression
         ]
-        slices = call.arguments[-2] if case.setup.backward else 1
+        slices = call.arguments[-2] if case.setup.backward and "norm" in case.id else 1
         read = sum(
             each.blank.stored.numpy.itemsize for each in case.operands() if each.shape == case.setup.shape
         )

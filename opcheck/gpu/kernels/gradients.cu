@@ -1,4 +1,4 @@
-// The gradients of the ops that are not norms, each with its S as the oracles in ops/ define it.
+// The gradients of sums, products and exponentials, each with its S as the oracles in ops/ define it.
 // They are for judging, so they are plain code, in float32.
 #include "functions.cuh"
 #include "walk.cuh"
@@ -29,27 +29,5 @@ KERNEL(TILE_THREADS) unary_gradient(Tiles tiles, const F* upstream, const F* x, 
       gradient[walk.at] = pull * slope;
       scales[walk.at] = fabsf(pull) * ((function == EXPM1) + slope * (1 + fabsf(argument)));
     }
-  }
-}
-
-// One block to a row. `sizes` is the S of `out`.
-template <class F>
-KERNEL(MAX_THREADS) softmax_gradient(const F* upstream, const F* x, const F* out, const F* sizes, i64 width,
-                                     F* gradient, F* scales) {
-  __shared__ Peak peaks[MAX_WAVES];
-  __shared__ Sums<double, 2> products[MAX_WAVES];
-  const i64 start = blockIdx.x * width, end = start + width;
-  Peak peak = Peak::none();
-  Sums<double, 2> sums = {};
-  for (i64 at = start + threadIdx.x; at < end; at += blockDim.x) {
-    peak.merge({x[at]});
-    sums.merge({{upstream[at] * out[at], fabsf(upstream[at]) * sizes[at]}});
-  }
-  peak = reduce_row(peak, peaks);
-  sums = reduce_row(sums, products);
-  const F mean = F(sums.of[0]), total = F(sums.of[1]);
-  for (i64 at = start + threadIdx.x; at < end; at += blockDim.x) {
-    gradient[at] = out[at] * (upstream[at] - mean);
-    scales[at] = sizes[at] * (fabsf(upstream[at]) + total) + (x[at] == peak.value ? total : 0);
   }
 }

@@ -88,6 +88,26 @@ KERNEL(MAX_THREADS) softmax_scales(const F* x, const F* out, i64 width, F neglig
   }
 }
 
+// `sizes` is the S of the output.
+template <class F>
+KERNEL(MAX_THREADS) softmax_gradient_scales(const F* upstream, const F* x, const F* sizes, i64 width,
+                                            F* scales) {
+  __shared__ Peak peaks[MAX_WAVES];
+  __shared__ Sums<double, 1> products[MAX_WAVES];
+  const i64 start = blockIdx.x * width, end = start + width;
+  Peak peak = Peak::none();
+  Sums<double, 1> sum = {};
+  for (i64 at = start + threadIdx.x; at < end; at += blockDim.x) {
+    peak.merge({x[at]});
+    sum.of[0] += fabsf(upstream[at]) * sizes[at];
+  }
+  peak = reduce_row(peak, peaks);
+  const F total = F(reduce_row(sum, products).of[0]);
+  for (i64 at = start + threadIdx.x; at < end; at += blockDim.x) {
+    scales[at] = sizes[at] * (fabsf(upstream[at]) + total) + (x[at] == peak.value ? total : 0);
+  }
+}
+
 template <class F>
 KERNEL(TILE_THREADS) unary_scales(Tiles tiles, const F* x, const F* out, F* scales, i64 function) {
   for (Walk<1> walk(tiles); walk; ++walk) {

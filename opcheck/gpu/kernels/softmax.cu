@@ -1,6 +1,5 @@
 // Softmax of rows: held in registers, or read twice with a running maximum.
-#include "held.cuh"
-#include "walk.cuh"
+#include "mass.cuh"
 
 template <class T, int V, int PACKS>
 KERNEL(MAX_THREADS) softmax(const T* __restrict__ x, i64 rows, i64 width, T* __restrict__ out) {
@@ -12,18 +11,11 @@ KERNEL(MAX_THREADS) softmax(const T* __restrict__ x, i64 rows, i64 width, T* __r
   Pack<T, V> packs[PACKS];
   float values[PACKS][V];
   row.fetch(x, packs);
-  Peak peak = Peak::none();
-  UNROLL for (int p = 0; p < PACKS; ++p) {
-    UNROLL for (int i = 0; i < V; ++i) {
-      values[p][i] = row.has(p) ? packs[p][i] : -infinity();
-      peak.merge({values[p][i]});
-    }
-  }
-  peak = reduce_row(peak, peaks);
+  const float peak = hold_with_peak(row, packs, values, peaks);
 
   Sums<float, 1> total = {};
   UNROLL for (int p = 0; p < PACKS; ++p) {
-    UNROLL for (int i = 0; i < V; ++i) total.of[0] += values[p][i] = expf(values[p][i] - peak.value);
+    UNROLL for (int i = 0; i < V; ++i) total.of[0] += values[p][i] = expf(values[p][i] - peak);
   }
   const float scale = __fdividef(1.0f, reduce_row(total, totals).of[0]);
 
@@ -32,37 +24,6 @@ KERNEL(MAX_THREADS) softmax(const T* __restrict__ x, i64 rows, i64 width, T* __r
     if (row.has(p)) store(out + row.at(p), values[p]);
   }
 }
-
-// The sum of exp(x - peak).
-struct Mass {
-  float peak, total;
-
-  static DEVICE Mass none() { return {-infinity(), 0}; }
-
-  // While all that was seen is -inf, subtracting the peak would make a NaN of a row that may yet be fine.
-  static DEVICE float origin(float peak) { return peak == -infinity() ? 0 : peak; }
-
-  template <class T, int V>
-  static DEVICE Mass of(const Pack<T, V>& pack) {
-    Mass own = none();
-    UNROLL for (int i = 0; i < V; ++i) own.peak = fmaxf(own.peak, pack[i]);
-    UNROLL for (int i = 0; i < V; ++i) own.total += expf(pack[i] - origin(own.peak));
-    return own;
-  }
-
-  DEVICE void merge(const Mass& other) {
-    const float higher = fmaxf(peak, other.peak), from = origin(higher);
-    *this = {higher, total * expf(peak - from) + other.total * expf(other.peak - from)};
-  }
-
-  template <class T, int V>
-  DEVICE void share_out(const Pack<T, V>& pack, T* out) const {
-    const float scale = __fdividef(1.0f, total);
-    float values[V];
-    UNROLL for (int i = 0; i < V; ++i) values[i] = expf(pack[i] - peak) * scale;
-    store(out, values);
-  }
-};
 
 // In one launch, with the second reading from L2, as in norm_banded.cu.
 template <class T, int V, int PACKS>
@@ -101,14 +62,6 @@ KERNEL(TILE_THREADS) softmax_masses(Tiles tiles, const T* __restrict__ x, Mass* 
   Mass mass[1] = {Mass::none()};
   for (; walk; ++walk) mass[0].merge(Mass::of(load<V>(x + walk.at)));
   walk.deposit(mass, partials);
-}
-
-template <class State>
-KERNEL(TILE_THREADS) merge_rows(Tiles tiles, const State* states, State* partials) {
-  Walk<1> walk(tiles);
-  State total[1] = {State::none()};
-  for (; walk; ++walk) total[0].merge(states[walk.at]);
-  walk.deposit(total, partials);
 }
 
 template <class T, int V>

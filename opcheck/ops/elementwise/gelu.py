@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from opcheck.gpu.activations import Activation
 from opcheck.ops.declare import Array, Close, Input, Op, Trait, change, fills
+from opcheck.ops.sizes import MODEL_INNER, model
 
 if TYPE_CHECKING:
     from opcheck.targets.tinygrad import supported_if
@@ -95,6 +97,8 @@ GELU = Op(
         "tinygrad": tinygrad_gelu,
         "torch": "F.gelu(x, approximate=approximate)",
     },
+    kernels=Activation(),
+    model=(*MODEL_INNER, model((4099, 3072), suffix="+tanh", variant=change(attributes=TANH))),
 )
 SILU = Op(
     "silu",
@@ -104,4 +108,6 @@ SILU = Op(
     traits=Trait.READS_VALUES | Trait.UNARY,
     degree=1,
     bindings={"jax": "jax.nn.silu", "paddle": "F.silu", "tinygrad": "x.silu", "torch": "F.silu"},
+    kernels=Activation(),
+    model=MODEL_INNER,
 )

@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from opcheck.core.op import Change
+from opcheck.gpu.cross_entropy import CrossEntropy
 from opcheck.ops.declare import (
+    BF16,
+    F32,
     INT64,
     Array,
     Close,
@@ -21,6 +24,7 @@ from opcheck.ops.declare import (
     without,
 )
 from opcheck.ops.reduction.softmax import NEGLIGIBLE
+from opcheck.ops.sizes import large, model
 
 if TYPE_CHECKING:
     from opcheck.targets.paddle import F, supported_if  # type: ignore[attr-defined]
@@ -170,6 +174,16 @@ CROSS_ENTROPY = Unweighted(
     },
     accepts=lambda setup: len(setup.shape) > 1 and setup.shape[-1] > 0,
     output=output,
+    kernels=CrossEntropy(NEGLIGIBLE),
+    large=(large("past-2e31", BF16, (2**31 // 128256 + 2, 128256), backward=True),),
+    # The vocabularies of Llama 2, GPT-2, Llama 3 and Gemma. A mean cannot be judged in slabs of its rows.
+    model=(
+        model((1024, 32000)),
+        model((1024, 32000), F32, "+weighted", form("sum", weighted=True, ignore_index=0)),
+        model((515, 50257), suffix="+smoothed", variant=form(label_smoothing=0.125)),
+        model((512, 128256), suffix="+sum-with-padding", variant=form("sum", ignore_index=PADDING)),
+        model((256, 256000), suffix="+padding", variant=form(ignore_index=PADDING)),
+    ),
     bindings={
         "paddle": paddle_cross_entropy,
         "tinygrad": tinygrad_cross_entropy,

@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from opcheck.gpu.activations import Activation
 from opcheck.ops.declare import Array, Close, Input, Op, Setup, Trait, change
 from opcheck.ops.elementwise.gelu import TANH, Curve, activation, logistic, normal, pulled, self_gated
+from opcheck.ops.sizes import MODEL_INNER, large_flat
 
 if TYPE_CHECKING:
     from opcheck.targets.paddle import fused, paddle, supported_if  # type: ignore[attr-defined]
@@ -47,6 +49,9 @@ SWIGLU = Op(
     traits=Trait.READS_VALUES | Trait.ELEMENTWISE,
     degree=2,
     bindings={"paddle": "fused.swiglu"},
+    kernels=Activation("gate"),
+    large=large_flat(),
+    model=MODEL_INNER,
 )
 GEGLU = Op(
     "geglu",
@@ -60,6 +65,8 @@ GEGLU = Op(
     attributes={"approximate": "none"},
     main_variants={"tanh": change(attributes=TANH)},
     bindings={"paddle": paddle_geglu},
+    kernels=SWIGLU.kernels,
+    model=MODEL_INNER[:1],
 )
 GLU = Op(
     "glu",

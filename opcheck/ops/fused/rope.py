@@ -8,7 +8,22 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from opcheck.ops.declare import INT64, Array, Close, Input, Op, Setup, Shape, change, fills, without
+from opcheck.gpu.rope import Rope
+from opcheck.ops.declare import (
+    BF16,
+    F16,
+    INT64,
+    Array,
+    Close,
+    Input,
+    Op,
+    Setup,
+    Shape,
+    change,
+    fills,
+    without,
+)
+from opcheck.ops.sizes import large, model
 
 if TYPE_CHECKING:
     from opcheck.targets.paddle import fused, paddle  # type: ignore[attr-defined]
@@ -39,6 +54,12 @@ def backward(upstream: Array, x: Array, sin: Array, **arguments: Any) -> dict[st
 
 def table_shape(setup: Setup) -> Shape:
     return setup.shape[1] + SPARE_ROWS * ("positions" not in setup.absent), setup.shape[-1] // 2
+
+
+def in_heads(setup: Setup) -> Setup:
+    """The rows and the width that `arrange` was given, as sequences of 64 tokens with heads of 128."""
+    _, rows, _, doubled = setup.shape
+    return IN_ORDER(change(shape=(-(-rows // 64), 64, doubled // 256, 128))(setup))
 
 
 def paddle_rope(x: Any, cos: Any, sin: Any, positions: Any, interleaved: bool) -> Any:
@@ -91,4 +112,15 @@ ROPE = Op(
     arrange=lambda rows, width: (1, rows, 1, 2 * width),
     accepts=lambda setup: len(setup.shape) == 4 and setup.shape[-1] % 2 == 0,
     bindings={"paddle": paddle_rope, "torch": torch_rope},
+    kernels=Rope(),
+    large=(large("past-2e31", BF16, (1025, 512, 32, 128), backward=True),),
+    # The queries and keys of Llama 3 8B, the heads of Phi-3 and GPT-J, and a step of decoding.
+    model=(
+        model((8, 512, 32, 128), suffix="+no-positions", variant=IN_ORDER),
+        model((4, 2048, 8, 128)),
+        model((8, 259, 32, 96)),
+        model((8, 256, 16, 256), suffix="+interleaved", variant=change(attributes=INTERLEAVED)),
+        model((4099, 1, 32, 64), F16),
+    ),
+    timed=in_heads,
 )

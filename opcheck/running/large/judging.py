@@ -23,7 +23,7 @@ from opcheck.gpu import reference
 from opcheck.gpu.compare import compare
 from opcheck.gpu.device import Device
 from opcheck.gpu.expected import expect
-from opcheck.gpu.generation import generate
+from opcheck.gpu.generation import provide
 from opcheck.running.large.slabs import Slab
 
 # The oracle's dozen temporaries stay in cache at this size.
@@ -121,7 +121,7 @@ class Inspection:
     def _by_kernels(self, slab: Slab, device: Device) -> Iterator[Finding]:
         device.release()
         program = device.program()
-        inputs = {operand.name: generate(program, operand, F32) for operand in slab.operands()}
+        inputs = {operand.name: provide(device, program, operand, F32) for operand in slab.operands()}
         expected = expect(program, slab.case, inputs)
         device.run(program)
         left = [name for name in self.names if name not in expected or self.outputs.forms[name].itemsize > 4]

@@ -10,9 +10,8 @@ from opcheck.core.case import Case, Operand
 from opcheck.core.dtypes import Array, from_wire
 from opcheck.core.expectation import Finding
 from opcheck.core.report import Status
-from opcheck.gpu.catalogue import DTYPES
 from opcheck.gpu.device import Device
-from opcheck.gpu.generation import generate
+from opcheck.gpu.generation import generate, has_recipe
 from opcheck.running.framework import Failed, Framework, request
 from opcheck.running.harness import wire
 from opcheck.running.large.slabs import piece
@@ -88,7 +87,7 @@ class Held:
 
 
 def _make(operand: Operand, into: Array, device: Device | None) -> None:
-    if device and operand.blank.stored in DTYPES:
+    if device and has_recipe(operand):
         program = device.program()
         made = generate(program, operand)
         device.run(program)
