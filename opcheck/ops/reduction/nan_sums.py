@@ -7,7 +7,7 @@ import numpy as np
 from opcheck.core.fills import Blank
 from opcheck.ops.declare import Array, Close, Op, change, fills
 from opcheck.ops.reduction import axes
-from opcheck.ops.reduction.rowwise import reduction
+from opcheck.ops.reduction.rowwise import HASHABLE_AXIS, reduction
 
 
 def with_gaps(blank: Blank) -> Array:
@@ -39,7 +39,7 @@ def _entry(name: str, average: bool, paddle: str) -> Op:
         variants={"all-nan": change(values=fills.constant(np.nan))},
         main_variants=axes.COUNT_PAST_FLOAT16 if average else {},
         bindings={
-            "jax": f"jnp.{name}(x, axis, keepdims=keepdim)",
+            "jax": f"jnp.{name}(x, {HASHABLE_AXIS}, keepdims=keepdim)",
             "paddle": paddle,
             "torch": f"torch.{name}",
         },

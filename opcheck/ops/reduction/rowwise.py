@@ -18,6 +18,8 @@ Layout = Callable[[Array], Array]
 LONG_ROWS = Trait.READS_VALUES | Trait.REDUCES
 NO_SCALAR = "supported_if(x.ndim, 'a scalar has no axis')"
 """For the binding of a framework that refuses any axis of a 0-d tensor."""
+HASHABLE_AXIS = "tuple(axis) if isinstance(axis, list) else axis"
+"""For a binding to JAX, whose compiled functions take no list."""
 
 
 def reduction(

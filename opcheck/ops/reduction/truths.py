@@ -5,7 +5,7 @@ import numpy as np
 from opcheck.core.fills import Blank, Fill
 from opcheck.ops.declare import BOOL, INT64, Array, Integers, Op, Trait, change, fills
 from opcheck.ops.reduction.accumulated import NUMBERS
-from opcheck.ops.reduction.rowwise import reduction
+from opcheck.ops.reduction.rowwise import HASHABLE_AXIS, reduction
 from opcheck.ops.reduction.ties import INDICES
 
 
@@ -55,7 +55,7 @@ COUNT_NONZERO = reduction(
     values=_mostly(True, 3),
     dtypes=NUMBERS,
     bindings={
-        "jax": "jnp.count_nonzero(x, tuple(axis) if isinstance(axis, list) else axis, keepdim)",
+        "jax": f"jnp.count_nonzero(x, {HASHABLE_AXIS}, keepdim)",
         "paddle": "paddle.count_nonzero",
         "torch": "supported_if(not keepdim, 'it has no keepdim') and torch.count_nonzero(x, axis)",
     },

@@ -7,7 +7,7 @@ import numpy as np
 from opcheck.ops.declare import F16, Array, Close, OneOf, Setup, change, fills
 from opcheck.ops.reduction import ties
 from opcheck.ops.reduction.axes import Rows
-from opcheck.ops.reduction.rowwise import reduction
+from opcheck.ops.reduction.rowwise import HASHABLE_AXIS, reduction
 
 
 def powers_are_normal(setup: Setup) -> bool:
@@ -59,8 +59,7 @@ VECTOR_NORM = reduction(
     },
     rare_variants=_orders(order_minus_inf=-math.inf, order_minus_1=-1.0, order_one_and_a_half=1.5),
     bindings={
-        "jax": "jnp.linalg.vector_norm(x, axis=tuple(axis) if isinstance(axis, list) else axis, "
-        "keepdims=keepdim, ord=p)",
+        "jax": f"jnp.linalg.vector_norm(x, axis={HASHABLE_AXIS}, keepdims=keepdim, ord=p)",
         "paddle": "paddle.linalg.vector_norm(x, p, axis, keepdim)",
         "torch": "torch.linalg.vector_norm(x, p, axis, keepdim)",
     },
