@@ -1,6 +1,8 @@
 """A cast is filed under the type being tested, and goes into it unless its name says `to-`."""
 
+# mypy: disable-error-code="import-not-found"
 from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -27,6 +29,11 @@ from opcheck.core.op import Change, Input, Op, Setup, Trait, change
 from opcheck.gpu import plans
 from opcheck.ops.indexing.indices import Drawn
 from opcheck.ops.sizes import MODEL_FLAT, large_flat
+
+if TYPE_CHECKING:
+    import jax
+
+    from opcheck.targets.jax import supported_if
 
 INTEGER_PARTNERS = {BOOL: INT32, INT8: INT32, UINT8: INT32, INT32: INT64, INT64: INT32}
 
@@ -96,6 +103,13 @@ def out_to(other: ElementType) -> Change:
     return lambda setup: replace(setup, data_dtype=setup.dtype, hints={"partner": other})
 
 
+def jax_cast(x: Any, dtype: str) -> Any:
+    if x.dtype == "float64" and dtype in ("float32", "bfloat16") and not isinstance(x, jax.core.Tracer):
+        sizes = np.abs(np.asarray(x))
+        supported_if(not ((sizes > 0) & (sizes < 2.0**-126)).any(), "JAX flushes subnormals to zero")
+    return x.astype(dtype)
+
+
 CAST = Op(
     "cast",
     inputs=(Drawn("x", dtype=source, draw=values),),
@@ -116,7 +130,7 @@ CAST = Op(
     accepts=is_valid,
     output=lambda setup: (setup.shape, destination(setup)),
     bindings={
-        "jax": "x.astype",
+        "jax": jax_cast,
         "paddle": "paddle.cast",
         "tinygrad": "x.cast(dtype_named(dtype))",
         "torch": "x.to(getattr(torch, dtype))",

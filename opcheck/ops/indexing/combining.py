@@ -45,10 +45,12 @@ class Combination:
         arriving = upstream.ravel()[self.places]
         slopes, is_tied = self._slopes()
         shares = arriving * slopes
+        # A loser's 0 may be the difference of two terms as large as the gradient that arrives.
+        sizes = np.abs(arriving if self.reduce in ("amax", "amin") else shares)
         roundings = self.counts[self.places] if self.reduce == "prod" else 1
 
         def routed(part: slice, targets: Array, shape: Shape) -> Close:
-            scale = summed_at(targets, (np.abs(shares) * roundings)[part], shape).value
+            scale = summed_at(targets, (sizes * roundings)[part], shape).value
             # Tied extremes may share the gradient in any way.
             leeway = summed_at(targets, (np.abs(arriving) * is_tied)[part], shape).value
             return replace(summed_at(targets, shares[part], shape), scale=scale, leeway=leeway)

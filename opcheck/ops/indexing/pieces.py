@@ -75,7 +75,7 @@ SPLIT = mover(
     rare_variants={"middle-axis": MIDDLE_AXIS, "one-piece": change(hints={"sizes": lambda n: (n,)})},
     bindings={
         "jax": "lax.split(x, sizes, dim % x.ndim) if isinstance(sizes, list)"
-        " else jnp.split(x, range(sizes, x.shape[dim], sizes), dim)",
+        " else jnp.split(x, np.arange(sizes, x.shape[dim], sizes), dim)",
         "paddle": "supported_if(isinstance(sizes, list), 'a number is that of the pieces')"
         " and paddle.split(x, sizes, dim)",
         "tinygrad": "x.split(sizes, dim)",
