@@ -29,6 +29,7 @@ OPS = [
 """
 ADAPTER = toy.ADAPTER + "\nop_double = lambda x: toy.double(x)\nop_negate = lambda x: -x\n"
 SETTINGS = 'adapter = "adapter.py"\nops_file = "ops.py"\nops = ["double", "negate", "sum", "mean"]'
+SETTINGS += "\nmost_touched_ops = 0"  # the test counts the quick runs
 DOUBLE = "\ndef double(x):\n    return np.asarray(x + x{})\n"
 TOKEN = "from dashboard.models import Runner; print(Runner.objects.create(name='remote').issue_token())"
 
