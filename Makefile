@@ -1,6 +1,7 @@
 PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
+INSTALL = $(BIN)/pip install --disable-pip-version-check
 # One more than the cores, since many tests wait for the processes that they start.
 WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count() + 1, 6))')
 # A file stays on one worker, which builds its fixtures once. tests/schedule.py gives the files' order.
@@ -10,10 +11,12 @@ PYTEST = $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-
 
 install: .venv/.installed
 
-.venv/.installed: pyproject.toml requirements.lock
+$(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and sys.exit("Opwatch needs Python 3.11 or later: make PYTHON=python3.11")'
-	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint requirements.lock --editable '.[dev]'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml requirements.lock | $(BIN)/pip
+	$(INSTALL) --quiet --constraint requirements.lock --editable '.[dev]'
 	$(BIN)/python -m compileall -q bot changes dashboard opcheck opwatch runner
 	touch $@
 
