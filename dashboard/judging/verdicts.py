@@ -66,7 +66,8 @@ def advance(check_id: int) -> None:
     if comparison is None and not follows and timezone.now() >= check.deadline:
         comparison = Comparison(obstacle=f"The results missed their deadline. {reason}")
     _record(check, inquiry, comparison, reason)
-    withdraw(set(awaited) - set(inquiry.runs), check.cancelled_by)
+    if dropped := set(awaited) - set(inquiry.runs):
+        withdraw(dropped, check.cancelled_by)
     # The ops of an op file are known only from a report.
     if check.awaits_ops and comparison is None and not (follows and check.setup.has_ops_file):
         transaction.on_commit(lambda: touched_ops_wanted.send(Check, check_id=check_id), robust=True)

@@ -3,6 +3,9 @@
 Neither excludes a row that only points at the locked one, or every insert would wait for them.
 """
 
+from django.db import connection
+from django.db.models import QuerySet
+
 from dashboard.models import Repository, Run
 
 
@@ -11,7 +14,7 @@ def lock_repository(repository_id: int) -> None:
 
     Neighbouring changes share runs, commits and conversations, and reach them in no common order.
     """
-    list(Repository.objects.select_for_update(no_key=True).filter(pk=repository_id).values_list("pk"))
+    _lock(Repository.objects.all(), repository_id)
 
 
 def lock_run(run_id: int) -> None:
@@ -19,4 +22,9 @@ def lock_run(run_id: int) -> None:
 
     Without the repository's lock, a transaction may take only one of these.
     """
-    list(Run.objects.select_for_update(no_key=True).filter(pk=run_id).values_list("pk"))
+    _lock(Run.objects.all(), run_id)
+
+
+def _lock(rows: QuerySet[Repository] | QuerySet[Run], pk: int) -> None:
+    if connection.features.has_select_for_update:
+        list(rows.select_for_update(no_key=True).filter(pk=pk).values_list("pk"))

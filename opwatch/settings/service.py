@@ -45,6 +45,7 @@ DATABASES = {
             # A transaction that starts as a reader cannot wait its turn to write: it fails at once.
             "transaction_mode": "IMMEDIATE",
             "timeout": 120,
+            "cached_statements": 1024,  # one judging sends more than the 128 that are kept by default
         },
     }
 }
