@@ -8,6 +8,7 @@ ENV = {
     "PATH": os.environ["PATH"],
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_PARAMETERS": "'maintenance.auto=false'",  # one more process for each commit
     "GIT_AUTHOR_NAME": "Test author",
     "GIT_AUTHOR_EMAIL": "author@example.com",
     "GIT_COMMITTER_NAME": "Test committer",
@@ -24,8 +25,8 @@ class Repo:
         path.mkdir(parents=True)
         repo = cls(path)
         repo.git("init", "--initial-branch=main")
-        repo.git("config", "uploadpack.allowFilter", "true")
-        repo.git("config", "uploadpack.allowAnySHA1InWant", "true")
+        with (path / ".git" / "config").open("a") as config:
+            config.write("[uploadpack]\nallowFilter = true\nallowAnySHA1InWant = true\n")
         return repo
 
     def git(self, *args, stdin=None, **env) -> str:

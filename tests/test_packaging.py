@@ -51,7 +51,7 @@ def test_the_wheel_judges_a_framework_whose_modules_have_our_names(wheel, repo, 
     first = repo.commit("Start", files | {"toy.py": uses_them + toy.source()})
     repo.commit("Break it (#1)", {"toy.py": uses_them + toy.source(toy.WRONG)})
     (tmp_path / "adapter.py").write_text(toy.ADAPTER)
-    (tmp_path / "opwatch.toml").write_text('adapter = "adapter.py"')
+    (tmp_path / "opwatch.toml").write_text(toy.SETTINGS)
     env = Installation(tmp_path).env | {"PYTHONPATH": str(repo.path)}
 
     def start(*arguments):

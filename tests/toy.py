@@ -7,6 +7,9 @@ from pathlib import Path
 
 CASE = "sum/forward/float32/rank-5"
 
+# It lacks `mean`. Without `ops`, each run would list, store and compare thousands of cases that it lacks.
+SETTINGS = 'adapter = "adapter.py"\nops = ["sum", "mean"]\n'
+
 ADAPTER = """
 import toy
 

@@ -14,6 +14,7 @@ def _server(transactional_db, settings, tmp_path):
     settings.OPWATCH_GITHUB_APP_ID = settings.OPWATCH_GITHUB_TOKEN = ""
     settings.OPWATCH_LEASE_SECONDS = 3600  # a scripted runner has no heartbeat
     settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    settings.WHITENOISE_AUTOREFRESH = True  # or each new client would list all the static files
     app.conf.update(task_always_eager=True, task_eager_propagates=True, broker_url="memory://")
 
 

@@ -17,6 +17,7 @@ pytestmark = pytest.mark.long
 
 SETTINGS = """
 import_from = "."
+ops = ["rms_norm"]
 large = false # the emulator has no room for it
 speed = false
 most_touched_ops = 0

@@ -6,14 +6,14 @@ import pytest
 from opcheck.cli import main
 from tests.opcheck.toy import SECOND, create_toy, on_second_case
 
-KEYWORD = "sum/forward/float32/s"
+FEW_CASES = ("--op", "sum", "-k", "sum/forward/float32/s")
 
 
 @pytest.fixture
 def run(tmp_path, capsys):
     def run(code="", *options):
         launch = create_toy(tmp_path, code)
-        arguments = ["--target", launch.target, "--path", *launch.paths, "-k", KEYWORD, *options]
+        arguments = ["--target", launch.target, "--path", *launch.paths, *FEW_CASES, *options]
         return main(["run", *map(str, arguments)]), capsys.readouterr()
 
     return run
@@ -50,11 +50,11 @@ def test_a_failed_import_exits_2_and_still_gives_a_report_to_upload(run):
 
 
 def test_list(capsys):
-    assert (
-        main(["list", "--tier", "full", "-k", "group_norm/forward/bfloat16/rank-5+channels-last", "--json"])
-        == 0
-    )
-    assert [case["shape"] for case in json.loads(capsys.readouterr().out)["cases"]] == [[2, 3, 2, 5, 6]]
+    keyword = "group_norm/forward/bfloat16/rank-5+channels-last"
+    assert main(["list", "--tier", "full", "--op", "group_norm", "-k", keyword, "--json"]) == 0
+    shapes = {case["id"]: case["shape"] for case in json.loads(capsys.readouterr().out)["cases"]}
+    assert shapes[keyword] == [2, 3, 2, 5, 6]
+    assert all(keyword in id for id in shapes)
 
 
 @pytest.mark.parametrize(

@@ -10,15 +10,17 @@ from opcheck.running.session import run_suite
 from opcheck.sample.orders import ORDERS
 from opcheck.sample.planted import FAULTS
 from opcheck.sample.source import source, write
-from opcheck.suite import select
+from tests.opcheck.sample_ops import SAMPLE_OPS
 from tests.released.record import read
 
-QUICK = select(Selection())
+
+class Caught(Exception):
+    """The rest of the op's cases need not run."""
 
 
-def run(folder, edits, selection):
+def run(folder, edits, selection, **options):
     write(source(edits), folder)
-    report = run_suite(Launch("sample", sys.executable, paths=(folder,)), selection)
+    report = run_suite(Launch("sample", sys.executable, paths=(folder,)), selection, **options)
     assert not report.import_error
     return report.cases
 
@@ -26,16 +28,19 @@ def run(folder, edits, selection):
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_planted_fault_is_caught(tmp_path, name):
     fault = FAULTS[name]
-    cases = run(
-        tmp_path, fault.edits, Selection(ids=tuple(case.id for case in QUICK if case.op.name == fault.op))
-    )
-    # An edit that merely raised would be caught by any suite.
-    assert any(case.status == ("error" if "divides by zero" in name else "wrong") for case in cases)
+
+    def look(case):
+        # An edit that merely raised would be caught by any suite.
+        if case.status == ("error" if "divides by zero" in name else "wrong"):
+            raise Caught
+
+    with pytest.raises(Caught):
+        run(tmp_path, fault.edits, Selection(ops=(fault.op,)), on_result=look)
 
 
 @pytest.mark.parametrize(("seed", "name"), list(enumerate(ORDERS)))
 def test_a_right_implementation_passes_every_case(tmp_path, name, seed):
-    cases = run(tmp_path, ORDERS[name], Selection(seed=seed))
+    cases = run(tmp_path, ORDERS[name], Selection(seed=seed, ops=SAMPLE_OPS))
     assert [case for case in cases if case.status not in ("pass", "unsupported")] == []
     passed = {case.id for case in cases if case.status == "pass"}
     assert passed >= {id for op in read("cases")["quick"].values() for id in op["ids"]}

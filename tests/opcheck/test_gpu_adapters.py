@@ -50,7 +50,7 @@ def before(x):
 
 
 def test_a_right_fused_layer_norm_on_paddles_gpu_is_never_wrong():
-    report = run_suite(PADDLE, Selection(keyword="fused_layer_norm/forward"))
+    report = run_suite(PADDLE, Selection(keyword="/forward/", ops=("fused_layer_norm",)))
     assert [case for case in report.cases if case.status not in ("pass", "unsupported")] == []
     passed = {case.id.rpartition("/")[2] for case in report.cases if case.status == "pass"}
     assert passed >= {"basic", "int8", "weight-only", "residual-and-weight"}
@@ -59,7 +59,7 @@ def test_a_right_fused_layer_norm_on_paddles_gpu_is_never_wrong():
 def test_paddle_2_6_gets_channels_last_at_the_rank_that_its_gpu_kernels_read():
     ids = tuple(
         case.id
-        for case in select(Selection(Tier.FULL, "group_norm/forward/bfloat16"))
+        for case in select(Selection(Tier.FULL, "/forward/bfloat16/", ops=("group_norm",)))
         if case.attributes["channels_last"] and ("+" not in case.name or "rank" in case.name)
     )
     report = run_suite(PADDLE, Selection(Tier.FULL, ids=ids))

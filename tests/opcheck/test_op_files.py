@@ -41,7 +41,7 @@ def test_an_op_is_run_through_the_adapter_however_its_file_was_saved(
     file = written(tmp_path, f"{HEAD}# 两倍\nOPS = [{DOUBLE}]\n".replace("\n", ending), encoding)
     toy = create_toy(tmp_path, adapter=f"def op_double(x):\n    return {factor} * x")
     options = ["--target", toy.target, "--path", str(toy.paths[0]), "--ops", str(file), "-k", BASIC, "--json"]
-    assert main(["run", *options]) == status
+    assert main(["run", "--op", "double", *options]) == status
     assert [case["id"] for case in json.loads(capsys.readouterr().out)["cases"]] == [BASIC]
 
 

@@ -10,6 +10,7 @@ from opcheck.core.verdict import Move, compare
 from opcheck.running.launch import Launch
 from opcheck.running.session import run_suite
 from opcheck.sample import create_history
+from tests.opcheck.sample_ops import SAMPLE_OPS
 
 
 def git(path, *arguments):
@@ -22,7 +23,7 @@ def test_the_history_tells_its_story(tmp_path):
     for line in git(tmp_path, "log", "--first-parent", "--reverse", "--format=%H %s", "main"):
         commit, subject = line.split(" ", 1)
         git(tmp_path, "checkout", "--quiet", commit)
-        head = run_suite(Launch("sample", sys.executable, paths=(tmp_path,)), Selection())
+        head = run_suite(Launch("sample", sys.executable, paths=(tmp_path,)), Selection(ops=SAMPLE_OPS))
         if base and (number := re.search(r"#(\d+)", subject)):
             told[int(number[1])] = compare(base, head)
         base = base if head.import_error else head

@@ -72,7 +72,9 @@ def test_stop_ends_a_hung_run(tmp_path):
 def test_a_hung_child_dies_with_a_killed_parent(tmp_path):
     launch = create_toy(tmp_path, daemon_then(HANG, tmp_path))
     command = [sys.executable, "-m", "opcheck", "run", "--target", launch.target, "--path", launch.paths[0]]
-    with subprocess.Popen([*command, "-k", FIRST], env={**os.environ, "TMPDIR": str(tmp_path)}) as parent:
+    with subprocess.Popen(
+        [*command, "--op", "sum", "-k", FIRST], env={**os.environ, "TMPDIR": str(tmp_path)}
+    ) as parent:
         eventually((tmp_path / "started").exists)
         assert not all_dead(tmp_path)
         parent.kill()

@@ -37,7 +37,7 @@ class Installation:
 
     def ingest_toy(self, repo, settings="", source=None):
         (self.folder / "adapter.py").write_text(toy.ADAPTER)
-        (self.folder / "opwatch.toml").write_text(f'adapter = "adapter.py"\n{settings}')
+        (self.folder / "opwatch.toml").write_text(toy.SETTINGS + settings)
         done = self.run("ingest", source or repo.path, "--config", self.folder / "opwatch.toml")
         assert done.returncode == 0, done.stderr
 

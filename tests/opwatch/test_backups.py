@@ -1,6 +1,7 @@
 """`opwatch backup` and `opwatch restore` as real commands, and with --postgresql from SQLite to that."""
 
 import json
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -52,10 +53,11 @@ def tables_in(backup):
 
 
 @pytest.fixture(scope="module")
-def source(tmp_path_factory):
+def source(tmp_path_factory, migrated_home):
     """On SQLite: a mirrored repository, whose last change is a regression."""
     folder = tmp_path_factory.mktemp("backups")
     repo, opwatch = Repo.create(folder / "project"), installation(folder / "source")
+    shutil.copytree(migrated_home, opwatch.folder / "home")
     repo.commit("Start", {"toy.py": toy.source()})
     opwatch.head = repo.commit("损坏 (#1)", {"toy.py": toy.source(toy.WRONG)})
     with StandIn(Forge(repo)) as server:

@@ -1,3 +1,4 @@
+import shutil
 import socket
 
 import pytest
@@ -8,12 +9,13 @@ from tests.repos import Repo
 
 
 @pytest.fixture(scope="module")
-def opwatch(tmp_path_factory):
+def opwatch(tmp_path_factory, migrated_home):
     folder = tmp_path_factory.mktemp("bad-input")
     repo = Repo.create(folder / "project")
     repo.commit("Start", {"toy.py": toy.source()})
     repo.commit("Next")
     installation = Installation(folder)
+    shutil.copytree(migrated_home, folder / "home")
     installation.ingest_toy(repo)
     repo.commit("Not ingested yet")
     (folder / "broken.toml").write_text("\n\nkey =\n")

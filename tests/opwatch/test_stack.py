@@ -61,7 +61,7 @@ def test_from_the_first_start_to_a_graceful_stop(stack, repo, tmp_path):
     )
     repo.commit("Start", {"toy.py": toy.source()})
     (tmp_path / "adapter.py").write_text(toy.ADAPTER)
-    (tmp_path / "opwatch.toml").write_text(f'adapter = "adapter.py"\nenv = {{HUB_TOKEN = "{BUILD_SECRET}"}}')
+    (tmp_path / "opwatch.toml").write_text(f'{toy.SETTINGS}env = {{HUB_TOKEN = "{BUILD_SECRET}"}}')
     assert stack.run("ingest", repo.path, "--config", "opwatch.toml").returncode == 0
     for name in ("worker", "scheduler", "runner"):
         toy.wait_for(lambda name=name: stack.is_healthy(name))
