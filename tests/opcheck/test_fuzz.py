@@ -114,7 +114,7 @@ def test_draws_vary_in_every_way():
         ("sum/forward/float32/fuzz-v1-7+shape-8000x8000", "too large"),
         ("sum/forward/float32/fuzz-v1-7+row-of-1m", "too large"),
         ("sum/forward/float32/fuzz-v1-7+nan+nan", "no valid call"),
-        ("matmul/forward/float32/fuzz-v1-7+shape-3", "no valid call"),
+        ("group_norm/forward/float32/fuzz-v1-7+shape-3", "no valid call"),
     ],
     ids=lambda value: value[:50],
 )
