@@ -87,7 +87,8 @@ class Input:
     A `parameter` is learned: it keeps ordinary values whatever the data holds, and may be float32. `fill`
     gives an input values of its own, and `below` makes it indices under that limit. With `shapes` it is a
     list of tensors, and as a `scalar` it is a Python number. Integers and scalars get no gradient.
-    `within` gets the finished tensor, and replaces the elements for which the op is not defined.
+    `draw` picks its fill by the setup. `within` gets the finished tensor, and replaces the elements for which
+    the op is not defined.
     """
 
     name: str
@@ -101,6 +102,7 @@ class Input:
     shapes: Callable[[Setup], Sequence[Shape]] | None = None
     scalar: bool = False
     within: Callable[[Array], Array] | None = None
+    draw: Callable[[Setup], Fill] | None = None
 
     def __post_init__(self) -> None:
         _require_identifier(self.name, "an input's")
@@ -120,6 +122,8 @@ class Input:
         return own if isinstance(self.dtype, ElementType) and own else setup.data_dtype or own or setup.dtype
 
     def values(self, setup: Setup) -> Fill:
+        if self.draw:
+            return self.draw(setup)
         if self.below:
             return fills.below(self.below(setup))
         if self.fill or self.parameter:
@@ -166,7 +170,7 @@ class Op:
     length; gradients are those of the first. `bindings` say how each built-in target calls it.
 
     `kernels` plans it on a GPU. `large` and `model` are its cases in those tiers, and `timed` changes the
-    setup at which its speed is taken.
+    setup at which its speed is taken. The inputs in `absent` are left out unless a variant brings them in.
     """
 
     name: str
@@ -192,6 +196,7 @@ class Op:
     large: Sequence[Sized] = ()
     model: Sequence[Sized] = ()
     timed: Change = lambda setup: setup
+    absent: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         _require_identifier(self.name, "an op's")
@@ -209,7 +214,7 @@ class Op:
 
     def setup(self, dtype: ElementType, backward: bool = False) -> Setup:
         """That of its case `basic`."""
-        return Setup(dtype, backward, self.shape, self.values, self.attributes)
+        return Setup(dtype, backward, self.shape, self.values, self.attributes, absent=self.absent)
 
 
 def _require_identifier(name: str, whose: str) -> None:

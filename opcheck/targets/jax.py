@@ -1,6 +1,7 @@
 """JAX, with 64-bit types on. The ops' bindings, and any file that extends this one, run in its namespace."""
 
 # mypy: disable-error-code="import-not-found"
+import itertools
 import math  # noqa: F401
 import os
 import re
@@ -23,7 +24,10 @@ NO_KERNEL = re.compile(
 )
 # JAX documents that it flushes subnormals, and differences of inputs this small fall among them.
 NEAR_SUBNORMAL = 2**8
+# JAX keeps every kernel that it has compiled, a few megabytes a case.
+CALLS_BETWEEN_CLEARINGS = 300
 settings: dict[str, Any] = {"mode": "eager"}
+calls = itertools.count(1)
 
 
 def setup(device: str, mode: str) -> None:
@@ -43,6 +47,8 @@ def setup(device: str, mode: str) -> None:
 
 
 def in_mode(op: Callable[..., Any]) -> Any:
+    if next(calls) % CALLS_BETWEEN_CLEARINGS == 0:
+        jax.clear_caches()
     return jax.jit(op) if settings["mode"] == "compiled" else op
 
 

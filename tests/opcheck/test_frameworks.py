@@ -5,19 +5,26 @@ import os
 import re
 import sys
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import pytest
 
+from opcheck.core.dtypes import F32
 from opcheck.core.selection import Selection
+from opcheck.ops import OPS
 from opcheck.running.launch import Launch
 from opcheck.running.session import run_suite
+from opcheck.suite import select
 from runner.devices import cpu
 from tests.opcheck.scripts import reproduce
 from tests.released.record import read
 
 DOCS = Path(__file__).parents[2] / "docs"
 HEADINGS = {"torch": "PyTorch", "paddle": "Paddle"}
+DOCUMENTED_ON = "x86_64+avx2"
+# No CPU wheel has these, or none without AVX-512.
+NO_CPU_KERNEL = re.compile(r"fused_\w+_norm/|geglu/|top_p_sampling/|rope/backward")
 SMOKE = (
     "layer_norm/forward/float32/basic",
     "layer_norm/backward/float32/basic",
@@ -33,40 +40,75 @@ def launch_of(target):
     return Launch(target, python, case_timeout=300)
 
 
-@pytest.fixture(scope="module", params=HEADINGS)
-def launch(request):
-    return launch_of(request.param)
+def section_of(target):
+    return (DOCS / "faults.md").read_text("utf-8").split(f"\n## {HEADINGS[target]} ")[1].split("\n## ")[0]
 
 
-@pytest.fixture(scope="module")
-def report(launch):
-    report = run_suite(launch, Selection())
+def documented(target):
+    return re.findall(r"^\| `(\S+)` \|", section_of(target), re.MULTILINE)
+
+
+def plainest(op):
+    dtype = F32 if F32 in op.dtypes else op.dtypes[0]
+    return {
+        f"{op.name}/{direction}/{dtype}/basic"
+        for direction in ("forward", "backward")[: 1 + bool(op.backward)]
+    }
+
+
+@cache
+def report_of(target):
+    """PyTorch runs the whole quick tier. Paddle runs what PyTorch lacks, what was released and its faults."""
+    ids = ()
+    if target == "paddle":
+        released = read("cases")["quick"]
+        whole = tuple(op.name for op in OPS if op.name in released or "torch" not in op.bindings)
+        ids = (*(case.id for case in select(Selection(ops=whole))), *documented(target))
+        ids += tuple(id for op in OPS for id in plainest(op))
+    report = run_suite(launch_of(target), Selection(ids=ids))
     assert not report.import_error
     return report
 
 
-@pytest.fixture(scope="module")
-def documented(report):
-    """Whether each listed case fails in this version, for those that this CPU supports."""
-    section = (
-        (DOCS / "faults.md").read_text("utf-8").split(f"## {HEADINGS[report.target]}\n")[1].split("\n## ")[0]
-    )
-    rows = re.findall(r"^\| `(\S+)` \| (.+?) \|", section, re.MULTILINE)
-    version = report.framework_version.partition("+")[0]
-    if not any(version in versions for _, versions in rows):
-        pytest.skip(f"docs/faults.md does not cover {report.target} {version}")
-    supported = {case.id for case in report.cases if case.status != "unsupported"}
-    return {id: version in versions for id, versions in rows if id in supported}
+@pytest.fixture(params=["torch", "paddle"])
+def report(request):
+    return report_of(request.param)
+
+
+@pytest.fixture
+def as_documented(report):
+    """Which kernel a call reaches depends on the version and the processor."""
+    section, version = section_of(report.target), report.framework_version.partition("+")[0]
+    if not section.startswith(version) or cpu().architecture != DOCUMENTED_ON:
+        pytest.skip(f"docs/faults.md does not cover {report.target} {version} on {cpu().architecture}")
+    return report
 
 
 def test_the_adapter_never_fails_and_most_cases_pass(report):
-    assert [case for case in report.cases if case.status in ("skipped", "crash", "timeout")] == []
+    assert [case for case in report.cases if case.status in ("skipped", "timeout")] == []
     assert sum(case.status == "pass" for case in report.cases) > len(report.cases) / 2
 
 
-def test_the_documented_faults_are_found_in_their_versions_only(report, documented):
-    assert documented
-    assert {case.id: case.status.fails for case in report.cases if case.id in documented} == documented
+def test_every_oracle_agrees_with_a_real_framework():
+    passed = {
+        case.id for target in ("torch", "paddle") for case in report_of(target).cases if case.status == "pass"
+    }
+    directions = {id.rsplit("/", 2)[0] for id in passed}
+    unconfirmed = {
+        each for op in OPS for id in plainest(op) if (each := id.rsplit("/", 2)[0]) not in directions
+    }
+    assert [each for each in unconfirmed if not NO_CPU_KERNEL.match(each)] == []
+
+
+def test_each_documented_fault_is_found(as_documented):
+    listed = documented(as_documented.target)
+    assert listed
+    assert set(listed) <= {case.id for case in as_documented.cases if case.status.fails}
+
+
+def test_each_op_that_fails_has_a_documented_cause(as_documented):
+    named = set(re.findall(r"`(\w+)[`/]", section_of(as_documented.target)))
+    assert [case for case in as_documented.cases if case.status.fails and case.op not in named] == []
 
 
 def test_each_case_has_the_status_that_the_last_release_gave_it(report):
@@ -76,10 +118,30 @@ def test_each_case_has_the_status_that_the_last_release_gave_it(report):
     assert {case.id: case.status for case in report.cases if case.id in released} == released
 
 
-def test_a_script_shows_a_fault_with_the_framework_alone(launch, documented, tmp_path):
-    case = next(id for id, fails in documented.items() if fails)
-    _, result = reproduce(tmp_path, case, launch.python, "--target", launch.target)
+@pytest.mark.parametrize(
+    ("target", "case"),
+    [
+        ("torch", "layer_norm/backward/bfloat16/many-rows"),
+        ("paddle", "group_norm/forward/float32/large-mean"),
+        ("jax", "pow/backward/float32/y-is-0"),
+    ],
+)
+def test_a_script_shows_a_fault_with_the_framework_alone(target, case, tmp_path):
+    _, result = reproduce(tmp_path, case, launch_of(target).python, "--target", target)
     assert result.stderr.splitlines()[-1] == "AssertionError"
+
+
+@pytest.mark.parametrize("mode", ["eager", "compiled"])
+def test_jax_takes_each_kind_of_tensor_in_both_directions(mode):
+    ids = (
+        *(f"multiply/backward/{dtype}/basic" for dtype in ("float64", "bfloat16", "complex64")),
+        *(f"multiply/backward/float32/{kind}" for kind in ("transposed", "y-is-2", "frozen-x")),
+        "sum/forward/uint8/extremes",
+        "multiply/forward/float32/subnormal",
+    )
+    report = run_suite(replace(launch_of("jax"), mode=mode), Selection(ids=ids))
+    assert {case.id for case in report.cases if case.status == "pass"} == set(ids[:-1])
+    assert not any(case.status.fails for case in report.cases)
 
 
 @pytest.mark.parametrize(

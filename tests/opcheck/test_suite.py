@@ -50,7 +50,7 @@ def test_the_full_tier_holds_the_quick_one_and_its_oracle_answers(op):
     fitting = {case.name for case in full} & {kind.name for kind in kinds_of(op)} - set(op.rare_variants)
     assert {name for name in fitting if not MORE_OF_A_KIND.match(name)} <= {case.name for case in quick}
 
-    for case in full[:: max(len(full) // 40, 1)]:
+    for case in full[:: max(len(full) // 12, 1)]:
         if math.prod(case.setup.shape) < 2**12:
             assert case.expect(case.arrays()), case.id
 

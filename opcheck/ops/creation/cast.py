@@ -27,7 +27,6 @@ from opcheck.core.dtypes import (
 from opcheck.core.fills import Blank, Fill
 from opcheck.core.op import Change, Input, Op, Setup, Trait, change
 from opcheck.gpu import plans
-from opcheck.ops.indexing.indices import Drawn
 from opcheck.ops.sizes import MODEL_FLAT, large_flat
 
 if TYPE_CHECKING:
@@ -112,7 +111,7 @@ def jax_cast(x: Any, dtype: str) -> Any:
 
 CAST = Op(
     "cast",
-    inputs=(Drawn("x", dtype=source, draw=values),),
+    inputs=(Input("x", dtype=source, draw=values),),
     forward=forward,
     backward=backward,
     traits=Trait.READS_VALUES | Trait.ROUNDS | Trait.UNARY,

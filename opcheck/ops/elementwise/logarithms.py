@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from opcheck.ops.declare import COMPLEX64, fills
-from opcheck.ops.elementwise.unary import WITH_INT32, Curve, calls, unary
+from opcheck.ops.elementwise.unary import WITH_INT32, Curve, calls, one_but_near_zero, unary
 
 POSITIVE = fills.between(0.125, 8)
 WITH_COMPLEX = (*WITH_INT32, COMPLEX64)
@@ -15,7 +15,7 @@ LOG2 = unary("log2", Curve(np.log2, lambda x: 1 / (x * math.log(2))), values=POS
 LOG10 = unary("log10", Curve(np.log10, lambda x: 1 / (x * math.log(10))), values=POSITIVE)
 LOG1P = unary(
     "log1p",
-    Curve(np.log1p, lambda x: 1 / (1 + x)),
+    Curve(np.log1p, lambda x: 1 / (1 + x), one_but_near_zero),
     calls("log1p", tinygrad=""),
     values=fills.between(-0.75, 3),
 )

@@ -51,7 +51,7 @@ LOGADDEXP = binary(
     logaddexp,
     pairwise("logaddexp"),
     (share, lambda x, y: share(y, x)),
-    lambda x, y: 1,
+    lambda x, y: 1 + finite(np.maximum(x, y)),
     dtypes=FLOATS,
 )
 COPYSIGN = binary(

@@ -43,4 +43,4 @@ ERFINV = unary(
 LGAMMA = unary(
     "lgamma", Curve(lgamma, scipy("digamma"), one, one), special("lgamma", "gammaln"), values=POSITIVE
 )
-I0 = unary("i0", Curve(scipy("i0"), scipy("i1")), special("i0"))
+I0 = unary("i0", Curve(scipy("i0"), scipy("i1"), slope_size=scipy("i0")), special("i0"))

@@ -20,7 +20,6 @@ from opcheck.ops.declare import (
     Trait,
     change,
     fills,
-    without,
 )
 from opcheck.ops.reduction.softmax import probabilities
 
@@ -152,13 +151,6 @@ def masked(span: str, dtype: ElementType | None = None, **hints: int) -> Change:
     )
 
 
-class Unmasked(Op):
-    """Its cases have no mask unless a variant adds one, since kernels take another path with it."""
-
-    def setup(self, dtype: ElementType, backward: bool = False) -> Setup:
-        return without("attn_mask")(super().setup(dtype, backward))
-
-
 def jax_attention(query: Any, key: Any, value: Any, attn_mask: Any, is_causal: bool, scale: Any) -> Any:
     supported_if(key.shape == value.shape, "the value has the shape of the key")
     masks = (None, attn_mask) if attn_mask is not None and attn_mask.dtype == bool else (attn_mask, None)
@@ -184,7 +176,7 @@ def tinygrad_attention(query: Any, key: Any, value: Any, attn_mask: Any, is_caus
     return attend(key, value, attn_mask, 0.0, is_causal, *grouped)
 
 
-SCALED_DOT_PRODUCT_ATTENTION = Unmasked(
+SCALED_DOT_PRODUCT_ATTENTION = Op(
     "scaled_dot_product_attention",
     inputs=(
         Input("query", query_shape),
@@ -219,6 +211,7 @@ SCALED_DOT_PRODUCT_ATTENTION = Unmasked(
     arrange=lambda rows, width: (1, 1, rows, width),
     accepts=accepts,
     output=lambda setup: (output_shape(setup), setup.dtype),
+    absent=frozenset({"attn_mask"}),  # kernels take another path with a mask
     bindings={
         "jax": jax_attention,
         "paddle": paddle_attention,

@@ -21,7 +21,6 @@ from opcheck.ops.declare import (
     Trait,
     change,
     fills,
-    without,
 )
 from opcheck.ops.reduction.softmax import NEGLIGIBLE
 from opcheck.ops.sizes import large, model
@@ -32,20 +31,13 @@ if TYPE_CHECKING:
 PADDING = -100
 
 
-class Labels(Input):
-    def values(self, setup: Setup) -> fills.Fill:
-        """About a quarter are the case's `ignore_index`, if it has one, and with the hint `ignored` all."""
-        classes, ignored = fills.below(setup.shape[-1]), setup.attributes["ignore_index"]
-        if ignored is None:
-            return classes
-        kinds = np.uint64(1 if "ignored" in setup.hints else 4)
-        return lambda blank: np.where(blank.stream.bits(blank.count) % kinds, classes(blank), ignored)
-
-
-class Unweighted(Op):
-    def setup(self, dtype: ElementType, backward: bool = False) -> Setup:
-        """Few frameworks take class weights, so only the variants that ask for them have them."""
-        return without("weight")(super().setup(dtype, backward))
+def labels_of(setup: Setup) -> fills.Fill:
+    """About a quarter are the case's `ignore_index`, if it has one, and with the hint `ignored` all."""
+    classes, ignored = fills.below(setup.shape[-1]), setup.attributes["ignore_index"]
+    if ignored is None:
+        return classes
+    kinds = np.uint64(1 if "ignored" in setup.hints else 4)
+    return lambda blank: np.where(blank.stream.bits(blank.count) % kinds, classes(blank), ignored)
 
 
 class Prediction:
@@ -143,11 +135,11 @@ def torch_cross_entropy(
 # Enough rows that some are ignored and some are not, whatever the seed.
 BATCH = (48, 9)
 
-CROSS_ENTROPY = Unweighted(
+CROSS_ENTROPY = Op(
     "cross_entropy",
     inputs=(
         Input("x"),
-        Labels("labels", lambda setup: setup.shape[:-1], dtype=INT64),
+        Input("labels", lambda setup: setup.shape[:-1], dtype=INT64, draw=labels_of),
         Input("weight", lambda setup: setup.shape[-1:], fill=fills.probabilities, differentiable=False),
     ),
     forward=forward,
@@ -184,6 +176,7 @@ CROSS_ENTROPY = Unweighted(
         model((512, 128256), suffix="+sum-with-padding", variant=form("sum", ignore_index=PADDING)),
         model((256, 256000), suffix="+padding", variant=form(ignore_index=PADDING)),
     ),
+    absent=frozenset({"weight"}),  # few frameworks take class weights
     bindings={
         "paddle": paddle_cross_entropy,
         "tinygrad": tinygrad_cross_entropy,

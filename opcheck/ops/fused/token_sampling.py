@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import tinygrad
     import torch
 
-    from opcheck.targets.torch import supported_if
+    from opcheck.targets.tinygrad import supported_if
 
 QUANTILES = np.arange(1, 16) / 16
 # The error of a running sum of probabilities in 16 bits.
@@ -104,12 +104,6 @@ def torch_multinomial(x: Any, count: int, replacement: bool, seed: int) -> Any:
     return torch.multinomial(x, count, replacement)
 
 
-def torch_top_p_sampling(x: Any, top_p: float, seed: int) -> Any:
-    supported_if(top_p == 1, "multinomial draws from the whole distribution")
-    torch.manual_seed(seed)
-    return torch.multinomial(x, 1)
-
-
 MULTINOMIAL = Op(
     "multinomial",
     inputs=(Input("x", within=uneven),),
@@ -143,6 +137,5 @@ TOP_P_SAMPLING = Op(
     accepts=lambda setup: is_drawable(setup) and setup.shape[1] <= 1025,
     bindings={
         "paddle": "paddle.tensor.top_p_sampling(x, paddle.full([len(x)], top_p, x.dtype), seed=seed)[1]",
-        "torch": torch_top_p_sampling,
     },
 )

@@ -4,7 +4,7 @@ import inspect
 import math
 from typing import Any
 
-from opcheck.ops.declare import INT64, Setup, Shape, change
+from opcheck.ops.declare import INT64, Input, Setup, Shape, change
 from opcheck.ops.indexing.indices import (
     INT32_INDEX,
     LAST_AXIS,
@@ -13,7 +13,6 @@ from opcheck.ops.indexing.indices import (
     NEGATIVE,
     NO_INDICES,
     SHORTER_INDEX,
-    Drawn,
     Repeats,
     at_elements,
     has_dim,
@@ -77,7 +76,7 @@ TAKE = mover(
     lambda x, index: x.take(index),
     (
         X,
-        Drawn(
+        Input(
             "index",
             flat_index_shape,
             dtype=INT64,

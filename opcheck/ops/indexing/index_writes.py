@@ -10,7 +10,6 @@ from opcheck.ops.indexing.indices import (
     NEGATIVE,
     NO_INDICES,
     WRITTEN_TWICE,
-    Drawn,
     Repeats,
     has_dim,
     index_count,
@@ -85,7 +84,7 @@ INDEX_PUT = writer(
     lambda x, indices, values, accumulate: (x[tuple(indices)], values),
     (
         X,
-        Drawn(
+        Input(
             "indices",
             shapes=lambda setup: [(put_count(setup),)] * len(indexed_axes(setup)),
             dtype=INT64,

@@ -1,7 +1,5 @@
 """Inputs that say which elements an op reads or writes."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from enum import Enum, auto
 
 import numpy as np
@@ -9,16 +7,6 @@ import numpy as np
 from opcheck.core.fills import Blank, Fill
 from opcheck.ops.declare import INT32, INT64, Array, Input, Setup, Shape, change, fills
 from opcheck.ops.indexing.moving import has_axes, resized
-
-
-@dataclass(frozen=True)
-class Drawn(Input):
-    """An input whose valid values depend on the setup."""
-
-    draw: Callable[[Setup], Fill] = lambda setup: fills.ordinary
-
-    def values(self, setup: Setup) -> Fill:
-        return self.draw(setup)
 
 
 class Repeats(Enum):
@@ -79,12 +67,12 @@ def index_of_elements(repeats: Repeats) -> Input:
     def draw(setup: Setup) -> Fill:
         return index_fill(setup, length(setup), repeats, shape(setup), setup.attributes["dim"])
 
-    return Drawn("index", shape, dtype=INT64, draw=draw)
+    return Input("index", shape, dtype=INT64, draw=draw)
 
 
 def index_of_slices(repeats: Repeats) -> Input:
     """A vector of places along `dim`."""
-    return Drawn(
+    return Input(
         "index",
         lambda setup: (index_count(setup, length(setup), repeats),),
         dtype=INT64,

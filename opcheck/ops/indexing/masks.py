@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from opcheck.ops.declare import BOOL, Array, Input, Integers, Op, Setup, Shape, change, fills
-from opcheck.ops.indexing.indices import Drawn
 from opcheck.ops.indexing.moving import MOVABLE, X, mover, positions
 from opcheck.ops.indexing.writing import writer
 
@@ -24,7 +23,7 @@ def in_order(x: Array, mask: Array, source: Array) -> tuple[Array, Array]:
     return places, positions(places.shape)
 
 
-MASK = Drawn("mask", mask_shape, dtype=BOOL, draw=lambda setup: setup.hints.get("mask", fills.ordinary))
+MASK = Input("mask", mask_shape, dtype=BOOL, draw=lambda setup: setup.hints.get("mask", fills.ordinary))
 MASKS = {
     "none-true": change(hints={"mask": fills.zeros}),
     "all-true": change(hints={"mask": fills.ones}),

@@ -16,7 +16,6 @@ from opcheck.ops.indexing.indices import (
     NEGATIVE,
     NO_INDICES,
     WRITTEN_TWICE,
-    Drawn,
     Repeats,
     index_count,
     index_fill,
@@ -89,7 +88,7 @@ def indices_input(repeats: Repeats) -> Input:
         limit = min(indexed_lengths(setup))
         return fills.ordinary if "mask" in setup.hints else index_fill(setup, limit, repeats)
 
-    return Drawn(
+    return Input(
         "indices",
         shapes=shapes,
         dtype=lambda setup: BOOL if "mask" in setup.hints else INT64,

@@ -3,8 +3,8 @@
 import numpy as np
 
 from opcheck.core.op import Attributes
-from opcheck.ops.declare import INT64, Array, Close, Input, Setup, Shape, change, fills
-from opcheck.ops.layers.reduced_loss import MEAN, REDUCTIONS, Loss, reduced
+from opcheck.ops.declare import INT64, Array, Close, Input, Op, Setup, Shape, change, fills
+from opcheck.ops.layers.reduced_loss import MEAN, REDUCTIONS, reduced
 
 
 def picked(
@@ -45,7 +45,7 @@ def ignored(setup: Setup) -> Attributes:
 
 
 IGNORING = {"ignore_index": 1, "reduction": "mean"}
-NLL_LOSS = Loss(
+NLL_LOSS = Op(
     "nll_loss",
     inputs=(
         Input("x"),
@@ -90,6 +90,7 @@ NLL_LOSS = Loss(
         labels_shape(setup) if setup.attributes["reduction"] == "none" else (),
         setup.dtype,
     ),
+    absent=frozenset({"weight"}),
     bindings={
         "paddle": "F.nll_loss",
         "tinygrad": "x.nll_loss",

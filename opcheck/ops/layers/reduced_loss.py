@@ -1,12 +1,11 @@
 """What the losses share: a loss for each element, which is then kept, summed or averaged."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from opcheck.ops.declare import Array, Close, ElementType, Op, Setup, change
+from opcheck.ops.declare import Array, Close, Op, change
 
 REDUCTIONS = {
     "sum": change(attributes={"reduction": "sum"}),
@@ -14,15 +13,6 @@ REDUCTIONS = {
     "mean-of-many": change(attributes={"reduction": "mean"}, shape=(2053, 3)),
 }
 MEAN = {"mean": change(attributes={"reduction": "mean"})}
-
-
-@dataclass(frozen=True)
-class Loss(Op):
-    """Its case `basic` has no weights, as most calls have none and not every framework takes them."""
-
-    def setup(self, dtype: ElementType, backward: bool = False) -> Setup:
-        weights = frozenset(each.name for each in self.inputs if each.optional)
-        return replace(super().setup(dtype, backward), absent=weights)
 
 
 def reduced(losses: Close, reduction: str, divisor: float) -> Close:
@@ -56,13 +46,15 @@ def elementwise_loss(
             for role, each in slopes(x, **others).items()
         }
 
-    return Loss(
+    return Op(
         name,
         forward=forward,
         backward=backward,
         attributes={"reduction": "none", **fields.pop("attributes", {})},
         variants={**REDUCTIONS, **fields.pop("variants", {})},
         main_variants=MEAN,
+        # Most calls have no weights, and not every framework takes them.
+        absent=frozenset(each.name for each in fields["inputs"] if each.optional),
         output=lambda setup: (setup.shape if setup.attributes["reduction"] == "none" else (), setup.dtype),
         **fields,
     )

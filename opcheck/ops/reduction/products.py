@@ -92,7 +92,10 @@ CUMPROD = scan(
     lambda x: _product(x.cumprod(1), x.shape[1]),
     cumprod_gradient,
     lengths=LENGTHS,
-    accepts=stays_in_range,
+    # A gradient that is right at zeros may take far more than linear time, as Paddle's does.
+    accepts=lambda setup: (
+        stays_in_range(setup) and not (setup.backward and max(setup.shape, default=0) > 257)
+    ),
     values=factors,
     variants=VARIANTS,
     dtypes=NUMBERS,
