@@ -21,9 +21,6 @@ HERE = Path(__file__).parent
 # A misaligned vector faults on a GPU. A signed overflow is how a narrow offset begins.
 SANITIZERS = ("-fsanitize=address,alignment,bounds,signed-integer-overflow", "-fno-sanitize-recover=all")
 FLAGS = ("-std=c++17", "-mf16c", "-ffp-contract=off", "-fno-strict-aliasing", "-w", *SANITIZERS)
-# The same checks, in a quarter less time to compile.
-AS_CALLS = "asan-instrumentation-with-call-threshold=0"
-CHECKS_AS_CALLS = {"clang++": ("-mllvm", f"-{AS_CALLS}"), "g++": ("--param", AS_CALLS)}
 # Few processors, so that a resident block takes several turns even at a small shape.
 TARGETS = {
     32: Target("sm_90", 2, 227 * 1024, "emulated", 50 << 20),
@@ -34,7 +31,7 @@ TARGETS = {
 @functools.cache
 def compiler():
     """Debian packages clang's sanitizers apart from clang."""
-    for path in filter(None, map(shutil.which, CHECKS_AS_CALLS)):
+    for path in filter(None, map(shutil.which, ("clang++", "g++"))):
         command = [path, *SANITIZERS, "-x", "c++", "-", "-o", os.devnull]
         if subprocess.run(command, input=b"int main() {}", capture_output=True).returncode == 0:
             return path
@@ -142,8 +139,7 @@ def _library(folder, sources, kernel):
         f"EXPORT void entry{number}(const char* arguments) {{ invoke({each}, arguments); }}\n"
         for number, each in enumerate(variants)
     )
-    flags = ("-O1", *CHECKS_AS_CALLS[Path(compiler()).name], "-shared", "-fPIC", "-fvisibility=hidden")
-    library = _build(folder, sources / kernel.source, unit, *flags)
+    library = _build(folder, sources / kernel.source, unit, "-O1", "-shared", "-fPIC", "-fvisibility=hidden")
     return library, variants.index(kernel.expression)
 
 
