@@ -190,10 +190,13 @@ def summarise(conversation: Conversation, pull: PullRequest) -> Summary:
     waits = change.not_run == Change.NotRun.UNTRUSTED and not change.given_to_runners
     verdict = WAITING if waits else change.verdict
     moved: dict[str, dict[str, list[Found]]] = defaultdict(lambda: defaultdict(list))
+    seen = set()  # the full tier has the quick tier's cases too
     for check in checks if verdict != Verdict.PENDING else ():
         for move, cases in findings(check).items():
             for case in cases:
-                moved[move][case.after.op].append(Found(check, case))
+                if (key := (check.variant, move, case.id)) not in seen:
+                    seen.add(key)
+                    moved[move][case.after.op].append(Found(check, case))
     split = None if broke else _split(conversation, change)
     try_reading(change)  # after the split, whose parts get reviewers of their own
     return Summary(

@@ -7,7 +7,6 @@ from typing import Any
 import minigrad
 
 FRAMEWORK = "minigrad"
-FLOATS = ("float64", "float32", "float16", "bfloat16")
 
 
 def setup(device: str, mode: str) -> None:
@@ -16,8 +15,6 @@ def setup(device: str, mode: str) -> None:
 
 
 def to_tensor(array: Any, dtype: str, requires_grad: bool) -> Any:
-    if dtype not in FLOATS:
-        raise NotImplementedError("the sample has only floats")
     return minigrad.Tensor.from_numpy(array, dtype)
 
 
@@ -41,15 +38,6 @@ def named(name: str) -> Callable[..., Any]:
     return lambda **arguments: getattr(minigrad, name)(**arguments)
 
 
-def binary(name: str) -> Callable[[Any, Any], Any]:
-    def call(x: Any, y: Any) -> Any:
-        if getattr(x, "dtype", None) != getattr(y, "dtype", None):
-            raise NotImplementedError("the sample takes two tensors of one type")
-        return getattr(minigrad, name)(x=x, y=y)
-
-    return call
-
-
 op_layer_norm = named("layer_norm")
 op_rms_norm = named("rms_norm")
 op_group_norm = named("group_norm")
@@ -65,17 +53,17 @@ op_shape = named("shape")
 op_exp = named("exp")
 op_expm1 = named("expm1")
 op_logit = named("logit")
-op_equal = binary("equal")
-op_not_equal = binary("not_equal")
-op_less_than = binary("less_than")
-op_less_equal = binary("less_equal")
-op_greater_than = binary("greater_than")
-op_greater_equal = binary("greater_equal")
+op_equal = named("equal")
+op_not_equal = named("not_equal")
+op_less_than = named("less_than")
+op_less_equal = named("less_equal")
+op_greater_than = named("greater_than")
+op_greater_equal = named("greater_equal")
 op_squared_l2_norm = named("squared_l2_norm")
 op_softmax = named("softmax")
 op_matmul = named("matmul")
 op_concat = named("concat")
-op_add = binary("add")
-op_multiply = binary("multiply")
+op_add = named("add")
+op_multiply = named("multiply")
 op_uniform = named("uniform")
 op_gaussian = named("gaussian")

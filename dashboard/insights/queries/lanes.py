@@ -203,7 +203,8 @@ def _readings(lanes: list[Lane], position: int | None) -> Iterable[Reading]:
             readings = readings.filter(position__lte=position)
         latest = list(readings[:1])
         if latest and latest[0].narrowed:
-            latest = newest_first(readings[:_MOST_NARROWED])
+            # A day's touched ops must not push out the night's whole tier.
+            latest = newest_first({*readings[:_MOST_NARROWED], *readings.filter(narrowed=False)[:1]})
         for reading in latest:
             yield reading
             if not reading.narrowed:

@@ -13,9 +13,6 @@ def softmax(x: Tensor, axis: int = -1) -> Tensor:
 
 
 def matmul(x: Tensor, y: Tensor) -> Tensor:
-    if min(x.data.ndim, y.data.ndim) < 2:
-        raise NotImplementedError("matmul takes matrices")
-
     def pullback(grad: Array) -> list[Array]:
         return [
             total_to(_product(grad, y.data.swapaxes(-1, -2)), x.data.shape),
