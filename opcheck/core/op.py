@@ -70,6 +70,11 @@ def without(*names: str) -> Change:
     return lambda setup: replace(setup, absent=setup.absent | set(names))
 
 
+def in_one_float(setup: Setup) -> bool:
+    """Whether the operands are all tensors of the case's own floating-point type."""
+    return setup.dtype in FLOATS and not (setup.scalars or setup.types)
+
+
 @dataclass(frozen=True)
 class Sized:
     """A case of the large or the model tier. With `backward`, it is run in both directions."""
@@ -171,6 +176,9 @@ class Op:
 
     `kernels` plans it on a GPU. `large` and `model` are its cases in those tiers, and `timed` changes the
     setup at which its speed is taken. The inputs in `absent` are left out unless a variant brings them in.
+
+    Where an op has gained arguments since adapters were written for it, `plain` tells the calls that they
+    know. The others go only to an adapter that sets ALL_ARGUMENTS.
     """
 
     name: str
@@ -197,6 +205,7 @@ class Op:
     model: Sequence[Sized] = ()
     timed: Change = lambda setup: setup
     absent: frozenset[str] = frozenset()
+    plain: Callable[[Setup], bool] = lambda setup: True
 
     def __post_init__(self) -> None:
         _require_identifier(self.name, "an op's")

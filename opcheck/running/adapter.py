@@ -27,6 +27,7 @@ class Adapter:
     modes: tuple[str, ...]
     inherits_ops: bool = True
     runs_oracles: bool = False
+    all_arguments: bool = False
 
 
 def find_adapter(target: str, ops_file: Path | None = None) -> Adapter:
@@ -56,6 +57,7 @@ def read_adapter(target: str, bindings: Callable[[str], str] = lambda built_in: 
             raise BadInput(f"{target}: {constant} must be written out as a name in quotes.")
         return tuple(map(str, values))
 
+    all_arguments = getattr(declared.get("ALL_ARGUMENTS"), "value", None) is True
     if names("EXTENDS") and names("TENSORS_FROM"):
         raise BadInput(f"{target} has both EXTENDS and TENSORS_FROM: keep one.")
     for constant in ("EXTENDS", "TENSORS_FROM"):
@@ -64,7 +66,14 @@ def read_adapter(target: str, bindings: Callable[[str], str] = lambda built_in: 
                 raise BadInput(f"{target}: {constant} must be one of {', '.join(targets.TARGETS)}.")
             base = read_adapter(extends[0], bindings)
             packages, modes = base.packages + names("FRAMEWORK"), names("MODES") or base.modes
-            return Adapter((*base.sources, source), packages, modes, constant == "EXTENDS", base.runs_oracles)
+            return Adapter(
+                (*base.sources, source),
+                packages,
+                modes,
+                constant == "EXTENDS",
+                base.runs_oracles,
+                all_arguments,
+            )
     if not names("FRAMEWORK"):
         raise BadInput(f'{target} does not name the package under test: add FRAMEWORK = "its_name".')
     defined = {*declared, *(node.name for node in tree.body if isinstance(node, ast.FunctionDef))}
@@ -72,7 +81,11 @@ def read_adapter(target: str, bindings: Callable[[str], str] = lambda built_in: 
         raise BadInput(f"{target} does not define {missing[0]}().")
     source += bindings(target) if target in targets.TARGETS else ""
     return Adapter(
-        (source,), names("FRAMEWORK"), names("MODES") or ("eager",), runs_oracles=target == "numpy"
+        (source,),
+        names("FRAMEWORK"),
+        names("MODES") or ("eager",),
+        runs_oracles=target == "numpy",
+        all_arguments=all_arguments,
     )
 
 

@@ -20,7 +20,7 @@ from opcheck.core.judge import Arrays
 from opcheck.core.report import Status
 from opcheck.op_files import ops_with
 from opcheck.running import harness
-from opcheck.running.adapter import find_adapter
+from opcheck.running.adapter import Adapter, find_adapter
 from opcheck.running.child import Child, Log, Lost
 from opcheck.running.launch import Launch, environment
 from opcheck.running.sanitizer import NO_POOLING, SLOWDOWN, Sanitizer
@@ -73,7 +73,8 @@ class Framework:
             self.timeout *= SLOWDOWN
             self.log.watcher = self.sanitizer.read
         wrapper = self.sanitizer.command if self.sanitizer else []
-        self.command = [*launch.sandbox, *wrapper, *_stage(launch, folder, window)]
+        self.adapter = find_adapter(launch.target, launch.ops_file)
+        self.command = [*launch.sandbox, *wrapper, *_stage(launch, self.adapter, folder, window)]
         self.child: Child | None = None
         self.version = self.path = ""
         self.lacks: tuple[str, ...] = ()
@@ -112,6 +113,10 @@ class Framework:
 
     def call(self, case: Case, inputs: Arrays) -> dict[str, Array] | Finding:
         """The op's outputs, or why there are none."""
+        if not (self.adapter.all_arguments or case.op.plain(case.setup)):
+            return Finding(
+                Status.UNSUPPORTED, "The adapter does not set ALL_ARGUMENTS, which this call needs"
+            )
         elements = math.prod(case.setup.shape) + sum(array.size for array in inputs.values())
         try:
             return self.ask(request(case), inputs, limit=2**26 + 256 * elements)[1]
@@ -210,9 +215,8 @@ def request(case: Case) -> dict[str, Any]:
     }
 
 
-def _stage(launch: Launch, folder: Path, window: Window | None) -> list[str]:
+def _stage(launch: Launch, adapter: Adapter, folder: Path, window: Window | None) -> list[str]:
     """Copy the harness and the adapter into `folder`, and return the command that runs them."""
-    adapter = find_adapter(launch.target, launch.ops_file)
     if launch.mode not in adapter.modes:
         raise BadInput(f"{launch.target} has no mode {launch.mode!r}, only {', '.join(adapter.modes)}.")
     if not (python := shutil.which(launch.python, path=environment(launch, folder).get("PATH"))):

@@ -16,6 +16,7 @@ import numpy as np
 from jax import lax  # noqa: F401
 
 FRAMEWORK = "jax"
+ALL_ARGUMENTS = True
 MODES = ("eager", "compiled")
 
 Tensor = Any

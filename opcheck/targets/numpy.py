@@ -17,6 +17,7 @@ from opcheck.core.op import Op, Trait
 from opcheck.op_files import ops_with
 
 FRAMEWORK = "numpy"
+ALL_ARGUMENTS = True
 
 last_call: list[tuple[Op, dict[str, Any]]] = []
 

@@ -13,6 +13,7 @@ import paddle.incubate.nn.functional as fused  # noqa: F401
 import paddle.nn.functional as F  # noqa: F401
 
 FRAMEWORK = "paddle"
+ALL_ARGUMENTS = True
 MODES = ("eager", "amp", "compiled", "onednn")
 
 Tensor = Any

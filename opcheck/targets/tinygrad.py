@@ -16,6 +16,7 @@ import tinygrad
 import tinygrad.nn
 
 FRAMEWORK = "tinygrad"
+ALL_ARGUMENTS = True
 
 Tensor = Any
 # The first that exists is taken: CPU was a NumPy interpreter while CLANG existed. NV and AMD talk to the

@@ -13,6 +13,7 @@ import torch
 import torch.nn.functional as F  # noqa: F401
 
 FRAMEWORK = "torch"
+ALL_ARGUMENTS = True
 MODES = ("eager", "amp", "compiled")
 
 Tensor = Any

@@ -134,6 +134,7 @@ CAST = Op(
         "tinygrad": "x.cast(dtype_named(dtype))",
         "torch": "x.to(getattr(torch, dtype))",
     },
+    plain=is_between_floats,
     kernels=plans.Cast(),
     large=large_flat(past_32=True),
     model=MODEL_FLAT,

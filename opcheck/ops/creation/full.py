@@ -7,7 +7,7 @@ import numpy as np
 
 from opcheck.core.bound import Exact
 from opcheck.core.dtypes import BOOL, F32, FLOATS, INTEGERS, Array, ElementType, Shape
-from opcheck.core.op import Attributes, Input, Op, Setup, Trait, change
+from opcheck.core.op import Attributes, Input, Op, Setup, Trait, change, in_one_float
 from opcheck.gpu import plans
 from opcheck.ops.sizes import MODEL_FLAT, large_flat
 
@@ -68,6 +68,7 @@ FULL = Op(
         "tinygrad": "tinygrad.Tensor.full(tuple(shape), value, dtype=dtype_named(dtype))",
         "torch": "torch.full(shape, value, dtype=getattr(torch, dtype), device=settings['device'])",
     },
+    plain=in_one_float,
     kernels=plans.Fill(),
     large=large_flat(past_32=True),
     model=MODEL_FLAT,

@@ -9,7 +9,7 @@ import numpy as np
 from opcheck.core import fills
 from opcheck.core.bound import Close, Exact
 from opcheck.core.dtypes import COMPLEX64, Array
-from opcheck.core.op import Op, Trait, change
+from opcheck.core.op import Op, Trait, change, in_one_float
 from opcheck.gpu import plans
 from opcheck.ops.broadcast import OPERANDS, RARE_VARIANTS, VARIANTS, broadcast_shape, unbroadcast
 from opcheck.ops.elementwise.binary import NUMBERS, pairwise
@@ -55,6 +55,7 @@ ADD = Op(
     output=lambda setup: (broadcast_shape(setup), setup.dtype),
     dtypes=(*NUMBERS, COMPLEX64),
     bindings=pairwise("add", "+"),
+    plain=in_one_float,
     kernels=plans.Binary("add"),
     large=large_flat(past_32=True),
     model=MODEL_FLAT,
@@ -65,6 +66,7 @@ SUB = replace(
     forward=partial(result, np.subtract),
     backward=lambda upstream, x, y: weighted(upstream, x, y, (1, -1)),
     bindings=pairwise("sub", "-", jax="jnp.subtract", paddle="paddle.subtract"),
+    plain=lambda setup: True,
     kernels=None,
     large=(),
     model=(),

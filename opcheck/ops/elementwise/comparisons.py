@@ -5,7 +5,7 @@ import numpy as np
 from opcheck.core import fills
 from opcheck.core.bound import Integers
 from opcheck.core.dtypes import BOOL, Array
-from opcheck.core.op import Op, Trait
+from opcheck.core.op import Op, Trait, in_one_float
 from opcheck.gpu import plans
 from opcheck.ops.broadcast import OPERANDS, RARE_VARIANTS, VARIANTS
 from opcheck.ops.elementwise.binary import NUMBERS, pairwise
@@ -51,6 +51,7 @@ COMPARISONS = tuple(
             tinygrad=f"(x {SIGNS[name][0]} y)",
             torch=f"torch.{SIGNS[name][1]}",
         ),
+        plain=in_one_float,
         kernels=plans.Binary(name),
         large=large_flat(past_32=relation is np.less),
         model=MODEL_FLAT,

@@ -2,7 +2,7 @@ import numpy as np
 
 from opcheck.core.bound import Exact
 from opcheck.core.dtypes import Array, Shape
-from opcheck.core.op import Input, Op, Setup, change
+from opcheck.core.op import Input, Op, Setup, change, in_one_float
 from opcheck.ops.indexing.moving import MOVABLE, on_axes, resized
 
 SECOND_LENGTH = 5
@@ -35,6 +35,7 @@ CONCAT = Op(
         with_length(setup, setup.shape[setup.attributes["axis"]] + SECOND_LENGTH),
         setup.dtype,
     ),
+    plain=in_one_float,
     bindings={
         "jax": "jnp.concatenate([x, y], axis)",
         "paddle": "paddle.concat([x, y], axis)",

@@ -3,7 +3,7 @@ import numpy as np
 from opcheck.core import fills
 from opcheck.core.bound import Integers
 from opcheck.core.dtypes import BOOL, F32, FLOATS, INT64, Array
-from opcheck.core.op import Input, Op, Trait
+from opcheck.core.op import Input, Op, Trait, in_one_float
 from opcheck.ops.sizes import PAST_31, large, large_flat
 
 
@@ -17,6 +17,7 @@ SHAPE = Op(
     forward=forward,
     traits=Trait.NONE,
     dtypes=(*FLOATS, BOOL, INT64),
+    plain=in_one_float,
     bindings={
         "jax": "jnp.array(jnp.shape(x), int)",
         "paddle": "paddle.shape",

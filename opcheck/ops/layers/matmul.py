@@ -2,7 +2,7 @@ import numpy as np
 
 from opcheck.core.bound import Close, Exact
 from opcheck.core.dtypes import FLOATS, INTEGERS, Array, Shape
-from opcheck.core.op import Input, Op, Setup, Trait, change
+from opcheck.core.op import Input, Op, Setup, Trait, change, in_one_float
 from opcheck.ops.broadcast import unbroadcast
 from opcheck.ops.layers.contraction import summed
 
@@ -62,6 +62,7 @@ MATMUL = Op(
     accepts=lambda setup: len(setup.shape) >= 1,
     dtypes=(*FLOATS, *INTEGERS),
     output=lambda setup: (output_shape(setup), setup.dtype),
+    plain=lambda setup: in_one_float(setup) and min(len(setup.shape), len(second_shape(setup))) >= 2,
     bindings={
         "jax": "jnp.matmul",
         "paddle": "paddle.matmul",

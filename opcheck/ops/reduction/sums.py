@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from opcheck.core.dtypes import widen
+from opcheck.core.op import in_one_float
 from opcheck.gpu import plans
 from opcheck.ops.declare import BF16, Array, Close, Exact, Input, Op, Trait, change, fills
 from opcheck.ops.reduction import axes
@@ -56,6 +57,7 @@ SUM = Op(
         "tinygrad": "x.sum",
         "torch": "torch.sum",
     },
+    plain=lambda setup: in_one_float(setup) and isinstance(axis_of(setup)["axis"], int | None),
     kernels=plans.Sum(),
     large=(
         *large_rows(),
