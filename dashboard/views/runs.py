@@ -10,7 +10,7 @@ from dashboard.models import Attempt, Change, Repository, Run
 from opcheck.core import report_json
 from opcheck.core.report import Status
 
-CASES_A_PAGE = 50
+CASES_A_PAGE = 30
 LOG_TAIL = 20_000
 
 

@@ -97,14 +97,15 @@ class Standing:
         return range(len(self.letters)) if self.only is None else self.only
 
     def _merged(self, columns: list["array[int]"]) -> "array[int]":
+        import numpy as np  # most commands never need it
+
         merged = array(columns[0].typecode, [0]) * len(self.layout.ids)
         for reading, column in zip(self.readings[::-1], columns[::-1], strict=True):
             if len(column) == len(merged):
                 merged = column
                 continue
             _, places = shared_places(frozenset([reading.cases_id]), self.case_lists)
-            for place, value in zip(places, column, strict=True):
-                merged[place] = value
+            np.asarray(memoryview(merged))[np.asarray(places, np.intp)] = column
         return merged
 
     @cached_property
