@@ -24,8 +24,10 @@ from opcheck.core.expectation import Finding
 from opcheck.core.judge import judge
 from opcheck.core.report import Status
 from opcheck.core.selection import Selection
+from opcheck.running.adapter import find_adapter
 from opcheck.running.framework import open_framework
 from opcheck.running.launch import Launch
+from opcheck.running.repro.excerpt import defined
 from opcheck.sample.orders import ORDERS
 from opcheck.sample.planted import FAULTS
 from opcheck.sample.source import Edit, source, write
@@ -75,11 +77,18 @@ def alarms(edits: Iterable[Edit], cases: Iterable[Case], counted: set[Status]) -
     return found
 
 
+def sample_cases(seed: int = 0) -> list[Case]:
+    """The quick cases that the sample takes."""
+    has = defined(find_adapter("sample").sources)
+    cases = select(Selection(seed=seed))
+    return [case for case in cases if f"op_{case.op.name}" in has and case.op.plain(case.setup)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=20)
     seeds, console = range(parser.parse_args().seeds), Console(stderr=True)
-    cases, failing = select(Selection()), {status for status in Status if status.fails}
+    cases, failing = sample_cases(), {status for status in Status if status.fails}
 
     baseline, missed = alarms((), cases, failing), {rule: list[str]() for rule in RULES}
     for name, fault in track(FAULTS.items(), "faults", console=console):
@@ -89,7 +98,7 @@ def main() -> None:
 
     false, runs = Counter[str](), [(edits, seed) for edits in ORDERS.values() for seed in seeds]
     for edits, seed in track(runs, "right implementations", console=console):
-        found = alarms(edits, select(Selection(seed=seed)), set(Status) - {Status.PASS})
+        found = alarms(edits, sample_cases(seed), set(Status) - {Status.PASS})
         false.update(rule for rule, _ in found)
         for id in sorted(id for rule, id in found if rule == OURS):
             console.print(f"false alarm: {id}, seed {seed}")

@@ -10,8 +10,8 @@ from opcheck.running.session import run_suite
 from opcheck.sample.orders import ORDERS
 from opcheck.sample.planted import FAULTS
 from opcheck.sample.source import source, write
+from opcheck.suite import select
 from tests.opcheck.sample_ops import SAMPLE_OPS
-from tests.released.record import read
 
 
 class Caught(Exception):
@@ -41,6 +41,5 @@ def test_a_planted_fault_is_caught(tmp_path, name):
 @pytest.mark.parametrize(("seed", "name"), list(enumerate(ORDERS)))
 def test_a_right_implementation_passes_every_case(tmp_path, name, seed):
     cases = run(tmp_path, ORDERS[name], Selection(seed=seed, ops=SAMPLE_OPS))
-    assert [case for case in cases if case.status not in ("pass", "unsupported")] == []
-    passed = {case.id for case in cases if case.status == "pass"}
-    assert passed >= {id for op in read("cases")["quick"].values() for id in op["ids"]}
+    plain = {case.id for case in select(Selection(ops=SAMPLE_OPS)) if case.op.plain(case.setup)}
+    assert [case for case in cases if case.status != ("pass" if case.id in plain else "unsupported")] == []
