@@ -15,9 +15,9 @@ from opcheck.statements import parse
 ROOT = Path(__file__).parent
 # These show results, act on them or have no part in a run. Any other source may change one.
 PRESENTATION = (
-    "__main__.py", "aliases.py", "cli.py", "junit.py", "naming.py", "retired.py", "signatures.py", "table.py",
-    "registry", "sample", "core/confirm.py", "core/report_json.py", "core/timing.py", "core/verdict.py",
-    "running/repro", "running/speed.py",
+    "__main__.py", "aliases.py", "cli.py", "grouping.py", "junit.py", "naming.py", "retired.py",
+    "signatures.py", "table.py", "registry", "sample", "core/confirm.py", "core/report_json.py",
+    "core/timing.py", "core/verdict.py", "running/repro", "running/speed.py",
 )  # fmt: skip
 MODULES = {
     ".".join(path.relative_to(ROOT / "ops").with_suffix("").parts): path
