@@ -81,13 +81,15 @@ def _tested(code, output):
 
 
 def _judged(code, output):
-    """A failure that docs/faults.md lacks is a new fault or a false alarm, and someone must look."""
+    """A failure of an op that docs/faults.md lacks is a new fault or a false alarm, and someone must look."""
     report = json.loads(output)
-    section = (ROOT / "docs/faults.md").read_text("utf-8").split("## PyTorch\n")[1].split("\n## ")[0]
-    known = re.findall(r"^\| `(\S+)`", section, re.MULTILINE)
+    section = (ROOT / "docs/faults.md").read_text("utf-8").split("\n## PyTorch ")[1].split("\n## ")[0]
+    known = set(re.findall(r"`(\w+)[`/]", section))
     statuses = {case["id"]: CaseStatus(case["status"]) for case in report["cases"]}
     news = [
-        id for id, status in statuses.items() if (status.fails and id not in known) or status == "skipped"
+        id
+        for id, status in statuses.items()
+        if (status.fails and id.partition("/")[0] not in known) or status == "skipped"
     ]
     counts = ", ".join(f"{count} {status}" for status, count in Counter(statuses.values()).most_common())
     summary = f"PyTorch {report['framework_version']}: {counts}" + "".join(f"; {id}" for id in news[:5])

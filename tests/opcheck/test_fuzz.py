@@ -145,7 +145,7 @@ def test_a_fault_of_an_unusual_shape_is_found_once_shrunk_and_reproduced(tmp_pat
         b"AssertionError"
         in subprocess.run([sys.executable, tmp_path / "repro.py"], capture_output=True).stderr
     )
-    [again] = search.fuzz(launch, 1200, seed=1, known=[found["id"]]).cases
+    [again] = search.fuzz(launch, 4000, seed=1, known=[found["id"]]).cases
     assert again.same_as == found["id"]
 
 

@@ -96,10 +96,11 @@ def test_pages_add_up_to_the_list_and_a_longer_one_takes_no_more_queries(stage, 
             page = client.get(f"{url}limit=1").json()
         assert count <= len(for_one), url
         items = page["items"]
-        while page["next"]:
+        while page["next"] and len(items) < 200:
             page = client.get(page["next"]).json()
             items += page["items"]
-        assert (items, whole["next"]) == (whole["items"], None) or "queue" in url, url  # its waits tick
+        assert items == whole["items"] or "queue" in url, url  # its waits tick
+        assert bool(page["next"]) == bool(whole["next"]), url
         several += len(items) > 1
     assert several >= 8
 

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from django.db.models import Q
+
 from dashboard.insights.layouts import layout_of, shared_places, union_of
 from dashboard.insights.models import Lane, Reading
 from dashboard.insights.packing import (
@@ -205,7 +207,10 @@ def _readings(lanes: list[Lane], position: int | None) -> Iterable[Reading]:
         latest = list(readings[:1])
         if latest and latest[0].narrowed:
             # A day's touched ops must not push out the night's whole tier.
-            latest = newest_first({*readings[:_MOST_NARROWED], *readings.filter(narrowed=False)[:1]})
+            recent, whole = readings[:_MOST_NARROWED], readings.filter(narrowed=False)[:1]
+            latest = newest_first(
+                readings.filter(Q(pk__in=recent.values("pk")) | Q(pk__in=whole.values("pk")))
+            )
         for reading in latest:
             yield reading
             if not reading.narrowed:

@@ -45,17 +45,19 @@ def test_triage_reads_a_branch_from_where_it_forked(repo, run):
     start = repo.commit("Start", FRAMEWORK)
     repo.commit("Trunk moves on", {f"{KERNELS}/cpu/abs.cc": register("abs")})
     repo.git("checkout", "-b", "topic", start)
-    repo.commit("Support bf16", RELU)
-    found, cells = run("triage", "main", "topic", "--json"), [["relu", "gpu", "bfloat16"]]
+    repo.commit(
+        "Support bf16", {f"{KERNELS}/gpu/moe_gate.cu": register("moe_gate", "GPU", "phi::dtype::bfloat16")}
+    )
+    found, cells = run("triage", "main", "topic", "--json"), [["moe_gate", "gpu", "bfloat16"]]
 
     assert [each["rule"] for each in found["findings"]] == ["untested-kernel"]
-    assert (found["ops"], found["bundled_pull_requests"]) == (["relu"], [])
+    assert (found["ops"], found["bundled_pull_requests"]) == (["moe_gate"], [])
     assert [found["coverage"][key] for key in ("added", "removed", "untested")] == [cells, [], cells]
     assert run("triage", "topic", start, "--json")["coverage"]["removed"] == cells
     assert run("triage", "topic", "topic", "--json")["ops"] == []
     comment = run("triage", "main", "topic")
-    assert "**Not checked**, as opcheck has no cases for it: `relu`." in comment
-    assert "- + `relu` · cuda, rocm · `bfloat16` · no test found for `bfloat16`" in comment
+    assert "**Not checked**, as opcheck has no cases for it: `moe_gate`." in comment
+    assert "- + `moe_gate` · cuda, rocm · `bfloat16` · no test found for `bfloat16`" in comment
 
 
 def test_triage_names_the_pull_requests_that_a_change_bundles(repo, run):
