@@ -51,6 +51,8 @@ THOROUGH = (
     "opwatch/test_backups.py::test_a_backup_under_load_restores_whole",
     "opwatch/test_backups.py::test_a_damaged_backup_changes_nothing",
     "opwatch/test_serve.py::test_a_runner_killed_in_a_run_loses_nothing",
+    "opwatch/test_serve.py::test_the_first_start_shows_the_samples_regressions",
+    "opcheck/test_entries.py::test_the_numpy_target_passes_every_op_with_no_code_of_its_own",
     "opwatch/test_stack.py",
     "opwatch/test_verify.py::test_a_blobless_clone_is_filled_in_as_runs_need_it",
     "opwatch/test_verify.py::test_a_build_runs_once_per_tree_and_a_failed_one_is_inconclusive",
