@@ -21,13 +21,13 @@ from opcheck.core.dtypes import (
     INT32,
     INT64,
     INTEGERS,
+    NUMBERS,
     ElementType,
 )
 from opcheck.core.op import Change, Input, Op, Setup, Trait, change
 
 EVERY = FLOATS
 NARROW = (F16, BF16)
-NUMBERS = (*FLOATS, *INTEGERS)
 
 # Around 128-bit vectors, waves of 32 and 64, and blocks; then the hidden sizes of real models.
 BOUNDARIES = (4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096)

@@ -6,7 +6,7 @@ import numpy as np
 
 from opcheck.core.op import Binding
 from opcheck.ops.declare import FLOATS, INT32, Array, Op, change, fills
-from opcheck.ops.elementwise.unary import Curve, Pieces, calls, one, one_but_near_zero, unary
+from opcheck.ops.elementwise.unary import Curve, Pieces, calls, finite, one, one_but_near_zero, unary
 
 SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 PAST_THE_BENDS = fills.between(-8, 8)
@@ -48,10 +48,6 @@ def exponential_below_zero(height: Any, width: Any = lambda **attributes: 1, gai
 def mish_slope(x: Array) -> Array:
     gate = np.tanh(softplus(x))
     return np.asarray(gate + x * (1 - gate**2) * sigmoid(x))
-
-
-def own_size(x: Array, **attributes: Any) -> Array:
-    return np.asarray(np.nan_to_num(np.abs(x), posinf=0))
 
 
 RELU = activation(
@@ -105,7 +101,7 @@ SOFTSIGN = activation(
     {"jax": "jax.nn.soft_sign"},
 )
 MISH = activation(
-    "mish", Curve(lambda x: x * np.tanh(softplus(x)), mish_slope, own_size, lambda x: 1 + own_size(x))
+    "mish", Curve(lambda x: x * np.tanh(softplus(x)), mish_slope, finite, lambda x: 1 + finite(x))
 )
 HARDTANH = activation(
     "hardtanh",
@@ -125,7 +121,7 @@ HARDSWISH = activation(
     Curve(
         lambda x: x * hardsigmoid(x),
         lambda x: np.where(np.abs(x) < 3, x / 3 + 0.5, x > 0),
-        lambda x: (np.abs(x) <= 3) * own_size(x),
+        lambda x: (np.abs(x) <= 3) * finite(x),
         lambda x: np.abs(x) <= 3,
     ),
     {"jax": "jax.nn.hard_swish"},
@@ -145,7 +141,7 @@ SOFTSHRINK = activation(
 )
 TANHSHRINK = activation(
     "tanhshrink",
-    Curve(lambda x: x - np.tanh(x), lambda x: np.tanh(x) ** 2, own_size, one),
+    Curve(lambda x: x - np.tanh(x), lambda x: np.tanh(x) ** 2, finite, one),
     {"jax": "", "tinygrad": ""},
 )
 THRESHOLD = activation(

@@ -8,11 +8,11 @@ import numpy as np
 
 from opcheck.core import fills
 from opcheck.core.bound import Close, Exact
-from opcheck.core.dtypes import COMPLEX64, Array
+from opcheck.core.dtypes import COMPLEX64, NUMBERS, Array
 from opcheck.core.op import Op, Trait, change, in_one_float
 from opcheck.gpu import plans
 from opcheck.ops.broadcast import OPERANDS, RARE_VARIANTS, VARIANTS, broadcast_shape, unbroadcast
-from opcheck.ops.elementwise.binary import NUMBERS, pairwise
+from opcheck.ops.elementwise.binary import pairwise
 from opcheck.ops.elementwise.unary import either_zero
 from opcheck.ops.sizes import MODEL_FLAT, large_flat
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from opcheck.core.dtypes import NUMBERS
 from opcheck.core.expectation import Expectation
 from opcheck.core.op import Binding
 from opcheck.ops.broadcast import OPERANDS, RARE_VARIANTS, VARIANTS, broadcast_shape, unbroadcast
-from opcheck.ops.declare import FLOATS, INTEGERS, Array, Close, Op, Trait
+from opcheck.ops.declare import Array, Close, Op, Trait
 from opcheck.ops.elementwise.unary import Formula, calls, gradient, real
 
-NUMBERS = (*FLOATS, *INTEGERS)
 Limit = Callable[[Array], Array] | None
 
 

@@ -4,11 +4,11 @@ import numpy as np
 
 from opcheck.core import fills
 from opcheck.core.bound import Integers
-from opcheck.core.dtypes import BOOL, Array
+from opcheck.core.dtypes import BOOL, NUMBERS, Array
 from opcheck.core.op import Op, Trait, in_one_float
 from opcheck.gpu import plans
 from opcheck.ops.broadcast import OPERANDS, RARE_VARIANTS, VARIANTS
-from opcheck.ops.elementwise.binary import NUMBERS, pairwise
+from opcheck.ops.elementwise.binary import pairwise
 from opcheck.ops.sizes import MODEL_FLAT, large_flat
 
 RELATIONS = {

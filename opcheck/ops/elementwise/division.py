@@ -4,8 +4,9 @@ from functools import partial
 
 import numpy as np
 
+from opcheck.core.dtypes import NUMBERS
 from opcheck.ops.declare import COMPLEX64, Array, Close, Exact, fills
-from opcheck.ops.elementwise.binary import NUMBERS, binary, pairwise
+from opcheck.ops.elementwise.binary import binary, pairwise
 from opcheck.ops.elementwise.unary import Formula, finite, real
 
 # A float32 quotient this near an integer may be rounded onto it.

@@ -4,8 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from opcheck.core.dtypes import NUMBERS
 from opcheck.ops.declare import BOOL, Array, Op, fills
-from opcheck.ops.elementwise.binary import NUMBERS, binary, pairwise
+from opcheck.ops.elementwise.binary import binary, pairwise
 from opcheck.ops.elementwise.unary import either_zero
 
 

@@ -4,11 +4,15 @@ import math
 
 import numpy as np
 
-from opcheck.ops.declare import COMPLEX64, fills
-from opcheck.ops.elementwise.unary import WITH_INT32, Curve, calls, one_but_near_zero, unary
-
-POSITIVE = fills.between(0.125, 8)
-WITH_COMPLEX = (*WITH_INT32, COMPLEX64)
+from opcheck.ops.declare import fills
+from opcheck.ops.elementwise.unary import (
+    POSITIVE,
+    WITH_COMPLEX,
+    Curve,
+    calls,
+    one_but_near_zero,
+    unary,
+)
 
 LOG = unary("log", Curve(np.log, np.reciprocal), values=POSITIVE, dtypes=WITH_COMPLEX)
 LOG2 = unary("log2", Curve(np.log2, lambda x: 1 / (x * math.log(2))), values=POSITIVE)

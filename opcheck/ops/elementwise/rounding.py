@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from opcheck.ops.declare import COMPLEX64, FLOATS, INTEGERS, Array, Exact, Op, change, fills
+from opcheck.core.dtypes import NUMBERS
+from opcheck.ops.declare import COMPLEX64, FLOATS, Array, Exact, Op, change, fills
 from opcheck.ops.elementwise.unary import Curve, Formula, Pieces, calls, nothing, unary
-
-NUMBERS = (*FLOATS, *INTEGERS)
 
 
 def halves(blank: fills.Blank) -> Array:

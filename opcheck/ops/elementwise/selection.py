@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from opcheck.core.dtypes import NUMBERS
 from opcheck.ops.broadcast import OPERANDS, RARE_VARIANTS, VARIANTS, broadcast_shape, unbroadcast
 from opcheck.ops.declare import BOOL, FLOATS, Array, Close, Exact, Input, Op, Setup, Trait, change, fills
-from opcheck.ops.elementwise.binary import NUMBERS
 from opcheck.ops.elementwise.unary import Pieces, calls, either_zero, unary
 
 

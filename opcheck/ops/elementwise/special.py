@@ -7,9 +7,7 @@ import numpy as np
 
 from opcheck.core.op import Binding
 from opcheck.ops.declare import FLOATS, Array, Input, fills
-from opcheck.ops.elementwise.unary import Curve, Formula, calls, one, one_but_near_zero, unary
-
-POSITIVE = fills.between(0.125, 8)
+from opcheck.ops.elementwise.unary import POSITIVE, Curve, Formula, calls, one, one_but_near_zero, unary
 
 
 def scipy(name: str) -> Formula:

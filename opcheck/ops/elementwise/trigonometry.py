@@ -4,13 +4,19 @@ import math
 
 import numpy as np
 
-from opcheck.ops.declare import COMPLEX64, Setup, fills
-from opcheck.ops.elementwise.unary import WITH_INT32, Curve, calls, one, one_but_near_zero, unary
+from opcheck.ops.declare import Setup, fills
+from opcheck.ops.elementwise.unary import (
+    WITH_COMPLEX,
+    Curve,
+    calls,
+    one,
+    one_but_near_zero,
+    unary,
+)
 
 # A large angle must be reduced exactly: the bound grows with it for about one turn.
 TURN = 8
 WITHIN_ONE = fills.between(-0.95, 0.95)
-WITH_COMPLEX = (*WITH_INT32, COMPLEX64)
 
 
 def survives_widening(setup: Setup) -> bool:

@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 
 from opcheck.core.op import Binding
-from opcheck.ops.declare import F32, FLOATS, INT32, Array, Close, Exact, Input, Op, Trait
+from opcheck.ops.declare import COMPLEX64, F32, FLOATS, INT32, Array, Close, Exact, Input, Op, Trait, fills
 
 Formula = Callable[..., Any]
 WITH_INT32 = (*FLOATS, INT32)
+WITH_COMPLEX = (*WITH_INT32, COMPLEX64)
+POSITIVE = fills.between(0.125, 8)
 STEP = 2.0**-20
 # A slope that float32 has flushed to zero is still multiplied by the upstream gradient.
 FLUSHED = 2.0**-100
