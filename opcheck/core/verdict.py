@@ -8,6 +8,8 @@ from fnmatch import fnmatchcase
 from opcheck.core.report import CaseResult, Report, Status
 
 NO_VALUES = "No case gave values to compare."
+GIVEN_UP = "Not run:"
+"""Opens the message of a case that was skipped because its op kept hanging."""
 
 
 class Verdict(StrEnum):
@@ -68,6 +70,8 @@ def got_worse(before: Status, after: Status) -> bool:
     if before.works:
         lost_precision = before is Status.PASS and after is Status.IMPRECISE
         return lost_precision or after.fails or after is Status.UNSUPPORTED
+    if before in (Status.WRONG, Status.ERROR):
+        return after in (Status.CRASH, Status.TIMEOUT)  # these take the caller's process with them
     return before is Status.UNSUPPORTED and after.fails
 
 

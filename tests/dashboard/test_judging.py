@@ -17,7 +17,7 @@ def moves(sha):
 
 
 def test_only_the_change_that_broke_a_case_is_blamed(world):
-    shas = [world.merge(script) for script in ({}, {SUM: "wrong"}, {SUM: "crash"}, {})]
+    shas = [world.merge(script) for script in ({}, {SUM: "wrong"}, {SUM: "wrong"}, {})]
     assert world.verdicts(*shas) == ["pending"] * 4
 
     world.runner.work()

@@ -32,7 +32,9 @@ def repeats(base, head):
             for after in FAILING
         ),
         *((before, after, "fixed") for before in FAILING for after in ("pass", "imprecise", "unsupported")),
-        *((before, after, "unchanged") for before in FAILING for after in FAILING),
+        *((before, after, "regression") for before in FAILING[:2] for after in FAILING[2:]),
+        *((before, after, "unchanged") for before in FAILING for after in FAILING[:2]),
+        *((before, after, "unchanged") for before in FAILING[2:] for after in FAILING[2:]),
         *(("skipped", status, "unchanged") for status in Status),
         *((status, "skipped", "unchanged") for status in Status),
         ("unsupported", "pass", "unchanged"),
