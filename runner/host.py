@@ -4,6 +4,7 @@ import logging
 import os
 import queue
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 from opcheck.core.errors import BadInput
@@ -12,6 +13,7 @@ from opcheck.digests import op_digests
 from opcheck.suite import suite_version
 from runner.client import LeaseLost, Server, ServerError
 from runner.devices import GPU_FINDERS, devices_for, gpu_backends
+from runner.disk import Disk
 from runner.environment import fingerprint
 from runner.execution import execute
 from runner.lease import Lease
@@ -40,6 +42,7 @@ class Host:
         if settings.sandbox:
             probe(settings, self.backend)
         self.self_test = SelfTest(self.backend, self.devices, settings)
+        self.disk = Disk(settings.folder)
         self._suite = suite_version()
         op_digests("sample")  # reads the suite's sources now, before an upgrade can replace them on disk
         self._announced: Profile | None = None
@@ -61,7 +64,7 @@ class Host:
             environments=environments,
             suite=self._suite,
             sandboxed=bool(self.settings.sandbox),
-            fault=self.self_test.fault,
+            fault=self.self_test.fault or self.disk.fault,
             tiers=list(Tier),
             ops_files=True,
             fuzzes=True,
@@ -83,7 +86,7 @@ class Host:
                 with slot.held() as folder:
                     if folder is None or not self._run_next(slot.device, folder):
                         return
-        except (ServerError, BadInput) as error:
+        except (ServerError, BadInput, OSError) as error:
             logger.warning("%s", error)
         finally:
             self._free.put(slot)
@@ -116,10 +119,13 @@ class Host:
             with lease.renewed():
                 # A GPU can go bad in service, and repeats are the last step before a change is blamed.
                 if job.selection.repeats > 1 and not self.self_test.passes(device):
-                    self.hello()
                     outcome = Outcome(ending=Ending.LOST, problem="The runner failed its self-test.")
                 else:
                     outcome = execute(lease, self.settings, device, folder, self._processes_per_run)
+                    outcome = self.disk.vouch_for(outcome)
+                if outcome.ending is Ending.LOST:
+                    with suppress(ServerError, OSError):  # the report is tried for longer
+                        self.hello()  # or its other slots could be given the run again
                 self.server.report(job.lease, outcome)
         except LeaseLost:
             outcome = Outcome(ending=Ending.LOST, problem="cancelled, or given to another runner")
