@@ -10,6 +10,7 @@ from multiprocessing.connection import Connection
 
 from opcheck.core.errors import BadInput, Stopped
 from opcheck.running.framework import ImportFailed
+from opcheck.running.hangs import Hangs
 from opcheck.running.session import open_session
 from opcheck.suite import select
 
@@ -31,10 +32,10 @@ def serve(connection: Connection) -> None:
     try:
         with open_session(launch, selection, log, stop) as session:
             send(session.loaded)
+            hangs = Hangs()
             while True:
-                for result in session.results(
-                    select(replace(selection, ids=connection.recv()), launch.ops_file)
-                ):
+                cases = select(replace(selection, ids=connection.recv()), launch.ops_file)
+                for result in hangs.results(cases, lambda case: next(session.results([case]))):
                     send(result)
                 send(None)
     except (BadInput, ImportFailed) as error:
