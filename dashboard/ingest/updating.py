@@ -15,6 +15,7 @@ from changes.trees import has_path
 from dashboard.ingest.storing import store_survey
 from dashboard.ingest.survey import Progress, survey_branch
 from dashboard.judging.requests import check_change
+from dashboard.judging.settings_changes import follow_settings
 from dashboard.models import Branch, Change, Repository
 from dashboard.signals import branch_updated
 from opcheck.core.errors import BadInput
@@ -79,6 +80,7 @@ def _ingest(
         news = store_survey(branch, survey, progress)[survey.old :]
         if survey.known:  # a proposal that is merged as it stands keeps its row, and has been reviewed
             Change.objects.filter(placements__branch=branch, needs_sandbox=True).update(needs_sandbox=False)
+        follow_settings(repository)
         _check_news(repository, news)
         if survey.changes:
             transaction.on_commit(lambda: branch_updated.send(Branch, branch=branch, news=news), robust=True)
