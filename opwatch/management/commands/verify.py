@@ -2,9 +2,10 @@ import sys
 import time
 from argparse import ArgumentParser
 from collections import Counter
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from django.conf import settings
 from django.db.models import Q, QuerySet
 from rich.console import Console
 from rich.table import Table
@@ -12,6 +13,7 @@ from rich.text import Text
 
 from changes.history import Kind, resolve_range
 from changes.sources import Source
+from dashboard.insights.excerpts import StoredReport
 from dashboard.judging import platforms
 from dashboard.judging.requests import check_change
 from dashboard.judging.verdicts import overall
@@ -29,6 +31,7 @@ from runner.environment import fingerprint
 
 _STYLES = {Verdict.REGRESSION: "bold red", Verdict.FIXED: "green", Verdict.UNCHANGED: "dim"}
 _CASES_NAMED = 3
+_NO_ANSWER = (Verdict.INCONCLUSIVE, Verdict.PENDING)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,9 @@ class Judged:
     flaky: list[str]
     blame_shared_with: list[str]
     variants: dict[str, str]
+    more_precise: list[str] = field(default_factory=list)
+    import_error: str = ""
+    url: str = ""
 
 
 class Command(OpwatchCommand):
@@ -63,6 +69,11 @@ class Command(OpwatchCommand):
         )
         parser.add_argument(
             "--op", action="append", default=[], metavar="NAME", help="only this op; may be repeated"
+        )
+        parser.add_argument(
+            "--fail-on-inconclusive",
+            action="store_true",
+            help="also exit 1 if a change is inconclusive, or is left pending",
         )
         parser.add_argument("--json", action="store_true", help="print the verdicts as JSON")
 
@@ -97,7 +108,8 @@ class Command(OpwatchCommand):
             self.write_json({"changes": [asdict(each) for each in judged]})
         else:
             _print(judged)
-        if any(Verdict.REGRESSION in each.variants.values() for each in judged):
+        failing = {Verdict.REGRESSION, *(_NO_ANSWER if options["fail_on_inconclusive"] else ())}
+        if any(failing.intersection(each.variants.values()) for each in judged):
             sys.exit(1)
 
 
@@ -180,17 +192,28 @@ def _judged(change: Change, checks: QuerySet[Check]) -> Judged:
             name: overall(check.verdict for check in checks if check.variant == name)
             for name in dict.fromkeys(check.variant for check in checks)
         },
+        more_precise=cases(Move.MORE_PRECISE),
+        import_error=_import_error(checks),
+        url=settings.OPWATCH_PUBLIC_URL + change.get_absolute_url(),
     )
+
+
+def _import_error(checks: QuerySet[Check]) -> str:
+    """The head's, or else that of a baseline which left the change without an answer."""
+    judged = checks.filter(verdict__in=[Verdict.REGRESSION, Verdict.INCONCLUSIVE])
+    sides = (side for check in judged for side in (check.head, check.base))
+    return next(filter(None, (StoredReport(side).about.import_error for side in sides)), "")
 
 
 def _print(judged: list[Judged]) -> None:
     table = Table("Commit", "PR", "Verdict", "Change", box=None, pad_edge=False)
     for each in judged:
-        notes = [each.title, each.reason]
-        for word, ids in (("regressed", each.regressed), ("fixed", each.fixed), ("flaky", each.flaky)):
+        notes = [each.title, each.reason, each.import_error.strip().rpartition("\n")[2][:500]]
+        moved = {"regressed": each.regressed, "fixed": each.fixed, "flaky": each.flaky}
+        for word, ids in (moved | {"more precise": each.more_precise}).items():
             notes += [f"  {word}: {case_id}" for case_id in ids[:_CASES_NAMED]]
             if len(ids) > _CASES_NAMED:
-                notes.append(f"  and {len(ids) - _CASES_NAMED} more {word}")
+                notes.append(f"  and {len(ids) - _CASES_NAMED} more")
         if each.blame_shared_with:
             notes.append(f"Shares the blame with {', '.join(sha[:10] for sha in each.blame_shared_with)}.")
         printable = ("".join(char for char in note if char.isprintable()) for note in notes if note)
@@ -202,6 +225,9 @@ def _print(judged: list[Judged]) -> None:
         )
     console = Console(highlight=False)
     console.print(table)
+    for each in judged:  # not in the table, which would fold a link
+        if each.verdict in (Verdict.REGRESSION, *_NO_ANSWER):
+            console.print(Text(f"{each.commit[:10]}: {each.url}"), soft_wrap=True)
     console.print(
         ", ".join(f"{n} {verdict}" for verdict, n in Counter(each.verdict for each in judged).items())
     )
