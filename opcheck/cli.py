@@ -7,33 +7,41 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn, TextIO
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
+from rich.text import Text
 
 from opcheck import junit, signatures, table
 from opcheck.core import report_json
 from opcheck.core.errors import BadInput
 from opcheck.core.report import CaseResult, Report, Status
-from opcheck.core.selection import Selection, Tier
+from opcheck.core.selection import Selection, Tier, is_api
 from opcheck.core.verdict import Move, Verdict, compare
 from opcheck.fuzz.printing import show_finds
 from opcheck.fuzz.search import fuzz
 from opcheck.gpu import commands as gpu_commands
 from opcheck.op_files import ops_with
-from opcheck.running.framework import ImportFailed, open_framework
+from opcheck.recorded import calls
+from opcheck.recorded.cases import RecordedCase
+from opcheck.recorded.recording import SOURCES, record
+from opcheck.recorded.script import script as recorded_script
+from opcheck.recorded.summary import show_summary, summary_json
+from opcheck.running.framework import ImportFailed
 from opcheck.running.launch import Launch
 from opcheck.running.repro.script import script
 from opcheck.running.repro.shrink import shrink
-from opcheck.running.session import examine, run_suite
-from opcheck.suite import find, select
+from opcheck.running.session import open_session, run_suite
+from opcheck.suite import AnyCase, find, find_recorded, select_all
 from opcheck.targets import TARGETS
 
 # Each holds a framework in memory.
 MOST_DEFAULT_JOBS = 8
 CASES_A_JOB = 500
+CASE_SECONDS, EXAMPLE_SECONDS, SCRIPT_SECONDS = 60, 30, 1800
 
 
 class Parser(argparse.ArgumentParser):
@@ -57,10 +65,8 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    selection = Selection(
-        Tier(arguments.tier), arguments.keyword, seed=arguments.seed, ops=tuple(arguments.op)
-    )
-    launch, total = _launch(arguments), len(select(selection, arguments.ops))
+    selection = replace(_selection(arguments), seed=arguments.seed)
+    launch, total = _launch(arguments), len(select_all(selection, arguments.ops, arguments.calls))
     jobs = _default_jobs(launch, total) if arguments.jobs is None else arguments.jobs
     with ExitStack() as stack:
         log = stack.enter_context(_create(arguments.log)) if arguments.log else None
@@ -89,6 +95,11 @@ def _run(arguments: argparse.Namespace) -> int:
     else:
         table.show_report(report, Console())
     return any(case.status.fails for case in report.cases)
+
+
+def _selection(arguments: argparse.Namespace) -> Selection:
+    tier, ops = Tier(arguments.tier), tuple(arguments.op)
+    return Selection(tier, arguments.keyword, ops=ops, basic_calls=arguments.basic_calls)
 
 
 def _default_jobs(launch: Launch, cases: int) -> int:
@@ -122,26 +133,67 @@ def _fuzz(arguments: argparse.Namespace) -> int:
     return bool(report.cases)
 
 
+def _record(arguments: argparse.Namespace) -> int:
+    source = arguments.source if arguments.source in SOURCES else Path(arguments.source)
+    if not arguments.output.parent.is_dir() or arguments.output.is_dir():
+        raise BadInput(f"Cannot write {arguments.output}: it must be a file in a folder that exists.")
+    launch = _launch(arguments, SCRIPT_SECONDS if isinstance(source, Path) else EXAMPLE_SECONDS)
+    with ExitStack() as stack:
+        log = stack.enter_context(_create(arguments.log)) if arguments.log else None
+        status = stack.enter_context(Console(stderr=True).status("starting"))
+        try:
+            recording = record(
+                launch,
+                source,
+                values=arguments.values,
+                jobs=arguments.jobs or _default_jobs(launch, MOST_DEFAULT_JOBS * CASES_A_JOB),
+                log=log,
+                on_progress=lambda name: status.update(Text(name)),
+            )
+        except ImportFailed as failure:
+            raise _cannot_import(launch, str(failure)) from failure
+    if not recording.calls:
+        why = next((f"{each.name}: {each.reason}" for each in recording.left_out), "it has no example")
+        raise BadInput(f"No call was recorded from {source}. {why}")
+    with _create(arguments.output) as file:
+        file.write(calls.dumps(recording.calls))
+    if arguments.json:
+        print(summary_json(recording, arguments.output))
+    else:
+        show_summary(recording, arguments.output, Console())
+    return 0
+
+
 def _repro(arguments: argparse.Namespace) -> int:
-    launch = _launch(arguments)
-    case = find(arguments.case, arguments.seed, arguments.ops)
+    launch, case = _launch(arguments), _case(arguments)
     try:
-        with open_framework(launch) as framework:
-            finding, _ = examine(framework, case)
+        with open_session(launch, Selection(), None, None) as session:
+            finding, _ = session.examine(case)
             if not (finding.status.fails or finding.status is Status.IMPRECISE):
                 print(
                     f"Nothing to reproduce: {case.id} is {finding.status}. {finding.message}", file=sys.stderr
                 )
                 return 1
-            print(f"Shrinking from {case.setup.shape}", file=sys.stderr)
-            case, finding = shrink(case, finding, lambda smaller: examine(framework, smaller)[0])
-            text = script(launch, case, finding)
+            if isinstance(case, RecordedCase):
+                text = recorded_script(launch, case, finding)
+            else:
+                print(f"Shrinking from {case.shape}", file=sys.stderr)
+                case, finding = shrink(case, finding, lambda smaller: session.examine(smaller)[0])
+                text = script(launch, case, finding)
     except ImportFailed as failure:
         raise _cannot_import(launch, str(failure)) from failure
-    print(f"Still {finding.status} at {case.setup.shape}: {finding.message}", file=sys.stderr)
+    print(f"Still {finding.status} at {case.shape}: {finding.message}", file=sys.stderr)
     with _create(arguments.output) if arguments.output else nullcontext(sys.stdout) as file:
         file.write(text)
     return 0
+
+
+def _case(arguments: argparse.Namespace) -> AnyCase:
+    if is_api(arguments.case.partition("/")[0]):
+        return find_recorded(
+            arguments.case, calls.load(arguments.calls) if arguments.calls else (), arguments.seed
+        )
+    return find(arguments.case, arguments.seed, arguments.ops)
 
 
 def _cannot_import(launch: Launch, import_error: str) -> BadInput:
@@ -165,9 +217,9 @@ def _compare(arguments: argparse.Namespace) -> int:
 
 
 def _list(arguments: argparse.Namespace) -> int:
-    cases = select(Selection(Tier(arguments.tier), arguments.keyword, ops=tuple(arguments.op)), arguments.ops)
+    cases = select_all(_selection(arguments), arguments.ops, arguments.calls)
     if arguments.json:
-        print(json.dumps({"cases": [{"id": case.id, "shape": case.setup.shape} for case in cases]}))
+        print(json.dumps({"cases": [{"id": case.id, "shape": case.shape} for case in cases]}))
     else:
         print(*(case.id for case in cases), sep="\n")
     return 0
@@ -178,10 +230,11 @@ def _ops(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _launch(arguments: argparse.Namespace) -> Launch:
+def _launch(arguments: argparse.Namespace, timeout: float = CASE_SECONDS) -> Launch:
+    timeout = timeout if arguments.timeout is None else arguments.timeout
     if malformed := [pair for pair in arguments.env if pair.find("=") < 1]:
         raise BadInput(f"--env takes NAME=VALUE, not {malformed[0]!r}.")
-    if not arguments.timeout > 0:
+    if not timeout > 0:
         raise BadInput("--timeout must be more than 0 seconds.")
     return Launch(
         arguments.target,
@@ -191,9 +244,10 @@ def _launch(arguments: argparse.Namespace) -> Launch:
         paths=tuple(arguments.path),
         env=dict(pair.split("=", 1) for pair in arguments.env),
         cache=arguments.cache,
-        case_timeout=arguments.timeout,
+        case_timeout=timeout,
         sanitize=arguments.sanitize,
         ops_file=arguments.ops,
+        calls_file=arguments.calls,
     )
 
 
@@ -221,12 +275,16 @@ def _parser() -> Parser:
     own = Parser(add_help=False)
     own.add_argument("--ops", type=Path, metavar="FILE", help="add the ops in this file's list OPS")
 
+    recorded = Parser(add_help=False)
+    recorded.add_argument("--calls", type=Path, metavar="FILE", help="add the cases of these recorded calls")
+
     named = Parser(add_help=False)
     named.add_argument("--op", action="append", default=[], metavar="NAME", help="only the cases of this op")
 
-    cases = Parser(add_help=False, parents=[named])
+    cases = Parser(add_help=False, parents=[named, recorded])
     cases.add_argument("--tier", choices=[tier.value for tier in Tier], default="quick")
     cases.add_argument("-k", dest="keyword", default="", metavar="TEXT", help="cases whose id contains TEXT")
+    cases.add_argument("--basic-calls", action="store_true", help="of the calls, only each API's basic cases")
 
     framework = Parser(add_help=False)
     add = framework.add_argument
@@ -237,7 +295,7 @@ def _parser() -> Parser:
     add("--path", action="append", default=[], type=Path, metavar="DIR", help="import from this checkout")
     add("--env", action="append", default=[], metavar="NAME=VALUE", help="set a variable for the framework")
     add("--cache", type=Path, metavar="DIR", help="keep the framework's compiled kernels here")
-    add("--timeout", type=float, default=60, metavar="SECONDS", help="the limit for one case")
+    add("--timeout", type=float, metavar="SECONDS", help="the limit for one case, or one example")
     add("--seed", type=_seed, default=0, metavar="N", help="draw other inputs for the same cases")
 
     session = Parser(add_help=False, parents=[framework, own, output])
@@ -255,8 +313,20 @@ def _parser() -> Parser:
     run.set_defaults(command=_run)
     search = commands.add_parser("fuzz", parents=[session, named], help="try random cases for some time")
     search.add_argument("--seconds", type=_seconds, default=60, help="how long to draw cases (default: 60)")
-    search.set_defaults(command=_fuzz)
-    repro = commands.add_parser("repro", parents=[framework, own], help="write a script that shows a failure")
+    search.set_defaults(command=_fuzz, calls=None)
+    listen = commands.add_parser("record", parents=[framework, output], help="record a framework's own calls")
+    add = listen.add_argument
+    add(
+        "--from", dest="source", required=True, metavar="SOURCE", help="docs, opinfo, or your script or tests"
+    )
+    add("-o", "--output", type=Path, required=True, metavar="FILE", help="the file of calls to write")
+    add("--values", action="store_true", help="keep the values of your script's small tensors")
+    add("--jobs", type=int, choices=range(1, 65), metavar="N", help="processes that share the examples")
+    add("--log", type=Path, metavar="FILE", help="save the framework's output")
+    listen.set_defaults(command=_record, sanitize=False, ops=None, calls=None)
+    repro = commands.add_parser(
+        "repro", parents=[framework, own, recorded], help="write a script that shows a failure"
+    )
     repro.add_argument("case", metavar="CASE")
     repro.add_argument("-o", "--output", type=Path, metavar="FILE", help="standard output by default")
     repro.set_defaults(command=_repro, sanitize=False)

@@ -9,6 +9,7 @@ from opcheck import op_files
 from opcheck.aliases import present_path
 from opcheck.ops import ENTRIES
 from opcheck.outline import Outline, code_of, digest_of
+from opcheck.recorded import calls
 from opcheck.running.adapter import read_adapter
 from opcheck.statements import parse
 
@@ -17,7 +18,8 @@ ROOT = Path(__file__).parent
 PRESENTATION = (
     "__main__.py", "aliases.py", "cli.py", "grouping.py", "junit.py", "naming.py", "retired.py",
     "signatures.py", "table.py", "registry", "sample", "core/confirm.py", "core/report_json.py",
-    "core/timing.py", "core/verdict.py", "running/repro", "running/speed.py",
+    "core/timing.py", "core/verdict.py", "running/repro", "running/speed.py", "recorded/recording.py",
+    "recorded/script.py", "recorded/summary.py", "recorded/variety.py",
 )  # fmt: skip
 MODULES = {
     ".".join(path.relative_to(ROOT / "ops").with_suffix("").parts): path
@@ -27,8 +29,11 @@ MODULES = {
 """Those of the entries and their helpers, as `norms.layer_norm`."""
 
 
-def op_digests(target: str, ops_file: Path | None = None) -> dict[str, str]:
-    """Over the core, the harness, the target, and each op's entry with its helpers and bindings."""
+def op_digests(target: str, ops_file: Path | None = None, calls_file: Path | None = None) -> dict[str, str]:
+    """Over the core, the harness, the target, and each op's entry with its helpers and bindings.
+
+    A recorded API has its calls in place of an entry.
+    """
     shared = digest_of([_core(), *map(_source_digest, read_adapter(target).sources)])
     digests = {name: digest_of([shared, _entry(name)]) for name in ENTRIES}
     if ops_file:
@@ -39,6 +44,8 @@ def op_digests(target: str, ops_file: Path | None = None) -> dict[str, str]:
             digests[name] = digest_of(
                 [shared, digests.get(name, ""), code.digest, _reached(outline, code.used)]
             )
+    for api, own in calls.by_api(calls.load(calls_file) if calls_file else ()).items():
+        digests[api] = digest_of([shared, calls.dumps(own)])
     return digests
 
 

@@ -2,41 +2,76 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import combinations, product
 from pathlib import Path
+from typing import TypeVar
 
 from opcheck.core.case import Case
 from opcheck.core.dtypes import BF16, F32, ElementType
 from opcheck.core.errors import BadInput
 from opcheck.core.kinds import Kind, kinds_of
 from opcheck.core.op import Op
-from opcheck.core.selection import Selection, Tier
+from opcheck.core.selection import Selection, Tier, is_api
 from opcheck.digests import ROOT, deciding_sources
 from opcheck.fuzz import drawn
 from opcheck.op_files import mistake, ops_with
+from opcheck.recorded import calls
+from opcheck.recorded.cases import RecordedCase, cases_of
 from opcheck.running.large.cases import large_cases, model_cases
 
 _BUILT_IN = {op.name: op for op in ops_with(None)}
 
+AnyCase = Case | RecordedCase
+Found = TypeVar("Found", bound=AnyCase)
+
 
 def select(selection: Selection, ops_file: Path | None = None) -> list[Case]:
+    """The cases of the declared ops."""
+    return _or_refuse(*_declared(selection, ops_file), selection)
+
+
+def select_all(
+    selection: Selection, ops_file: Path | None = None, calls_file: Path | None = None
+) -> list[AnyCase]:
+    """The cases of the declared ops, and then those of the recorded calls."""
+    recorded = calls.load(calls_file) if calls_file else ()
+    ops = tuple(name for name in selection.ops if not is_api(name))
+    apis = set(selection.ops) - set(ops)
+    if unknown := apis - {call.api for call in recorded}:
+        raise BadInput(
+            f"There is no recorded call of {min(unknown)!r}; `opcheck list --calls FILE` shows them."
+        )
+    declared, refusals = _declared(replace(selection, ops=ops), ops_file) if ops or not apis else ([], [])
+    named = {id.partition("/")[0] for id in selection.ids}
+    wanted = [
+        call
+        for call in (() if selection.tier.in_slabs else recorded)
+        if (not selection.ops or call.api in apis) and (not named or call.api in named)
+    ]
+    return _or_refuse([*declared, *cases_of(wanted, selection, _wanted_by(selection))], refusals, selection)
+
+
+def _wanted_by(selection: Selection) -> Callable[[str], bool]:
     wanted, keyword = set(selection.ids), selection.keyword
-    named_ops = {id.partition("/")[0] for id in wanted}
+    return lambda id: keyword in id and (not wanted or id in wanted)
 
-    def is_wanted(id: str) -> bool:
-        return keyword in id and (not wanted or id in wanted)
 
+def _declared(selection: Selection, ops_file: Path | None) -> tuple[list[Case], list[BadInput]]:
+    """With the reasons why drawn cases cannot be made."""
+    is_wanted, named_ops = _wanted_by(selection), {id.partition("/")[0] for id in selection.ids}
     drawn_ids = defaultdict(list)
-    for id in () if selection.tier.in_slabs else dict.fromkeys(selection.ids or (*selection.finds, keyword)):
+    asked = selection.ids or (*selection.finds, selection.keyword)
+    for id in () if selection.tier.in_slabs else dict.fromkeys(asked):
         if drawn.is_drawn(id) and is_wanted(id):
             drawn_ids[id.partition("/")[0]].append(id)
 
     cases: list[Case] = []
     refusals = []
     for op in sorted(ops_named(selection.ops, ops_file), key=lambda op: op.name not in selection.first):
-        if wanted and op.name not in named_ops:
+        if named_ops and op.name not in named_ops:
             continue
         cases += _cases_of(op, selection.tier, selection.seed, ops_file, is_wanted)
         for id in drawn_ids[op.name]:
@@ -44,8 +79,12 @@ def select(selection: Selection, ops_file: Path | None = None) -> list[Case]:
                 cases.append(drawn.from_id(op, id))
             except BadInput as refusal:
                 refusals.append(refusal)
+    return cases, refusals
+
+
+def _or_refuse(cases: list[Found], refusals: list[BadInput], selection: Selection) -> list[Found]:
     if not cases:
-        asked = selection.ids[0] if selection.ids else keyword or ", ".join(selection.ops)
+        asked = selection.ids[0] if selection.ids else selection.keyword or ", ".join(selection.ops)
         no_match = f"No case of the {selection.tier} tier matches {asked!r}; `opcheck list` shows them."
         raise refusals[0] if refusals else BadInput(no_match)
     return cases
@@ -70,6 +109,13 @@ def find(id: str, seed: int = 0, ops_file: Path | None = None) -> Case:
                 raise BadInput(f"{id} is of the {tier} tier, whose tensors no script can hold.")
             return case
     raise BadInput(f"There is no case {id!r}; `opcheck list --tier full` shows them.")
+
+
+def find_recorded(id: str, recorded: Iterable[calls.Call], seed: int = 0) -> RecordedCase:
+    own = (call for call in recorded if call.api == id.partition("/")[0])
+    if case := next(cases_of(own, Selection(Tier.FULL, seed=seed), id.__eq__), None):
+        return case
+    raise BadInput(f"There is no case {id!r}; `opcheck list --tier full --calls FILE` shows them.")
 
 
 def matching(is_wanted: Callable[[str], bool]) -> Iterator[Case]:

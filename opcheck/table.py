@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rich import box
 from rich.console import Console
@@ -9,6 +10,7 @@ from rich.table import Table
 from rich.text import Text
 
 from opcheck.core.report import CaseResult, Report, Status
+from opcheck.core.sketch import drift_in_words
 from opcheck.core.verdict import Comparison, Move
 from opcheck.grouping import FEW_OPS, by_family
 
@@ -70,6 +72,9 @@ def show_comparison(comparison: Comparison, console: Console) -> None:
         if cases := [case.after for case in comparison.cases if case.move is move]:
             console.print(f"{move.capitalize()}:", style="bold")
             _list(cases, console)
+    if drifted := [case for case in comparison.cases if case.move is Move.RESULTS_CHANGED]:
+        console.print("Results changed:", style="bold")
+        _list([replace(case.after, message=drift_in_words(case.drift)) for case in drifted], console)
     counts = Counter(case.move.replace("_", " ") for case in comparison.cases)
     details = comparison.obstacle or ", ".join(f"{count} {move}" for move, count in counts.items())
     if comparison.broke_import:

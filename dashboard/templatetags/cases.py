@@ -20,6 +20,7 @@ _HEADINGS = {
     "already_failing": "Already failing before this change",
     "newly_supported": "Newly supported",
     "more_precise": "More precise",
+    "results_changed": "Results changed",
     "bits_changed": "Output bits changed, still within the bound",
 }
 

@@ -70,6 +70,10 @@ class Case:
         return f"{self.op.name}/{direction}/{self.setup.dtype}/{self.name}"
 
     @property
+    def shape(self) -> Shape:
+        return self.setup.shape
+
+    @property
     def attributes(self) -> dict[str, Any]:
         attributes = {**self.setup.attributes, **self.op.derive(self.setup)}
         if "seed" in attributes:

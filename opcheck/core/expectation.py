@@ -5,6 +5,7 @@ from typing import Protocol
 
 from opcheck.core.dtypes import F32, F64, Array, ElementType
 from opcheck.core.report import Mismatch, Status
+from opcheck.core.sketch import Sketch
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Finding:
     test: str = ""
     error_ratio: float | None = None
     judged_on: str = ""
+    sketch: Sketch | None = None
 
 
 PASSED = Finding(Status.PASS)

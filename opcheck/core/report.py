@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from opcheck.core.selection import Selection
+from opcheck.core.sketch import Sketch
 
 
 class Status(StrEnum):
@@ -66,6 +67,8 @@ class CaseResult:
     """The GPU on which the reference kernels judged its values. Empty where they did not."""
     same_as: str = ""
     """For a find of the fuzzer, a known case that fails in the same way."""
+    sketch: Sketch | None = None
+    """Of a recorded call's result, which no oracle vouches for."""
 
     @property
     def op(self) -> str:

@@ -128,7 +128,7 @@ def _reader(kind: Any) -> Reader:
         return _object_reader(kind)
     if issubclass(kind, StrEnum):
         return _choice_reader(kind)
-    return {str: _text, int: _integer, float: _number}[kind]
+    return {str: _text, bool: _truth, int: _integer, float: _number}[kind]
 
 
 def _object_reader(kind: Any) -> Reader:
@@ -193,6 +193,12 @@ def _text(value: Any) -> str:
         return value
     # JSON can spell a NUL and half a surrogate pair, and a database can store neither.
     return value.encode(errors="replace").decode().replace("\0", "?")
+
+
+def _truth(value: Any) -> bool:
+    if type(value) is not bool:
+        raise Invalid("must be true or false")
+    return value
 
 
 def _integer(value: Any) -> int:

@@ -7,6 +7,11 @@ DRAWN = "/fuzz-v"
 """The id of every case that the fuzzer draws holds this."""
 
 
+def is_api(op: str) -> bool:
+    """Recorded calls go by their API's dotted name, and no declared op has a dot."""
+    return "." in op
+
+
 class Tier(StrEnum):
     QUICK = "quick"
     FULL = "full"
@@ -33,6 +38,8 @@ class Selection:
     """Ops to run before the others. It changes no case."""
     finds: tuple[str, ...] = ()
     """Ids of drawn cases that count as the quick and the full tier's. One that cannot be made is left out."""
+    basic_calls: bool = False
+    """Of the recorded calls, only each API's first, as it was recorded."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "tier", Tier(self.tier))

@@ -6,6 +6,7 @@ from enum import StrEnum
 from fnmatch import fnmatchcase
 
 from opcheck.core.report import CaseResult, Report, Status
+from opcheck.core.sketch import drift
 
 NO_VALUES = "No case gave values to compare."
 GIVEN_UP = "Not run:"
@@ -31,6 +32,7 @@ class Move(StrEnum):
     ALREADY_FAILING = "already_failing"
     NEWLY_SUPPORTED = "newly_supported"
     MORE_PRECISE = "more_precise"
+    RESULTS_CHANGED = "results_changed"
     BITS_CHANGED = "bits_changed"
 
 
@@ -44,6 +46,11 @@ class MovedCase:
     @property
     def id(self) -> str:
         return self.after.id
+
+    @property
+    def drift(self) -> float:
+        """How far a recorded call's result moved, as a share of it."""
+        return drift(self.before.sketch, self.after.sketch)
 
 
 @dataclass(frozen=True)
@@ -90,6 +97,8 @@ def move_of(before: CaseResult, after: CaseResult) -> Move | None:
         return Move.ALREADY_FAILING
     if old is Status.UNSUPPORTED and new.works:
         return Move.NEWLY_SUPPORTED
+    if old.works and new.works and drift(before.sketch, after.sketch):
+        return Move.RESULTS_CHANGED
     if old is Status.IMPRECISE and new is Status.PASS:
         return Move.MORE_PRECISE
     if old.works and new.works and before.digest and after.digest and before.digest != after.digest:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from opcheck.core.op import Op
+from opcheck.core.selection import is_api
 
 FAMILIES = {
     "norms": "Norms",
@@ -18,6 +19,7 @@ FAMILIES = {
 }
 """Titles by package, in the order in which they are run and shown."""
 OWN_FAMILY = "Your own ops"
+RECORDED_FAMILY = "Recorded calls"
 
 
 def _entries() -> Iterator[tuple[Op, str, str]]:
@@ -43,4 +45,6 @@ ENTRIES = _declared()
 
 def family_of(op: str) -> str:
     """The family's title."""
-    return FAMILIES[ENTRIES[op][1].partition(".")[0]] if op in ENTRIES else OWN_FAMILY
+    if op in ENTRIES:
+        return FAMILIES[ENTRIES[op][1].partition(".")[0]]
+    return RECORDED_FAMILY if is_api(op) else OWN_FAMILY

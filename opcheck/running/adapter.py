@@ -28,6 +28,8 @@ class Adapter:
     inherits_ops: bool = True
     runs_oracles: bool = False
     all_arguments: bool = False
+    namespaces: tuple[str, ...] = ()
+    """Its RECORD: the modules and classes whose public functions may be recorded and called."""
 
 
 def find_adapter(target: str, ops_file: Path | None = None) -> Adapter:
@@ -73,6 +75,7 @@ def read_adapter(target: str, bindings: Callable[[str], str] = lambda built_in: 
                 constant == "EXTENDS",
                 base.runs_oracles,
                 all_arguments,
+                names("RECORD") or (base.namespaces if constant == "EXTENDS" else ()),
             )
     if not names("FRAMEWORK"):
         raise BadInput(f'{target} does not name the package under test: add FRAMEWORK = "its_name".')
@@ -86,11 +89,16 @@ def read_adapter(target: str, bindings: Callable[[str], str] = lambda built_in: 
         names("MODES") or ("eager",),
         runs_oracles=target == "numpy",
         all_arguments=all_arguments,
+        namespaces=names("RECORD"),
     )
 
 
 def _read(target: str) -> tuple[str, ast.Module]:
-    path = Path(targets.__file__).with_name(f"{target}.py") if target in targets.TARGETS else Path(target)
+    if target in targets.TARGETS:
+        files = sorted(Path(targets.__file__).parent.rglob(f"{target}.py"), key=lambda path: len(path.parts))
+        source = "\n\n".join(path.read_text("utf-8") for path in files)
+        return source, parse(source, target)
+    path = Path(target)
     try:
         if not path.is_file():
             raise BadInput(f"{target!r} is neither an adapter file nor one of {', '.join(targets.TARGETS)}.")

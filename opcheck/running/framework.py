@@ -32,7 +32,7 @@ ENTRIES = "entries"
 UNWRITTEN = "*.pyc.*"
 # A short limit on a case must not make a slow import look like a hang.
 MIN_IMPORT_SECONDS = 10
-RAISED = (Status.ERROR, Status.UNSUPPORTED, Status.SKIPPED)
+RAISED = (Status.ERROR, Status.CRASH, Status.UNSUPPORTED, Status.SKIPPED)
 RUINED = re.compile(r"(CUDA|HIP|HSA) ?error|(MMU|HW) fault|^compute-sanitizer", re.IGNORECASE)
 
 

@@ -4,9 +4,9 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 
-from opcheck.core.case import Case
 from opcheck.core.report import CaseResult, Status
 from opcheck.core.verdict import GIVEN_UP
+from opcheck.suite import AnyCase
 
 MOST_IN_A_ROW = 3
 MOST_IN_ALL = 8
@@ -20,7 +20,7 @@ class Hangs:
         self._in_a_row: Counter[str] = Counter()
         self._in_all: Counter[str] = Counter()
 
-    def results(self, cases: Iterable[Case], run: Callable[[Case], CaseResult]) -> Iterator[CaseResult]:
+    def results(self, cases: Iterable[AnyCase], run: Callable[[AnyCase], CaseResult]) -> Iterator[CaseResult]:
         """One for each case. Those that are given up are `skipped`."""
         for op, own in groupby(cases, lambda case: case.op.name):
             waiting = deque(own)

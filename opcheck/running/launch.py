@@ -19,7 +19,8 @@ class Launch:
 
     `paths` come first on the child's import path, `env` is added to a scrubbed environment, and `sandbox`
     is put before the command. `cache` outlives the run and may be shared by runs at the same time.
-    `sanitize` runs the framework under compute-sanitizer. `ops_file` declares ops beside the built-in ones.
+    `sanitize` runs the framework under compute-sanitizer. `ops_file` declares ops beside the built-in ones,
+    and `calls_file` holds recorded calls.
     """
 
     target: str
@@ -35,6 +36,7 @@ class Launch:
     memory_limit: int | None = None
     sanitize: bool = False
     ops_file: Path | None = None
+    calls_file: Path | None = None
 
 
 def environment(launch: Launch, folder: Path) -> dict[str, str]:

@@ -10,13 +10,13 @@ from itertools import groupby
 from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple, TextIO
 
-from opcheck.core.case import Case
 from opcheck.core.errors import BadInput, Stopped
 from opcheck.core.report import CaseResult
 from opcheck.core.selection import Selection
 from opcheck.gpu.own_process import own_process
 from opcheck.running.child import GRACE_SECONDS, POLL_SECONDS, Log
 from opcheck.running.launch import Launch
+from opcheck.suite import AnyCase
 
 # Few enough that the workers end together, and enough to pay for listing the op's cases again.
 BATCH = 250
@@ -31,7 +31,7 @@ class Loaded(NamedTuple):
     lacks: frozenset[str]
 
 
-def batches(cases: Sequence[Case]) -> list[tuple[str, ...]]:
+def batches(cases: Sequence[AnyCase]) -> list[tuple[str, ...]]:
     by_op = ([case.id for case in own] for _, own in groupby(cases, lambda case: case.op.name))
     return [tuple(ids[at : at + BATCH]) for ids in by_op for at in range(0, len(ids), BATCH)]
 
@@ -42,7 +42,7 @@ class Pool:
         for each in workers:
             self.loaded: Loaded = self._receive([each])[1]
 
-    def results(self, cases: Sequence[Case]) -> Iterator[CaseResult]:
+    def results(self, cases: Sequence[AnyCase]) -> Iterator[CaseResult]:
         """As they come."""
         waiting, idle = batches(cases)[::-1], list(self.workers)
         busy: list[Connection] = []

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from itertools import chain
 from typing import TextIO
 
@@ -16,12 +17,15 @@ from opcheck.core.report import CaseResult, Report, Status
 from opcheck.core.selection import Selection
 from opcheck.gpu.device import DeviceError
 from opcheck.op_files import lines_passed, mistake
+from opcheck.recorded import checks
+from opcheck.recorded.cases import RecordedCase
+from opcheck.recorded.replayer import Replayer
 from opcheck.running.framework import Framework, ImportFailed, open_framework
 from opcheck.running.large.slab_session import Station, open_station
 from opcheck.running.launch import Launch
 from opcheck.running.pool import Loaded, Pool, batches, open_pool
 from opcheck.running.sanitizer import tools_for
-from opcheck.suite import select, suite_version
+from opcheck.suite import AnyCase, select_all, suite_version
 
 # An unfused op holds several tensors of its input's size, each perhaps widened.
 BYTES_PER_ELEMENT = 64
@@ -44,7 +48,7 @@ def run_suite(
         raise BadInput("A case must be run at least once.")
     if jobs < 1:
         raise BadInput("There must be at least one job.")
-    started, cases = time.monotonic(), select(selection, launch.ops_file)
+    started, cases = time.monotonic(), select_all(selection, launch.ops_file, launch.calls_file)
     report = empty_report(launch, selection)
     jobs = 1 if selection.tier.in_slabs else min(jobs, len(batches(cases)))
     opened: AbstractContextManager[Session | Pool] = (
@@ -90,23 +94,25 @@ class Session:
     frameworks: Sequence[Framework]
     station: Station | None
     repeats: int
+    replayers: Sequence[Replayer] = ()
 
     @property
     def loaded(self) -> Loaded:
         first = self.frameworks[0]
         return Loaded(first.version, first.path, first.inherited, frozenset(first.lacks))
 
-    def results(self, cases: Sequence[Case]) -> Iterator[CaseResult]:
+    def results(self, cases: Sequence[AnyCase]) -> Iterator[CaseResult]:
         for case in cases:
             yield _worst([_run_case(self, case) for _ in range(self.repeats)])
 
-    def examine(self, case: Case) -> tuple[Finding, str]:
+    def examine(self, case: AnyCase) -> tuple[Finding, str]:
         """The worst that any of the processes shows."""
-        station = self.station
-        found = (
-            _examine_large(each, case, station) if station else examine(each, case)
-            for each in self.frameworks
-        )
+        if isinstance(case, RecordedCase):
+            found = [_guarded(partial(checks.examine, each, case), each.framework) for each in self.replayers]
+        elif station := self.station:
+            found = [_guarded(partial(_examine_large, each, case, station), each) for each in self.frameworks]
+        else:
+            found = [examine(each, case) for each in self.frameworks]
         return max(found, key=lambda pair: pair[0].status.severity)
 
 
@@ -121,15 +127,18 @@ def open_session(
         frameworks = [
             stack.enter_context(open_framework(launch, log, stop, window=window, tool=tool)) for tool in tools
         ]
-        yield Session(frameworks, station, selection.repeats)
+        plain = replace(launch, device="cpu", mode="eager", sanitize=False)
+        on_cpu = cache(lambda: stack.enter_context(open_framework(plain, log, stop)))
+        replayers = [Replayer(each, None if plain == launch else on_cpu) for each in frameworks]
+        yield Session(frameworks, station, selection.repeats, replayers)
 
 
-def _lacking(case: Case, repeats: int) -> CaseResult:
+def _lacking(case: AnyCase, repeats: int) -> CaseResult:
     message = f"NotImplementedError: the adapter has no op_{case.op.name}()"
     return _worst([CaseResult(case.id, Status.UNSUPPORTED, message)] * repeats)
 
 
-def _run_case(session: Session, case: Case) -> CaseResult:
+def _run_case(session: Session, case: AnyCase) -> CaseResult:
     started = time.monotonic()
     finding, bits = session.examine(case)
     seconds = round(time.monotonic() - started, 4)
@@ -142,6 +151,7 @@ def _run_case(session: Session, case: Case) -> CaseResult:
         seconds,
         error_ratio=finding.error_ratio,
         judged_on=finding.judged_on,
+        sketch=finding.sketch,
     )
 
 
@@ -170,8 +180,12 @@ def examine(framework: Framework, case: Case) -> tuple[Finding, str]:
 
 def _examine_large(framework: Framework, case: Case, station: Station) -> tuple[Finding, str]:
     """With no digest, which would take longer than the judging."""
+    return station.examine(framework, case), ""
+
+
+def _guarded(examination: Callable[[], tuple[Finding, str]], framework: Framework) -> tuple[Finding, str]:
     try:
-        return station.examine(framework, case), ""
+        return examination()
     except (BadInput, DeviceError, ImportFailed, Stopped):
         raise
     except Exception as error:

@@ -12,7 +12,7 @@ from opcheck.core.errors import BadInput, Stopped
 from opcheck.running.framework import ImportFailed
 from opcheck.running.hangs import Hangs
 from opcheck.running.session import open_session
-from opcheck.suite import select
+from opcheck.suite import select_all
 
 
 def serve(connection: Connection) -> None:
@@ -34,7 +34,8 @@ def serve(connection: Connection) -> None:
             send(session.loaded)
             hangs = Hangs()
             while True:
-                cases = select(replace(selection, ids=connection.recv()), launch.ops_file)
+                batch = replace(selection, ids=connection.recv())
+                cases = select_all(batch, launch.ops_file, launch.calls_file)
                 for result in hangs.results(cases, lambda case: next(session.results([case]))):
                     send(result)
                 send(None)

@@ -56,6 +56,7 @@ def main() -> None:
     isolate(settings["paths"])
     try:
         from .calls import answer
+        from .recorded.steps import Steps
         from .resident import Resident
     except ImportError as error:
         return channel.send({"bad_input": f"{sys.executable} cannot import NumPy: {summary(error)}"})
@@ -66,10 +67,16 @@ def main() -> None:
     blame, adapter = Blame(settings["packages"]), ModuleType(ADAPTER)
     channel.send(load(adapter, settings, blame))
     resident = Resident(adapter, settings, channel.acknowledge)
+    recorded = Steps(adapter, settings["device"], summary)
     while True:
         request, arrays = wire.unpack(channel.read, math.inf)
         try:
-            reply = (resident.step(request),) if "step" in request else ({}, answer(adapter, request, arrays))
+            if "recorded" in request:
+                reply = recorded.answer(request, arrays)
+            elif "step" in request:
+                reply = resident.step(request), {}
+            else:
+                reply = {}, answer(adapter, request, arrays)
         except BaseException as error:
             channel.send(explain(error, request["id"], adapter, blame))
         else:

@@ -72,7 +72,7 @@ def _module(frame: FrameType) -> str:
 
 
 def _is_ours(frame: FrameType) -> bool:
-    return _module(frame) == ADAPTER or frame.f_globals.get("__package__") == __package__
+    return _module(frame) == ADAPTER or _module(frame).startswith(("__main__", f"{__package__}."))
 
 
 def _forwards(frame: FrameType) -> bool:

@@ -50,18 +50,21 @@ def script(launch: Launch, case: Case, finding: Finding) -> str:
     call = "\n".join(
         _call(case, finding.output, "in_mode" in hooks and launch.mode != "eager", "vjp" in hooks)
     )
-    lines = [f"def run():\n{textwrap.indent(call, '    ')}\n"]
-    if "setup" in hooks:
-        lines.append(f"setup({launch.device!r}, {launch.mode!r})")
-    body = "\n".join([*lines, *_check(finding)])
+    run = f"def run():\n{textwrap.indent(call, '    ')}\n"
+    return assembled(launch, case.id, finding, [NAMING, *sources], run, "\n".join(_check(finding)))
 
+
+def assembled(launch: Launch, id: str, finding: Finding, sources: list[str], run: str, check: str) -> str:
+    """`run` and `check`, after what they need of `sources`."""
+    setup = [f"setup({launch.device!r}, {launch.mode!r})"] if "setup" in defined(sources) else []
+    body = "\n".join([run, *setup, check])
     summary = "".join(filter(str.isprintable, f"{finding.status}: {finding.message}"))
-    header = [f"# {line}" for line in (case.id, *textwrap.wrap(summary, 100, max_lines=4))]
+    header = [f"# {line}" for line in (id, *textwrap.wrap(summary, 100, max_lines=4))]
     header += ["import ctypes, os, platform", f"os.environ.update({ {**THREADS, **launch.env}!r})"]
     header.append(f"if platform.libc_ver()[0] == 'glibc':\n    {POISON}")
     if launch.paths:
         header += ["import sys", f"sys.path[:0] = {[str(path.absolute()) for path in launch.paths]!r}"]
-    definitions = excerpt([PRELUDE, NAMING, *sources], body)
+    definitions = excerpt([PRELUDE, *sources], body)
     return "\n".join([*header, definitions, "", body, ""])
 
 

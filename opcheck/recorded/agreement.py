@@ -1,0 +1,124 @@
+"""Holds one result of an op against another: of a wider type, of dense inputs, or on the CPU."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from opcheck.core.bound import Close, Integers
+from opcheck.core.dtypes import BF16, F32, F64, Array, ElementType, type_of, widen, widen_exactly
+from opcheck.core.expectation import PASSED, Finding, Precision
+from opcheck.core.report import Status
+from opcheck.core.stream import Stream
+
+Arrays = dict[str, Array]
+SHAKES = 5
+# Among fewer elements, an op with an extra rounding is often right by luck, and a reordering gets blamed.
+ENOUGH_TO_TELL = 64
+
+
+class Unstable(Exception):
+    """Inputs one rounding away are refused, or give a result of another shape."""
+
+
+def sensitivity(
+    function: Callable[[Arrays], Arrays], inputs: Arrays, result: Arrays, step: float, stream: Stream
+) -> Arrays:
+    """An estimate of Σ |x · ∂y/∂x|, from changing every input by about `step` of its size, both ways.
+
+    The step is a real rounding error and not a tiny one, so an output at a jump or a tie gets a huge value.
+    """
+    found = {name: np.zeros(each.shape) for name, each in result.items()}
+    inexact = {name: widen(each) for name, each in inputs.items() if not type_of(each).is_integer}
+    for shake in range(SHAKES):
+        moves = {
+            name: step
+            * np.abs(each)
+            * Stream(stream.key + 64 * shake + at).bell(each.size).reshape(each.shape)
+            for at, (name, each) in enumerate(inexact.items())
+        }
+        for sign in (1, -1):
+            moved = function(
+                inputs | {name: each + sign * _finite(moves[name]) for name, each in inexact.items()}
+            )
+            for name, each in result.items():
+                if name not in moved or moved[name].shape != each.shape:
+                    raise Unstable
+                new, old = widen(moved[name]), widen(each)
+                same = (new == old) | (np.isnan(new) & np.isnan(old))
+                change = np.where(same, 0, np.nan_to_num(np.abs(new - old), nan=np.inf, posinf=np.inf))
+                found[name] = np.maximum(found[name], change / step)
+    return found
+
+
+def agreement(
+    got: Arrays,
+    reference: Arrays,
+    narrowest: ElementType,
+    terms: int,
+    scales: Mapping[str, Array] | None = None,
+    autocast: bool = False,
+) -> Finding:
+    """The worst finding among the outputs of `reference`. Without `scales`, S is |y| alone."""
+    findings = [
+        _one(name, got[name], each, narrowest, terms, scales[name] if scales else None, autocast)
+        if name in got
+        else Finding(Status.WRONG, f"{name} is missing", output=name)
+        for name, each in reference.items()
+    ]
+    return max(findings, key=lambda each: (each.status.severity, each.error_ratio or 0), default=PASSED)
+
+
+def canonical(outputs: Arrays) -> Arrays:
+    """What is left of a result that is unique only up to signs, phases and order."""
+    return {
+        name: np.sort(np.abs(each), axis=None) if not type_of(each).is_integer else each
+        for name, each in outputs.items()
+    }
+
+
+def _one(
+    name: str,
+    got: Array,
+    wide: Array,
+    narrowest: ElementType,
+    terms: int,
+    scale: Array | None,
+    autocast: bool,
+) -> Finding:
+    if got.shape != wide.shape:
+        message = f"{name} has shape {got.shape}, expected {wide.shape}"
+        return Finding(Status.WRONG, message, output=name, test=f"got.shape == {wide.shape}")
+    value = widen(wide)
+    if type_of(got).is_integer and type_of(wide).is_integer:
+        bound = 0 if scale is None else np.where(scale > 0, np.inf, 0)
+        exact = Integers(widen_exactly(wide), (got.dtype.name,), bound)
+        return exact.check(name, got, Precision((), F64, F64))
+    if type_of(got).is_integer or np.iscomplexobj(got) != np.iscomplexobj(wide):
+        got, value = got.astype(np.complex128), value.astype(np.complex128)
+
+    types = [narrowest, *(type_of(each).part for each in (got, wide) if not type_of(each).is_integer)]
+    narrow = max([*types, *([BF16] if autocast and narrowest is F32 else [])], key=lambda each: each.eps)
+    precision = Precision((type_of(got),), narrow.arithmetic, narrow, autocast)
+    size = np.abs(value)
+    # The type's own limit stands in for an infinity, and that limit differs by type.
+    is_free = (size == type_of(wide).largest) | (~np.isfinite(value) & ~np.isfinite(widen(got)))
+    if scale is not None:
+        is_free |= np.isinf(scale)
+        size = size + _finite(scale)
+    close = Close(value, size, terms, leeway=np.where(is_free, np.inf, 0))
+    finding = close.check(name, got, precision)
+    if scale is None or finding.status is Status.PASS:
+        return finding
+
+    # An op of unknown make may be accurate only beside its largest terms, as a factorization or an FFT is.
+    typical = np.sqrt(np.mean(np.square(np.where(is_free, 0, _finite(size))))) if size.size else 0
+    loose = replace(close, scale=size + typical).check(name, got, precision)
+    if loose.status is Status.WRONG:
+        return loose
+    is_telling = narrow.is_16_bit and np.unique(value).size >= ENOUGH_TO_TELL
+    return replace(finding, status=Status.IMPRECISE) if is_telling else PASSED
+
+
+def _finite(values: Array) -> Array:
+    return np.where(np.isfinite(values), values, 0)

@@ -1,0 +1,115 @@
+"""The kinds of case of a recorded call, each a change to its tensors."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from opcheck.core.dtypes import BY_NAME, Array, Shape, widen_exactly
+from opcheck.core.stream import Stream
+from opcheck.recorded.calls import Call, Tensor
+from opcheck.running.harness.recorded.tensors import coarse_range
+
+# Past two of the widest vectors, with a tail, and past where bfloat16 can still add 1.
+LONG_ROW = 291
+SMALL = 2**12
+
+Edit = Callable[[Array, Stream], Array]
+
+
+@dataclass(frozen=True)
+class Variation:
+    """`edit` gives the data other values, and `shapes` gives each tensor another shape.
+
+    A `hazard` may be no valid input, so the op need only survive it.
+    """
+
+    name: str
+    edit: Edit | None = None
+    shapes: tuple[Shape, ...] | None = None
+    view: str = ""
+    frozen: int | None = None
+    hazard: bool = False
+
+
+BASIC = Variation("basic")
+
+
+def variations(call: Call, data: list[int], backward: bool) -> Iterator[Variation]:
+    """`data` are the places of the tensors that are in the type under test."""
+    yield BASIC
+    if not data:
+        return
+    shape, is_dense = call.tensors[data[0]].shape, not any(each.layout for each in call.tensors)
+    is_inexact = not BY_NAME[call.tensors[data[0]].dtype].is_integer
+    if is_inexact and is_dense:
+        yield Variation("other-values", _other_values)
+    if is_inexact and not backward:
+        yield Variation("nan", _among(np.nan), hazard=True)
+        yield Variation("infinities", _among(np.inf, -np.inf), hazard=True)
+    if not is_dense:
+        return
+    yield Variation("zeros", lambda array, stream: np.zeros_like(array), hazard=True)
+    if len(shape) > 1:
+        yield Variation("transposed", view="transposed")
+    if backward and len(data) > 1:
+        yield from (Variation(f"frozen-x{at}", frozen=at) for at in data[:3])
+    if not shape:
+        return
+    yield Variation("sliced", view="sliced")
+    shapes = [each.shape for each in call.tensors]
+    for axis in dict.fromkeys((0, len(shape) - 1)):
+        yield Variation(f"empty-axis-{axis}", shapes=_resized(shapes, shape, axis, 0), hazard=True)
+    yield Variation("0-d", shapes=tuple(() if each == shape else each for each in shapes), hazard=True)
+    longer = _resized(shapes, shape, len(shape) - 1, LONG_ROW)
+    if is_inexact and 0 < shape[-1] < LONG_ROW and max(map(math.prod, longer)) <= SMALL:
+        yield Variation("long-row", _other_values, longer)
+
+
+def values_of(tensor: Tensor, stream: Stream) -> Array:
+    """Widened."""
+    dtype, count = BY_NAME[tensor.dtype], math.prod(tensor.shape)
+    is_complex = tensor.dtype.startswith("complex")
+    if not tensor.range:
+        values = np.array(tensor.values, np.int64 if dtype.is_integer else np.float64)
+    elif dtype.is_integer:
+        low, high = tensor.range
+        values = low + (stream.uniform(count) * (high - low + 1.0)).astype(np.int64)
+    else:
+        values = _drawn(stream, count * (1 + is_complex), *tensor.range)
+    values = values.view(np.complex128) if is_complex else values
+    return widen_exactly(values.astype(dtype.numpy)).reshape(tensor.shape)
+
+
+def _drawn(stream: Stream, count: int, low: int, high: int) -> Array:
+    """Clear of the ends, where a logarithm or its gradient is not finite."""
+    return low + (high - low) * (0.03 + 0.94 * stream.uniform(count))
+
+
+def _other_values(array: Array, stream: Stream) -> Array:
+    """An example's few round numbers hide what rounding does. Labels and masks are whole, and stay."""
+    if array.size > 1 and np.isin(array, (-1, 0, 1)).all():
+        return array
+    drawn = _drawn(stream, array.size * (1 + np.iscomplexobj(array)), *coarse_range(array))
+    return drawn.view(array.dtype).reshape(array.shape)
+
+
+def _among(*specials: float) -> Edit:
+    def edit(array: Array, stream: Stream) -> Array:
+        edited, places = array.copy(), np.argsort(stream.uniform(array.size))[: len(specials)]
+        edited.flat[places] = specials[: len(places)]
+        return edited
+
+    return edit
+
+
+def _resized(shapes: list[Shape], lead: Shape, axis: int, size: int) -> tuple[Shape, ...]:
+    """The others follow where they line up with the lead: from the front in a batch, else from the back."""
+
+    def resized(shape: Shape) -> Shape:
+        at = axis if axis == 0 and len(shape) >= len(lead) - 1 else axis + len(shape) - len(lead)
+        follows = 0 <= at < len(shape) and shape[at] == lead[axis]
+        return (*shape[:at], size, *shape[at + 1 :]) if follows else shape
+
+    return tuple(map(resized, shapes))

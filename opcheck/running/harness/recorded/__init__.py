@@ -1,0 +1,1 @@
+"""The framework's side of recording calls and making them again."""
