@@ -97,7 +97,7 @@ class Differentiated:
     def _is_tied(self, inputs: Arrays, name: str, at: int) -> bool:
         """Among three equal values no one moves the median, and yet it has no derivative there."""
         value = _parts(inputs[name])[at]
-        return sum(np.count_nonzero(each == value) for each in inputs.values() if each.dtype.kind == "f") > 1
+        return sum(int((each == value).sum()) for each in inputs.values() if each.dtype.kind == "f") > 1
 
     def _is_wrong_nearby(self, inputs: Arrays) -> bool:
         names = list(self.gradients(inputs))

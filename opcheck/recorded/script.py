@@ -1,6 +1,7 @@
 """Writes a recorded call's case, and the check that it fails, as a script that needs only the framework."""
 
 import inspect
+import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -22,10 +23,8 @@ from opcheck.running.repro.excerpt import defined
 from opcheck.running.repro.literals import array_source
 from opcheck.running.repro.script import GATHER, assembled
 
-HELPERS = "\n".join(
-    [
-        *map(inspect.getsource, (tensors.flattened, tensors.upstream_like, replay.first_inexact)),
-        """
+# The adapter's own `layout_of` and `in_layout` replace these.
+READING = """
 import ctypes
 from math import inf, nan
 
@@ -39,8 +38,12 @@ def read(value):
     if isinstance(value, (int, float, complex, np.generic)):
         return np.array(value), np.array(value).dtype.name
     return array_and_type(in_layout(value, "") if layout_of(value) else value)
-""",
-    ]
+"""
+HELPERS = (
+    READING,
+    inspect.getsource(tensors.flattened),
+    inspect.getsource(tensors.upstream_like),
+    inspect.getsource(replay.first_inexact),
 )
 
 
@@ -63,16 +66,9 @@ def script(launch: Launch, case: RecordedCase, finding: Finding) -> str:
     if output.endswith((".real", ".imag")):
         output, part = output[:-5], output[-5:]
     call = "\n".join(_call(case, output, hooks, "in_mode" in hooks and launch.mode != "eager"))
-    check = _check(finding, part)
-    return assembled(
-        launch, case.id, finding, [HELPERS, *adapter.sources], f"{_import(case)}\n\n{call}", check
-    )
-
-
-def _import(case: RecordedCase) -> str:
-    """Of the longest part that is a module by its spelling."""
-    parts = case.call.api.split(".")[:-1]
-    return f"import {'.'.join(parts[: next((at for at, each in enumerate(parts) if at and each[0].isupper()), None)])}"
+    module = re.sub(r"\.[A-Z].*|\.\w+$", "", case.call.api)  # a class is no module
+    run = f"import {module}\n\n{call}"
+    return assembled(launch, case.id, finding, [*HELPERS, *adapter.sources], run, _check(finding, part))
 
 
 def _call(case: RecordedCase, output: str, hooks: set[str], in_mode: bool) -> Iterator[str]:
@@ -124,10 +120,8 @@ def _arguments(case: RecordedCase) -> str:
         "dtype": lambda name: Source(f"to_tensor({array_source(_zero(name))}, {name!r}, False).dtype"),
     }
     args, kwargs = case.arguments()
-    positional = [repr(plain.decode(each, tags)) for each in args]
-    return ", ".join(
-        [*positional, *(f"{name}={plain.decode(each, tags)!r}" for name, each in kwargs.items())]
-    )
+    named = [f"{name}={plain.decode(each, tags)!r}" for name, each in kwargs.items()]
+    return ", ".join([*(repr(plain.decode(each, tags)) for each in args), *named])
 
 
 def _zero(dtype: str) -> Array:

@@ -68,6 +68,7 @@ def main() -> None:
     channel.send(load(adapter, settings, blame))
     resident = Resident(adapter, settings, channel.acknowledge)
     recorded = Steps(adapter, settings["device"], summary)
+    reply: tuple[Mapping[str, Any], Mapping[str, Any]]
     while True:
         request, arrays = wire.unpack(channel.read, math.inf)
         try:
