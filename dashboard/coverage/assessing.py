@@ -82,7 +82,13 @@ def compared_with(scanner: Scanner, change: Change) -> str:
 def _store(impacts: dict[int, Impact | None], basis: str) -> None:
     known = {pk: impact for pk, impact in impacts.items() if impact}
     Assessment.objects.bulk_create(
-        Assessment(pk=pk, basis=basis, shared=impact.shared, unresolved=impact.unresolved[:MOST_UNRESOLVED])
+        Assessment(
+            pk=pk,
+            basis=basis,
+            shared=impact.shared,
+            unresolved=impact.unresolved[:MOST_UNRESOLVED],
+            functions=impact.functions,
+        )
         if impact
         else Assessment(
             pk=pk,

@@ -15,6 +15,9 @@ class Assessment(models.Model):
     unresolved = models.JSONField(
         default=list, help_text="[[path, line, reason]], in the files that it edits"
     )
+    functions = models.JSONField(
+        default=list, db_default=[], help_text="Edited public functions that are no op's, by their files."
+    )
     problem = models.TextField(blank=True, help_text="Why it could not be read.")
     basis = models.CharField(
         max_length=16,

@@ -1,6 +1,6 @@
 """Handing a git repository to the scan."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -8,11 +8,13 @@ from changes.coverage.files import files_at, files_before, read_blobs
 from changes.diffs import Step, read_diffs
 from changes.git import Git, GitError
 from dashboard.coverage.revisions import commit_named, fork_point
+from opcheck.recorded.calls import Call
 from opcheck.registry.blobs import Blobs
 from opcheck.registry.frameworks import take_inventory
 from opcheck.registry.impact import Impact, assess, basis_of
 from opcheck.registry.inventory import Inventory
-from opcheck.registry.suite import suite_names
+from opcheck.registry.recorded import RecordedApis
+from opcheck.registry.suite import suite_calls, suite_names
 
 __all__ = ["Scanner", "commit_named", "fork_point"]
 
@@ -37,6 +39,9 @@ class Scanner:
     @cached_property
     def suite(self) -> list[str]:
         return list(dict.fromkeys([*suite_names(self._blobs), *sorted(self._more_ops)]))
+
+    def recorded(self, calls: Iterable[Call]) -> RecordedApis:
+        return RecordedApis(calls, suite_calls(self._blobs))
 
     @property
     def basis(self) -> str:

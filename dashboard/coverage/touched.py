@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from changes.git import GitError
-from dashboard.coverage.models import TouchedOp
+from dashboard.coverage.models import Assessment, TouchedOp
 from dashboard.models import Change, Commit
 
 
@@ -15,6 +15,13 @@ class Touched:
     """opcheck's ops that cover some of them."""
     shared: bool = True
     """It touches code that any op may depend on, or there is no telling."""
+    functions: tuple[str, ...] = ()
+    """The other public functions that it edits, by their files."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """All that `apis_touched` should be given."""
+        return self.ops + self.functions
 
 
 def touched_by(change: Change) -> Touched:
@@ -27,10 +34,18 @@ def touched_by(change: Change) -> Touched:
         return Touched()
     ops = list(assessment.ops.all())
     checked = {name for each in ops for name in each.checked_by}
-    return Touched(tuple(each.op for each in ops), tuple(sorted(checked)), assessment.shared)
+    return Touched(
+        tuple(each.op for each in ops), tuple(sorted(checked)), assessment.shared, tuple(assessment.functions)
+    )
 
 
 def checked_ops_at(head: Commit) -> tuple[str, ...]:
     """opcheck's ops that cover what a change to this head touches, as far as that is stored already."""
     listed = TouchedOp.objects.filter(assessment__change__head=head).values_list("checked_by", flat=True)
     return tuple(sorted({name for names in listed for name in names}))
+
+
+def touched_names_at(head: Commit) -> set[str]:
+    """`Touched.names` of the changes to this head, as far as that is stored already."""
+    rows = Assessment.objects.filter(change__head=head).values_list("ops__op", "functions")
+    return {name for op, functions in rows for name in (op, *functions) if name}

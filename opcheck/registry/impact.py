@@ -1,14 +1,16 @@
 """What a change does to ops and their coverage."""
 
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from opcheck.registry.blobs import scan_version
 from opcheck.registry.cells import LONGEST_NAME, Cell, Site, Unresolved, devices, is_backward
 from opcheck.registry.inventory import Inventory
-from opcheck.registry.suite import bindings_version
+from opcheck.registry.suite import bindings_version, last_name
 from opcheck.registry.tested import covers
+
+MOST_FUNCTIONS = 500
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,27 @@ class Impact:
     removed: list[Move]
     unresolved: list[Unresolved]
     """What the scan could not resolve in the edited files."""
+    functions: tuple[str, ...] = ()
+    """Edited public functions that are no op's. One counts as an op where its calls are recorded."""
 
     @property
     def unchecked(self) -> list[str]:
         return [op for op, checked_by in self.ops.items() if not checked_by]
+
+    def with_apis(self, reaching: Callable[[str], Collection[str]]) -> "Impact":
+        """Recorded APIs check ops too."""
+        return replace(self, ops=checked_with_apis(self.ops, self.functions, reaching))
+
+
+def checked_with_apis(
+    ops: Mapping[str, Sequence[str]], functions: Iterable[str], reaching: Callable[[str], Collection[str]]
+) -> dict[str, list[str]]:
+    found = {op: [*checked_by, *sorted(reaching(op))] for op, checked_by in ops.items()}
+    for function in functions:
+        if apis := reaching(function):
+            own = found.setdefault(last_name(function), [])
+            own += sorted(set(apis).difference(own))
+    return dict(sorted(found.items()))
 
 
 def assess(before: Inventory, after: Inventory, paths: Collection[str]) -> Impact:
@@ -51,6 +70,7 @@ def assess(before: Inventory, after: Inventory, paths: Collection[str]) -> Impac
         added=_with_tests(added, after),
         removed=removed,
         unresolved=unresolved,
+        functions=tuple(sorted({name for reach in reaches for name in reach.functions})[:MOST_FUNCTIONS]),
     )
 
 

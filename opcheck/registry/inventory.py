@@ -38,6 +38,8 @@ class Reach:
 
     ops: frozenset[str] = frozenset()
     shared: bool = False
+    functions: frozenset[str] = frozenset()
+    """Edited public functions that are no op's, by their files: `src.acme.gates.swiglu`."""
 
 
 class Inventory(ABC):

@@ -21,10 +21,11 @@ from opcheck.registry.definitions import (
 )
 from opcheck.registry.inventory import INERT, TESTS, Inventory, Reach, Span
 from opcheck.registry.owners import PLACES_OF_OPS, Owners, in_ops_folder, own_op, owners_in, place_of
-from opcheck.registry.python import absolute_imports, import_names, members, squash, statements, words
+from opcheck.registry.python import absolute_imports, dotted, import_names, members, squash, statements, words
 from opcheck.registry.spellings import Spellings, spellings_of
 from opcheck.registry.suite import suite_calls
 from opcheck.registry.tested import Test
+from opcheck.running.harness.recorded.public_api import PUBLIC
 
 _ASIDE = re.compile(r"(^|/)(autogen|extra|scripts|third_party|tools)/")
 _NATIVE = re.compile(r"\.(c|cc|cpp|cu|cuh|h|hip|hpp|metal|rs)$")
@@ -137,13 +138,15 @@ class Plain(Inventory):
                 elif side is self:
                     ops |= self._using(path, piece)
                 else:
-                    ops.add(before._owners(path).of(piece.name))
+                    ops.add(before._owners(path).of(piece.name) or before._undeclared((path, piece)))
             # All of an op's own file is the op's, its imports too, unless it was only moved.
             if self.kind_of(path) in _USERS and not (moved.intersection([*old, *new]) and not edited):
                 ops |= {before._owners(path).file, self._owners(path).file}
         # Ops are built from one another, and without a scanner there is no telling how.
         shared = not all(INERT.search(path) or TESTS.search(path) for path in paths)
-        return [Reach(frozenset(filter(None, ops)), shared)]
+        named = frozenset(filter(None, ops))
+        functions = frozenset(name for name in named if "." in name)
+        return [Reach(named - functions, shared, functions)]
 
     def _pieces(self, path: str) -> Mapping[Hashable, Definition | Test]:
         """Each by something that changes when it does."""
@@ -189,9 +192,31 @@ class Plain(Inventory):
         return self._owned[path]
 
     def _using(self, path: str, piece: Definition) -> set[str]:
-        own = self._owners(path).of(piece.name)
-        ops = edits.ops_using((path, piece), lambda at: self._owners(at[0]).of(at[1].name), self._users)
-        return ops | {own} if own else ops
+        """Each kind has its own limit, so that many undeclared users hide no declared one."""
+        at, found = (path, piece), set[str]()
+        for owner in (self._declared, self._undeclared):
+            found |= edits.ops_using(at, owner, self._users).union(filter(None, [owner(at)]))
+        return found
+
+    def _declared(self, at: tuple[str, Definition]) -> str | None:
+        return self._owners(at[0]).of(at[1].name)
+
+    def _undeclared(self, at: tuple[str, Definition]) -> str | None:
+        """A tensor's public method is an op. A public function has its dotted name, as it may be any code."""
+        path, each = at
+        if not (path.endswith(".py") and PUBLIC.fullmatch(each.own_name)):
+            return None
+        if each.kind == "method":
+            return each.own_name if self._has_tensor_class and not self._declared(at) else None
+        # In `rms_norm.py`, a `gated_rms_norm` is that op's and may have calls of its own as well.
+        is_namesake = each.name in self._owners(path).definitions
+        return dotted(path, each.name) if each.kind == "function" and not is_namesake else None
+
+    @cached_property
+    def _has_tensor_class(self) -> bool:
+        """Without one, a mixin's methods are no tensor's."""
+        defined = (each for code in self._python.values() for each in code.definitions)
+        return any(each.name.partition(".")[0].endswith("Tensor") for each in defined)
 
     def _find_users(self, at: tuple[str, Definition]) -> Iterator[tuple[str, Definition]]:
         """Of a helper, in its own file and in the files of ops that import it. An op is no helper."""
@@ -200,9 +225,7 @@ class Plain(Inventory):
         private = name.startswith("_") and not name.endswith("__")
         if not private and (used.name in owners.definitions or used.kind == "method"):
             return
-        importers = self._importers(path)
-        # Reading its own file is of use only on the way to some other op.
-        files = [path] if importers or any(op != owners.file for op in owners.definitions.values()) else []
+        importers, files = self._importers(path), [path]
         if used.kind != "class":
             wanted = import_names(path, [used.name.partition(".")[0]])
             files += (each for each, imported in importers.items() if not wanted.isdisjoint(imported))

@@ -88,3 +88,7 @@ def absolute_imports(path: str, imported: frozenset[str]) -> frozenset[str]:
         return ".".join([*path.split("/")[:-dots], name[dots:]]) if dots else name
 
     return frozenset(map(resolved, imported))
+
+
+def dotted(path: str, name: str) -> str:
+    return f"{path.removesuffix('.py').replace('/', '.')}.{name}"

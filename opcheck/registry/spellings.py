@@ -33,8 +33,7 @@ def spellings_of(suite: Sequence[str], calls: Calls) -> Spellings:
     """An op that `calls` does not know is its namesake. One that the target lacks is not checked."""
     callers = defaultdict(list)
     for op in suite:
-        own = [last_name(call) for call in calls[op]] if op in calls else [op]
-        for name in dict.fromkeys(map(squash, [*own, *(_OTHER_NAMES.get(op, ()) if own else ())])):
+        for name in names_of(op, calls):
             callers[name].append(op)
     # `amax` and `max` both call tinygrad's `max`, which goes by the latter.
     ops = {name: min(own, key=lambda op: squash(op) != name) for name, own in callers.items()}
@@ -42,3 +41,9 @@ def spellings_of(suite: Sequence[str], calls: Calls) -> Spellings:
     for name, own in callers.items():
         checked_by[ops[name]] = list(dict.fromkeys([*checked_by[ops[name]], *own]))
     return Spellings({squash(op): op for op in suite if op not in checked_by} | ops, checked_by)
+
+
+def names_of(op: str, calls: Calls) -> list[str]:
+    """Squashed."""
+    own = [last_name(call) for call in calls[op]] if op in calls else [op]
+    return list(dict.fromkeys(map(squash, [*own, *(_OTHER_NAMES.get(op, ()) if own else ())])))

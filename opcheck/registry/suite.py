@@ -62,11 +62,11 @@ def _names() -> list[str]:
 
 
 def _kept_calls(blobs: Blobs) -> Mapping[str, Calls]:
-    return blobs.keep(_calls, bindings_version())
+    return blobs.keep(built_in_calls, bindings_version())
 
 
 @cache
-def _calls() -> Mapping[str, Calls]:
+def built_in_calls() -> Mapping[str, Calls]:
     from opcheck.ops import OPS
     from opcheck.running.bindings import source_of_binding
 

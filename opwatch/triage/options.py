@@ -31,6 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--preset", type=str.lower, choices=presets, help="default: recognised from the files"
     )
     parser.add_argument("--config", type=Path, metavar="FILE", help="settings, for their rules and areas")
+    parser.add_argument("--calls", type=Path, metavar="FILE", help="recorded calls, which check ops too")
     parser.add_argument("--title", help="the pull request's (default: the first commit's subject)")
     parser.add_argument("--description", type=Path, metavar="FILE", help="the pull request's, in Markdown")
     parser.add_argument("--author", default="", metavar="LOGIN", help="yours, so that you are not suggested")

@@ -17,6 +17,7 @@ from opcheck.registry.paddle.ops import Entry, Ops, link_ops, of_one_family, rea
 from opcheck.registry.paddle.reach import reaches
 from opcheck.registry.paddle.registry import assemble
 from opcheck.registry.paddle.sources import Source, read_dtypes, read_functions, read_source
+from opcheck.registry.python import dotted
 from opcheck.registry.suite import Calls, suite_calls
 from opcheck.registry.tested import Test
 
@@ -181,8 +182,11 @@ class Paddle(Inventory):
         if edited := [path for path in paths if path.startswith(bound.folders_of(self._calls))]:
             was = set[bound.Function]().union(*before._functions(paths).values())
             now = self._functions(edited)
-            changed = [(path, each.name) for path in now for each in now[path] if each not in was]
-            yield from (Reach(frozenset(self._bound.functions.get(each, ()))) for each in changed)
+            changed = [(path, each) for path in now for each in now[path] if each not in was]
+            for path, each in changed:
+                ops = self._bound.functions.get((path, each.name), ())
+                functions = [] if ops or each.ops else [dotted(path, each.name)]
+                yield Reach(frozenset(ops), functions=frozenset(functions))
 
     @property
     def _calls(self) -> Calls:
