@@ -1,10 +1,11 @@
 """Confirms each failing case of a report by running its repro script, unshrunk, in a process of its own.
 
 opcheck run --target paddle --python PYTHON --json > report.json
-python benchmarks/suite_repro.py report.json PYTHON [--path CHECKOUT]
+python benchmarks/suite_repro.py report.json PYTHON [--path CHECKOUT] [--calls FILE]
 """
 
 import argparse
+import re
 import subprocess
 import sys
 import tempfile
@@ -14,12 +15,13 @@ from opcheck.core import report_json
 from opcheck.core.expectation import Finding
 from opcheck.core.report import Status
 from opcheck.core.selection import Selection
+from opcheck.recorded.cases import RecordedCase
+from opcheck.recorded.script import script as recorded_script
 from opcheck.running.adapter import read_adapter
-from opcheck.running.framework import open_framework
 from opcheck.running.launch import Launch
 from opcheck.running.repro.script import script
-from opcheck.running.session import examine
-from opcheck.suite import select
+from opcheck.running.session import open_session
+from opcheck.suite import select_all
 
 # Importing a framework takes far longer than a script, so each is forked from a process that did only that.
 FORKING = """
@@ -38,13 +40,14 @@ for path in sys.argv[2:]:
         os._exit(0)
     print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
 """
+RAISED = re.compile(r"\w*(?:Error|Exception)\b|$")
 
 
 def is_confirmed(finding: Finding, status: int, output: str) -> bool:
     """The script must fail for the case's own reason, not just fail."""
     if finding.status in (Status.CRASH, Status.TIMEOUT):
         return status < 0
-    raised = "AssertionError" if finding.status is Status.WRONG else finding.message.partition(":")[0]
+    raised = "AssertionError" if finding.status is Status.WRONG else RAISED.findall(finding.message)[0]
     return finding.status.fails and status == 1 and f"\n{raised}" in output
 
 
@@ -56,20 +59,26 @@ def main() -> int:
     parser.add_argument("python")
     parser.add_argument("--path", action="append", default=[], type=Path)
     parser.add_argument("--cache", type=Path)
+    parser.add_argument("--calls", type=Path)
     arguments = parser.parse_args()
     report = report_json.loads(arguments.report.read_bytes())
     launch = Launch(
         report.target, arguments.python, mode=report.mode, paths=tuple(arguments.path), cache=arguments.cache
     )
     failing = tuple(case.id for case in report.cases if case.status.fails)
-    cases = select(Selection(report.selection.tier, ids=failing)) if failing else []
-    with tempfile.TemporaryDirectory() as folder, open_framework(launch) as framework:
-        findings = [examine(framework, case)[0] for case in cases]
+    cases = (
+        select_all(Selection(report.selection.tier, ids=failing), None, arguments.calls) if failing else []
+    )
+    with tempfile.TemporaryDirectory() as folder, open_session(launch, Selection(), None, None) as session:
+        findings = [session.examine(case)[0] for case in cases]
         scripts = [Path(folder, f"{number}.py") for number in range(len(cases))]
         for path, case, finding in zip(scripts, cases, findings, strict=True):
-            path.write_text(script(launch, case, finding), "utf-8")
+            if isinstance(case, RecordedCase):
+                path.write_text(recorded_script(launch, case, finding), "utf-8")
+            else:
+                path.write_text(script(launch, case, finding), "utf-8")
         package = read_adapter(launch.target).packages[-1]
-        env = framework.env | {"PYTHONPATH": ":".join(map(str, launch.paths))}
+        env = session.frameworks[0].env | {"PYTHONPATH": ":".join(map(str, launch.paths))}
         statuses = subprocess.check_output([launch.python, "-B", "-c", FORKING, package, *scripts], env=env)
         confirmed = 0
         for path, case, finding, status in zip(scripts, cases, findings, statuses.split(), strict=True):

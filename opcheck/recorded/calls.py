@@ -139,8 +139,9 @@ def apis_by_op(calls: Iterable[Call]) -> dict[str, set[str]]:
     calls, reached = list(calls), defaultdict(set)
     names_kernels = {call.api.partition(".")[0] for call in calls if call.kernels}
     for call in calls:
-        by_name = [] if call.api.partition(".")[0] in names_kernels else [call.api.rpartition(".")[2]]
-        for op in (*call.kernels, *by_name):
+        # A call that needs another device may have stopped short of its kernel.
+        is_told = call.returns and call.api.partition(".")[0] in names_kernels
+        for op in call.kernels if is_told else (*call.kernels, call.api.rpartition(".")[2]):
             reached[op].add(call.api)
     return dict(reached)
 

@@ -27,15 +27,17 @@ NARROW, GRADIENT, SAME, SURVIVES = "Narrow against wide", "Gradient", "Same answ
 
 def examine(replayer: Replayer, case: RecordedCase) -> tuple[Finding, str]:
     """What was found, and the digest of the outputs if there were any."""
-    if case.variation.hazard:
+    # A hazard may spoil the heap. Each API starts on a clean one, and no failure is believed on another.
+    if replayer.spoilt_by not in ("", case.call.api):
         replayer.renew()
     was_used = replayer.is_used
     found = Examination(replayer, case).outcome()
-    # An earlier case may have spoilt the heap.
     if found[0].status.fails and was_used and replayer.renew():
         found = Examination(replayer, case).outcome()
-    if case.variation.hazard or found[0].status.fails:
+    if found[0].status.fails:
         replayer.renew()
+    if found[0].status.fails or case.variation.hazard:
+        replayer.spoilt_by = case.call.api
     return found
 
 

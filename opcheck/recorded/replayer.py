@@ -23,6 +23,7 @@ class Replayer:
         self._reference: Replayer | None = None
         self._forks = self.is_used = False
         self._child: object = None
+        self.spoilt_by = ""
 
     @property
     def reference(self) -> "Replayer":
@@ -33,6 +34,7 @@ class Replayer:
     def renew(self) -> bool:
         """Go on in a process that has made no call, where a fork makes that cheap. Whether it is another."""
         was_used, self.is_used = self.is_used and self._forks, False
+        self.spoilt_by = ""
         if was_used and self.framework.child is self._child:
             with suppress(Failed):
                 self.framework.ask({"recorded": "renew", "id": "A new fork"})

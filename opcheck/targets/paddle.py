@@ -22,6 +22,7 @@ NO_KERNEL = (
     r"no kernels which are registered",
     r"does not have (the )?kernel for",
     r"has no grad op",
+    r"ops(\.legacy)?' has no attribute",
     r"float16 can only be used on",
     r"Check data type error for op",
     r"The data type of '\w+' in \w+ must be",

@@ -11,7 +11,7 @@ RECORD = (
     "paddle.nn.functional", "paddle.linalg", "paddle.fft", "paddle.signal", "paddle", "paddle.Tensor",
     "paddle.sparse", "paddle.sparse.nn.functional", "paddle.geometric", "paddle.vision.ops",
     "paddle.nn.quant", "paddle.incubate", "paddle.incubate.nn.functional", "paddle.text",
-    "paddle.audio.functional", "paddle.metric",
+    "paddle.audio.functional", "paddle.metric", "paddle.nn.functional.flash_attention",
 )  # fmt: skip
 DEFINED_IN = {
     "paddle": (

@@ -19,19 +19,18 @@ from typing import Any
 from .public_api import listing, namespace
 
 Example = Callable[[], object]
-SpyOn = Callable[[Any], Any]
 FENCED = re.compile(r"^ *```python.*\n((?:.*\n)*?) *```", re.MULTILINE)
 PROMPTED = re.compile(r"^ *>>>(?: .*)?(?:\n *\.\.\.(?: .*)?)*$", re.MULTILINE)
 NETWORK = ("socket.connect", "socket.bind", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto")
 
 
-def examples(adapter: ModuleType, source: str, spy_on: SpyOn) -> dict[str, Example]:
+def examples(adapter: ModuleType, source: str) -> dict[str, Example]:
     """By name. `source` is a word, or an absolute path."""
     if Path(source).is_absolute():
         return {Path(source).name: partial(_run_path, Path(source))}
     sys.addaudithook(_keep_off_the_network)
     if source == "docs":
-        return dict(_documented(adapter, spy_on))
+        return dict(_documented(adapter))
     if not hasattr(adapter, f"examples_from_{source}"):
         raise NotImplementedError(f"this target has no {source}")
     return dict(getattr(adapter, f"examples_from_{source}")())
@@ -43,7 +42,7 @@ def code_in(docstring: str) -> list[str]:
     return prompted or [textwrap.dedent(block) for block in FENCED.findall(docstring)]
 
 
-def _documented(adapter: ModuleType, spy_on: SpyOn) -> Iterator[tuple[str, Example]]:
+def _documented(adapter: ModuleType) -> Iterator[tuple[str, Example]]:
     """Of the functions that may be recorded, and of the layers that call them."""
     layers = [
         (f"{owner}.{name}", each)
@@ -56,13 +55,23 @@ def _documented(adapter: ModuleType, spy_on: SpyOn) -> Iterator[tuple[str, Examp
             seen.add(text)
             module = sys.modules.get(getattr(documented, "__module__", ""))
             imports = f"import {name.partition('.')[0]}\n{getattr(adapter, 'EXAMPLE_IMPORTS', '')}"
-            yield name, partial(_run_statements, [imports, *code], getattr(module, "__dict__", {}), spy_on)
+            yield name, partial(_run_example, [imports, *code], getattr(module, "__dict__", {}))
 
 
-def _run_statements(code: list[str], module: dict[str, Any], spy_on: SpyOn) -> None:
+def _run_example(code: list[str], module: dict[str, Any]) -> None:
+    try:
+        _run_statements(code, module)
+    except Exception:
+        # An example for a GPU often makes its arguments with 16-bit ops that a CPU lacks.
+        if (wider := [re.sub(r"b?float16", "float32", each) for each in code]) == code:
+            raise
+        _run_statements(wider, module)
+
+
+def _run_statements(code: list[str], module: dict[str, Any]) -> None:
     """One that fails, as by asking for a GPU, does not stop the rest. Raises what the last such raised."""
     # As doctest does, it starts with the names of the function's own module.
-    names = {name: spy_on(each) for name, each in module.items()} | {"__name__": "__main__"}
+    names = module | {"__name__": "__main__"}
     failure = None
     for statement in _statements(code):
         try:

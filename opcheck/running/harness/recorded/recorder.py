@@ -3,9 +3,12 @@
 import inspect
 import json
 import math
+import sys
+import traceback
 from collections import Counter
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from itertools import accumulate
 from types import MethodType
 from typing import Any
 
@@ -27,7 +30,6 @@ class Recorder:
     def __init__(self, tensors: Tensors, keeps_values: bool) -> None:
         self.tensors, self.keeps_values = tensors, keeps_values
         self.is_listening = False
-        self._spies: dict[int, Spy] = {}
         self.forget()
 
     def forget(self) -> None:
@@ -37,19 +39,20 @@ class Recorder:
         self._counts: Counter[str] = Counter()
 
     def install(self) -> None:
+        """In the public namespaces, and in the function's own module and those above it."""
+        firsts: dict[int, Spy] = {}
         for api, function in list(listing(self.tensors.adapter)):
             path, _, name = api.rpartition(".")
             owner, spy = namespace(path), Spy(self, api, function)
-            first = self._spies.setdefault(id(function), spy)
+            first = firsts.setdefault(id(function), spy)
+            is_static = isinstance(inspect.getattr_static(owner, name, None), staticmethod | classmethod)
             # A method that is one of the functions has that function's cases.
             spy = first if inspect.isclass(owner) else spy
-            is_static = isinstance(inspect.getattr_static(owner, name, None), staticmethod | classmethod)
             with suppress(AttributeError, TypeError):  # a native type
                 setattr(owner, name, staticmethod(spy) if is_static else spy)
-
-    def spy_on(self, value: Any) -> Any:
-        """For a function that was looked up before the recorder was installed."""
-        return self._spies.get(id(value), value)
+            for module in accumulate(str(getattr(function, "__module__", "")).split("."), "{}.{}".format):
+                if vars(sys.modules.get(module, Spy)).get(name) is function:
+                    setattr(sys.modules[module], name, first)
 
     def watch(self, api: str, function: Callable[..., Any], args: Any, kwargs: Any) -> Any:
         if not self.is_listening:
@@ -73,14 +76,20 @@ class Recorder:
             try:
                 result = function(*args, **kwargs)
             except Exception as error:
-                if getattr(adapter, "is_unsupported", lambda error: False)(error):
-                    self.calls.append(call)  # another device may have the kernel
+                if self.tensors.lacks_kernel(error):
+                    self.calls.append(call)  # another device may have it
                 raise
         if not self.keeps_values and self._spells_out(result, [*args, *kwargs.values()]):
             self.left_out[call["api"]] = "its arguments hold a tensor's values"
-        elif call["tensors"] or any(map(self.tensors.is_tensor, flattened(result))):
+        elif any(map(self.tensors.is_tensor, flattened(result))) or self._is_asked_of_tensors(call):
             self.calls.append(call)
         return result
+
+    def _is_asked_of_tensors(self, call: dict[str, Any]) -> bool:
+        """For a call that returns no tensor. The framework makes many itself, as when it prints one."""
+        callers = (frame.f_globals.get("__name__") for frame, _ in traceback.walk_stack(sys._getframe()))
+        caller = str(next(name for name in callers if name != __name__))
+        return bool(call["tensors"]) and caller.partition(".")[0] != call["api"].partition(".")[0]
 
     def _described(self, api: str, args: Any, kwargs: Any) -> dict[str, Any] | None:
         """None for a call that is like an earlier one."""

@@ -28,7 +28,7 @@ class Steps:
         self.adapter, self.summary = adapter, summary
         # A device's context does not survive a fork.
         self.forks = Forks() if device == "cpu" and getattr(adapter, "FORKS", True) else None
-        self.tensors = Tensors(adapter)
+        self.tensors = Tensors(adapter, device)
         self.recorder = Recorder(self.tensors, keeps_values=False)
         self.examples: dict[str, Example] = {}
 
@@ -37,7 +37,7 @@ class Steps:
             case "renew":
                 return self.forks.renew(self._warm_up) if self.forks else {}, {}
             case "examples":
-                self.examples = examples(self.adapter, request["source"], self.recorder.spy_on)
+                self.examples = examples(self.adapter, request["source"])
                 self.recorder.keeps_values = request["values"]
                 self.recorder.install()
                 return {"examples": list(self.examples)}, {}
@@ -76,8 +76,7 @@ class Steps:
         except Refused as refusal:
             return {"status": "skipped", "message": str(refusal)}, {}
         except Exception as error:
-            is_unsupported = getattr(self.adapter, "is_unsupported", lambda error: False)
-            if isinstance(error, NotImplementedError) or not request["must_work"] or is_unsupported(error):
+            if not request["must_work"] or self.tensors.lacks_kernel(error):
                 return {"status": "unsupported", "message": self.summary(error)}, {}
             lines = traceback.format_tb(error.__traceback__)[-8:]
             print(f"{request['id']}:\n{''.join(lines)}{self.summary(error)}", file=sys.stderr)

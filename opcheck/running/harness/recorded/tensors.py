@@ -1,5 +1,6 @@
 """A framework's tensors and types, as far as they can be told from any adapter."""
 
+import re
 from functools import cached_property
 from types import ModuleType
 from typing import Any
@@ -11,15 +12,24 @@ from .plain import TYPES
 
 NUMPY = "numpy"
 """The layout of an argument that was a NumPy array, and no tensor."""
+ANOTHER_DEVICE = re.compile(r"(?<![/\w])(gpu|cuda|cudnn|rocm|xpu|arch)\b(?!/)", re.IGNORECASE)
 
 
 class Tensors:
-    def __init__(self, adapter: ModuleType) -> None:
-        self.adapter = adapter
+    def __init__(self, adapter: ModuleType, device: str) -> None:
+        self.adapter, self.device = adapter, device
         self._blanks: dict[str, Any] = {}
 
     def is_tensor(self, value: Any) -> bool:
         return isinstance(value, getattr(self.adapter, "TENSOR", None) or type(self._blank("float32")))
+
+    def lacks_kernel(self, error: Exception) -> bool:
+        """Whether a call failed only because this device cannot make it."""
+        return (
+            isinstance(error, NotImplementedError)
+            or getattr(self.adapter, "is_unsupported", lambda error: False)(error)
+            or (self.device == "cpu" and bool(ANOTHER_DEVICE.search(str(error))))
+        )
 
     def make(self, array: Any, layout: str, requires_grad: bool) -> Any:
         dtype = type_name(array)
