@@ -13,6 +13,7 @@ from opcheck.core.stream import Stream
 
 Arrays = dict[str, Array]
 SHAKES = 5
+RESIDUAL = 2.0**-44
 # Among fewer elements, an op with an extra rounding is often right by luck, and a reordering gets blamed.
 ENOUGH_TO_TELL = 64
 
@@ -48,6 +49,11 @@ def sensitivity(
                 same = (new == old) | (np.isnan(new) & np.isnan(old))
                 change = np.where(same, 0, np.nan_to_num(np.abs(new - old), nan=np.inf, posinf=np.inf))
                 found[name] = np.maximum(found[name], change / step)
+    # What is 0 to float64's precision is a residual, and has the rounding errors of the terms that cancelled.
+    largest = max((np.max(_finite(np.abs(each)), initial=0) for each in inexact.values()), default=0)
+    for name, each in result.items():
+        if not type_of(each).is_integer and np.all(np.abs(widen(each)) <= RESIDUAL * largest):
+            found[name] = np.maximum(found[name], largest)
     return found
 
 

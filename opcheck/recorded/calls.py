@@ -53,6 +53,10 @@ class Call:
     kernels: tuple[str, ...] = ()
     example: str = ""
 
+    @property
+    def elements(self) -> int:
+        return sum(math.prod(each.shape) for each in self.tensors)
+
 
 def dumps(calls: Iterable[Call]) -> str:
     def filled(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -33,6 +33,7 @@ from opcheck.recorded.variations import BASIC, Variation, values_of, variations
 from opcheck.running.harness.recorded.replay import UPSTREAM, first_inexact
 
 UPSTREAM_LENGTH = 61
+LARGE = 2**18
 WIDEST = (F64, COMPLEX128)
 
 
@@ -206,9 +207,12 @@ def _is_in(case: RecordedCase, selection: Selection) -> bool:
     recorded, dtype, kind = case.recorded, case.dtype, case.variation.name
     is_main, is_widest = dtype is recorded.dtypes[0], dtype in WIDEST
     if selection.basic_calls:
-        return kind == "basic" and (is_widest or (is_main and not case.backward))
+        is_cheap = recorded.call.elements <= LARGE
+        return kind == "basic" and ((is_widest and is_cheap) or (is_main and not case.backward))
     if selection.tier is Tier.FULL:
         return True
+    if recorded.call.elements > LARGE:
+        return kind == "basic" and (is_main or dtype is BF16)
     if kind == "basic":
         return not recorded.label or is_main or is_widest or dtype is BF16
     if recorded.label:

@@ -1,10 +1,11 @@
 """Runs examples in a framework, and keeps a few of each API's calls."""
 
 import json
+import math
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
@@ -16,7 +17,7 @@ import numpy as np
 from opcheck.core.errors import BadInput
 from opcheck.core.report import Status
 from opcheck.recorded.agreement import agreement
-from opcheck.recorded.calls import MAX_BYTES, Call, by_api, read_call
+from opcheck.recorded.calls import MAX_BYTES, Call, Tensor, by_api, read_call
 from opcheck.recorded.cases import Recorded, RecordedCase
 from opcheck.recorded.replayer import Replayer
 from opcheck.recorded.variety import by_variety
@@ -26,6 +27,9 @@ from opcheck.running.launch import Launch
 SOURCES = ("docs", "opinfo")
 CALLS_AN_API = 4
 CALLS_TRIED = 12
+HANDY_ELEMENTS = 2**12
+SHRUNK_SIZE = 8
+MAX_EXAMPLE_ELEMENTS = 2**24
 MAX_EXAMPLES = 20_000
 # Importing PyTorch's OpInfo database takes several times as long as PyTorch itself.
 LISTING_PATIENCE = 10
@@ -149,7 +153,10 @@ class Listener:
             calls, left_out = [], [LeftOut(_line(api), _line(why)) for api, why in sent["left_out"].items()]
             for document in sent["calls"]:
                 try:
-                    calls.append(read_call(document | {"example": example}))
+                    call = read_call(document | {"example": example})
+                    if call.elements > MAX_EXAMPLE_ELEMENTS and not isinstance(self.source, Path):
+                        raise ValueError("its example is too large")
+                    calls.append(call)
                 except ValueError as error:
                     left_out.append(LeftOut(_line(document["api"]), str(error)))
         except Failed as failure:
@@ -165,13 +172,26 @@ class Listener:
         self.replayer.renew()
         for call in islice(by_variety(candidates), CALLS_TRIED):
             try:
-                kept.append(self._replayed(call))
+                kept.append(self._replayed(call if isinstance(self.source, Path) else self._shrunk(call)))
             except Failed as failure:
                 problem = problem or f"its call cannot be made again: {_line(failure)}"
             if len(kept) == CALLS_AN_API:
                 break
         # One that works here leads.
         return Heard(tuple(sorted(kept, key=lambda call: not call.returns)), problem=problem)
+
+    def _shrunk(self, call: Call) -> Call:
+        """An example's large sizes say nothing of real use, and would make every run slow."""
+        # Indices would point past a smaller tensor, which not every op notices.
+        if any("int" in each.dtype and math.prod(each.shape) > 1 for each in call.tensors):
+            return call
+        fixed = {size for each in call.tensors if not each.range for size in each.shape}
+        for size in sorted({size for each in call.tensors for size in each.shape} - fixed, reverse=True):
+            if call.elements > HANDY_ELEMENTS and size > SHRUNK_SIZE:
+                smaller = replace(call, tensors=tuple(_with_size(each, size) for each in call.tensors))
+                with suppress(Failed):
+                    call = smaller if self._replayed(smaller).returns else call
+        return call
 
     def _replayed(self, call: Call) -> Call:
         recorded = Recorded(call)
@@ -186,6 +206,10 @@ class Listener:
         with np.errstate(all="ignore"):
             is_random = agreement(second, first, recorded.lead.arithmetic, 2**20).status.fails
         return replace(call, returns=tuple(each.dtype.name for each in first.values()), random=is_random)
+
+
+def _with_size(tensor: Tensor, size: int) -> Tensor:
+    return replace(tensor, shape=tuple(SHRUNK_SIZE if each == size else each for each in tensor.shape))
 
 
 def _left_out(heard: dict[str, Heard], tried: dict[str, Heard], kept: Collection[str]) -> Iterator[LeftOut]:

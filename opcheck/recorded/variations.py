@@ -14,6 +14,8 @@ from opcheck.running.harness.recorded.tensors import coarse_range
 # Past two of the widest vectors, with a tail, and past where bfloat16 can still add 1.
 LONG_ROW = 291
 SMALL = 2**12
+# Drawn values repeat after this prime, which no axis shares.
+PERIOD = 65521
 
 Edit = Callable[[Array, Stream], Array]
 
@@ -69,7 +71,7 @@ def variations(call: Call, data: list[int], backward: bool) -> Iterator[Variatio
 
 def values_of(tensor: Tensor, stream: Stream) -> Array:
     """Widened."""
-    dtype, count = BY_NAME[tensor.dtype], math.prod(tensor.shape)
+    dtype, count = BY_NAME[tensor.dtype], min(math.prod(tensor.shape), PERIOD)
     is_complex = tensor.dtype.startswith("complex")
     if not tensor.range:
         values = np.array(tensor.values, np.int64 if dtype.is_integer else np.float64)
@@ -79,7 +81,7 @@ def values_of(tensor: Tensor, stream: Stream) -> Array:
     else:
         values = _drawn(stream, count * (1 + is_complex), *tensor.range)
     values = values.view(np.complex128) if is_complex else values
-    return widen_exactly(values.astype(dtype.numpy)).reshape(tensor.shape)
+    return np.resize(widen_exactly(values.astype(dtype.numpy)), tensor.shape)
 
 
 def _drawn(stream: Stream, count: int, low: int, high: int) -> Array:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from opcheck.recorded.calls import Call, dumps
+from opcheck.recorded.cases import LARGE
 
 # Enough elements to have an inside and an edge, and few enough to be listed with their values.
 HANDY = 64
@@ -30,6 +31,7 @@ def _plainness(call: Call) -> tuple[object, ...]:
     return (
         any(each.layout for each in call.tensors),
         any(0 in shape for shape in shapes),
+        call.elements > LARGE,
         not _is_own(call),
         not any("float" in each.dtype for each in call.tensors),
         any(isinstance(value, str) for each in call.tensors for value in each.values),

@@ -67,7 +67,7 @@ def main() -> None:
     blame, adapter = Blame(settings["packages"]), ModuleType(ADAPTER)
     channel.send(load(adapter, settings, blame))
     resident = Resident(adapter, settings, channel.acknowledge)
-    recorded = Steps(adapter, settings["device"], summary)
+    recorded = Steps(adapter, settings["device"], blame, summary)
     reply: tuple[Mapping[str, Any], Mapping[str, Any]]
     while True:
         request, arrays = wire.unpack(channel.read, math.inf)

@@ -21,18 +21,26 @@ class Blame:
 
     def status(self, error: BaseException) -> str:
         """`error` for the framework's fault, `unsupported` for what it lacks, `skipped` for our own fault."""
-        steps = list(_steps(error))
-        # A mode wraps the adapter in the framework's code, so only what is below our last frame counts.
-        ours = max(at for at, step in enumerate(steps) if _is_ours(step.tb_frame))
-        inside = [step.tb_frame for step in steps[ours:] if self._is_named(_module(step.tb_frame))]
+        inside, last = self._inside(error), list(_steps(error))[-1]
         if isinstance(error, NotImplementedError) or self._is_missing_api(error, inside):
             return "unsupported"
-        if isinstance(error, TypeError) and CALL_MISMATCH.search(str(error)) and all(map(_forwards, inside)):
+        if self.is_misfit(error):
             return "skipped"
         # A TypeError is how native code refuses a call that does not fit its signature.
-        if inside or (not isinstance(error, TypeError | NameError) and self._is_in_native_code(steps[-1])):
+        if inside or (not isinstance(error, TypeError | NameError) and self._is_in_native_code(last)):
             return "error"
         return "skipped"
+
+    def is_misfit(self, error: BaseException) -> bool:
+        """Whether our call does not fit the function's signature."""
+        is_mismatch = isinstance(error, TypeError) and CALL_MISMATCH.search(str(error))
+        return bool(is_mismatch) and all(map(_forwards, self._inside(error)))
+
+    def _inside(self, error: BaseException) -> list[FrameType]:
+        """A mode wraps the adapter in the framework's code, so only what is below our last frame counts."""
+        frames = [step.tb_frame for step in _steps(error)]
+        ours = max(at for at, frame in enumerate(frames) if _is_ours(frame))
+        return [frame for frame in frames[ours:] if self._is_named(_module(frame))]
 
     def _is_missing_api(self, error: BaseException, inside: list[FrameType]) -> bool:
         if any(frame.f_code.co_name != "__getattr__" for frame in inside):

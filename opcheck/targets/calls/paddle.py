@@ -24,6 +24,8 @@ DEFINED_IN = {
     )
 }  # fmt: skip
 LAYERS = ("paddle.nn", "paddle.incubate.nn")
+# 3.0 starts a thread as it loads, which no op needs: its own data loader forks too.
+FORKS = True
 _reached: list[str] = []
 
 

@@ -17,8 +17,8 @@ ROOM = 2**30
 
 
 class Forks:
-    def __init__(self) -> None:
-        self.is_fork, self.used = False, 0
+    def __init__(self, is_safe: bool) -> None:
+        self.is_safe, self.is_fork, self.used = is_safe, False, 0
 
     def renew(self, warm_up: Callable[[], None]) -> dict[str, Any]:
         """Returns in a new fork, with the reply to this request, or to the one that killed the last fork."""
@@ -26,7 +26,8 @@ class Forks:
             os._exit(RETIRED)
         warm_up()
         # Only the thread that forks lives on, and a lock that another held would stay locked.
-        if len(list(Path("/proc/self/task").glob("*"))) != 1:
+        threads = len(list(Path("/proc/self/task").glob("*")))
+        if not threads or (threads > 1 and not self.is_safe):
             return {}
         self.used = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
         # Or each fork's first collection would write to, and so copy, the pages of every object.

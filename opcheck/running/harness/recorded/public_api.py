@@ -25,7 +25,7 @@ NOT_COMPUTING = re.compile(
 
 
 class Refused(Exception):
-    """The name is outside the public tensor API."""
+    """A call that opcheck will not make, as one outside the public tensor API."""
 
 
 def is_public(api: str, namespaces: Sequence[str]) -> bool:

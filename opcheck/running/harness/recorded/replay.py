@@ -11,7 +11,7 @@ import numpy as np
 from ..calls import gather, hook, spread
 from ..wire import AFTER, type_name
 from .plain import decode
-from .public_api import resolve
+from .public_api import Refused, resolve
 from .tensors import Tensors, flattened, upstream_like
 
 UPSTREAM = "upstream"
@@ -61,7 +61,7 @@ def replay(tensors: Tensors, request: Mapping[str, Any], arrays: Mapping[str, An
     # Reading a lazy tensor may cut it from its graph, so gradients come from a second call.
     outputs = {output_name(at): tensors.read(each) for at, each in enumerate(results)}
     if sum(each.nbytes for each in outputs.values()) > request["limit"]:
-        raise NotImplementedError("the result is too large to compare")
+        raise Refused("The result is too large to compare")
     if wanted:
         seed_everything(adapter, request["seed"])
         found = _gradients(tensors, forward, [leaves[name] for name in wanted], outputs, arrays[UPSTREAM])

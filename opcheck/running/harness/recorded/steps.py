@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from ..blame import Blame
 from .examples import Example, examples
 from .forks import Forks
 from .public_api import Refused
@@ -24,10 +25,13 @@ Reply = tuple[dict[str, Any], dict[str, Any]]
 
 
 class Steps:
-    def __init__(self, adapter: ModuleType, device: str, summary: Callable[[BaseException], str]) -> None:
-        self.adapter, self.summary = adapter, summary
+    def __init__(
+        self, adapter: ModuleType, device: str, blame: Blame, summary: Callable[[BaseException], str]
+    ) -> None:
+        self.adapter, self.blame, self.summary = adapter, blame, summary
         # A device's context does not survive a fork.
-        self.forks = Forks() if device == "cpu" and getattr(adapter, "FORKS", True) else None
+        may_fork = getattr(adapter, "FORKS", None)
+        self.forks = Forks(is_safe=bool(may_fork)) if device == "cpu" and may_fork is not False else None
         self.tensors = Tensors(adapter, device)
         self.recorder = Recorder(self.tensors, keeps_values=False)
         self.examples: dict[str, Example] = {}
@@ -76,6 +80,11 @@ class Steps:
         except Refused as refusal:
             return {"status": "skipped", "message": str(refusal)}, {}
         except Exception as error:
+            if self.blame.is_misfit(error):
+                return {
+                    "status": "skipped",
+                    "message": f"The recorded call no longer fits: {self.summary(error)}",
+                }, {}
             if not request["must_work"] or self.tensors.lacks_kernel(error):
                 return {"status": "unsupported", "message": self.summary(error)}, {}
             lines = traceback.format_tb(error.__traceback__)[-8:]
