@@ -78,7 +78,8 @@ def _call(case: RecordedCase, output: str, hooks: set[str], in_mode: bool) -> It
     names = ", ".join(arrays)
     yield f"def call({names}):"
     yield f"    result = {case.call.api}({_arguments(case)})"
-    yield f"    return flattened({'x0 if result is None else result' if arrays else 'result'})\n"
+    yield "    tensor = type(to_tensor(np.zeros(1, np.float32), 'float32', False))"
+    yield f"    return flattened({'x0 if result is None else result' if arrays else 'result'}, tensor)\n"
 
     lines = ["np.random.seed(0)", *(["seed(0)"] if "seed" in hooks else [])]
     for (name, array), tensor in zip(arrays.items(), case.call.tensors, strict=True):

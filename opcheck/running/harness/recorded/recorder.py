@@ -81,7 +81,9 @@ class Recorder:
                 raise
         if not self.keeps_values and self._spells_out(result, [*args, *kwargs.values()]):
             self.left_out[call["api"]] = "its arguments hold a tensor's values"
-        elif any(map(self.tensors.is_tensor, flattened(result))) or self._is_asked_of_tensors(call):
+        elif any(
+            map(self.tensors.is_tensor, flattened(result, self.tensors.kind))
+        ) or self._is_asked_of_tensors(call):
             self.calls.append(call)
         return result
 
@@ -110,17 +112,18 @@ class Recorder:
 
         plain = {name: encode(each, other) for name, each in kwargs.items() if name not in DROPPED}
         call = {"api": api, "args": encode(list(args), other), "kwargs": plain}
-        if len(given) > MAX_TENSORS or any(math.prod(each.shape) > MAX_ELEMENTS for each in given):
+        shapes = list(map(self.tensors.shape, given))
+        if len(given) > MAX_TENSORS or any(math.prod(shape) > MAX_ELEMENTS for shape in shapes):
             raise NotPlain("too many or too large tensors")
-        forms = [f"{tuple(each.shape)} {getattr(each, 'dtype', '')}" for each in given]
-        if (key := json.dumps([call, forms])) in self._seen:
+        dtypes = [str(getattr(each, "dtype", "")) for each in given]
+        if (key := json.dumps([call, shapes, dtypes])) in self._seen:
             return None
         self._seen.add(key)
         self._counts[api] += 1
         return call | {"tensors": list(map(self._tensor, given))}
 
     def _tensor(self, tensor: Any) -> dict[str, Any]:
-        form = {"shape": list(map(int, tensor.shape)), "layout": self.tensors.layout(tensor)}
+        form = {"shape": self.tensors.shape(tensor), "layout": self.tensors.layout(tensor)}
         try:
             array = self.tensors.read(tensor)
         except Exception:  # under a tracer, as in jax.jit, there are no values
@@ -144,13 +147,13 @@ class Recorder:
     def _spells_out(self, result: Any, arguments: list[Any]) -> bool:
         """Whether data came as plain numbers: in a list that is no shape, or as the very result."""
         for argument in arguments:
-            listed = [each for each in flattened(argument) if isinstance(each, int | float | complex)]
+            listed = [each for each in flattened(argument, float) if isinstance(each, int | float | complex)]
             if isinstance(argument, list | tuple) and (
                 len(listed) > LONGEST_SHAPE or not all(isinstance(each, int) for each in listed)
             ):
                 return True
             with suppress(Exception):
-                is_as_long = listed and math.prod(result.shape) == len(listed)
+                is_as_long = listed and math.prod(self.tensors.shape(result)) == len(listed)
                 if is_as_long and np.allclose(numbers(self.tensors.read(result)).ravel(), listed, rtol=0.01):
                     return True
         return False

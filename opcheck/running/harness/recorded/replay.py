@@ -48,7 +48,7 @@ def replay(tensors: Tensors, request: Mapping[str, Any], arrays: Mapping[str, An
         args = decode(request["args"], tags)
         result = function(*args, **{name: decode(each, tags) for name, each in request["kwargs"].items()})
         # With no result, as of an assignment, the first argument is it.
-        return flattened(args[:1] if result is None else result)[:MAX_OUTPUTS]
+        return flattened(args[:1] if result is None else result, tensors.kind)[:MAX_OUTPUTS]
 
     in_mode = adapter.in_mode(call) if hasattr(adapter, "in_mode") else call
 

@@ -20,8 +20,15 @@ class Tensors:
         self.adapter, self.device = adapter, device
         self._blanks: dict[str, Any] = {}
 
+    @cached_property
+    def kind(self) -> type:
+        return getattr(self.adapter, "TENSOR", None) or type(self._blank("float32"))
+
     def is_tensor(self, value: Any) -> bool:
-        return isinstance(value, getattr(self.adapter, "TENSOR", None) or type(self._blank("float32")))
+        return isinstance(value, self.kind)
+
+    def shape(self, tensor: Any) -> list[int]:
+        return list(map(int, (tensor if hasattr(tensor, "shape") else self.read(tensor)).shape))
 
     def lacks_kernel(self, error: Exception) -> bool:
         """Whether a call failed only because this device cannot make it."""
@@ -88,13 +95,13 @@ class Tensors:
         return self._blanks[name]
 
 
-def flattened(result: Any) -> list[Any]:
+def flattened(result: Any, tensor: type) -> list[Any]:
     """The tensors and numbers that a call returned, in order."""
     if isinstance(result, dict):
         result = list(result.values())
     if isinstance(result, list | tuple):
-        return [leaf for each in result for leaf in flattened(each)]
-    return [result] if hasattr(result, "shape") or isinstance(result, int | float | complex) else []
+        return [leaf for each in result for leaf in flattened(each, tensor)]
+    return [result] if isinstance(result, (tensor, np.ndarray, np.generic, int, float, complex)) else []
 
 
 def upstream_like(pattern: Any, shape: tuple[int, ...], dtype: str) -> Any:
