@@ -113,10 +113,6 @@ class Framework:
 
     def call(self, case: Case, inputs: Arrays) -> dict[str, Array] | Finding:
         """The op's outputs, or why there are none."""
-        if not (self.adapter.all_arguments or case.op.plain(case.setup)):
-            return Finding(
-                Status.UNSUPPORTED, "The adapter does not set ALL_ARGUMENTS, which this call needs"
-            )
         elements = math.prod(case.setup.shape) + sum(array.size for array in inputs.values())
         try:
             return self.ask(request(case), inputs, limit=2**26 + 256 * elements)[1]

@@ -157,6 +157,10 @@ def _run_case(session: Session, case: AnyCase) -> CaseResult:
 
 def examine(framework: Framework, case: Case) -> tuple[Finding, str]:
     """What was found, and the digest of the outputs if there were any."""
+    if not (framework.adapter.all_arguments or case.op.plain(case.setup)):
+        return Finding(
+            Status.UNSUPPORTED, "The adapter does not set ALL_ARGUMENTS, which this call needs"
+        ), ""
     try:
         operands = case.operands()
         needed = BYTES_PER_ELEMENT * sum(operand.blank.count for operand in operands)

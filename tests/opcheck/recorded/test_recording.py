@@ -32,6 +32,7 @@ def test_a_bad_example_costs_only_itself(tmp_path):
         code = "".join(function(name, f"{body}\nreturn x") for name, body in bad.items())
         code += function("meddles", "global _ramp\n_ramp = None\nreturn x")
         code += function("on_gpu", "raise RuntimeError('this op needs a GPU')")
+        code = code.replace(">>> on_gpu", ">>> if has_gpu(): on_gpu")
         launch = create_library(tmp_path, code + SCALE, case_timeout=2)
         recording = record_docs(launch)
         with pytest.raises(BlockingIOError):

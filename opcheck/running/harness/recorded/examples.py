@@ -86,11 +86,20 @@ def _run_statements(code: list[str], module: dict[str, Any]) -> None:
 def _statements(code: list[str]) -> Iterator[ast.stmt]:
     """Some docs go on with a statement behind a new prompt, so the whole is tried first."""
     try:
-        yield from ast.parse("\n".join(code)).body
+        yield from _unguarded(ast.parse("\n".join(code)).body)
     except SyntaxError:
         for piece in code:
             with suppress(SyntaxError):
-                yield from ast.parse(piece).body
+                yield from _unguarded(ast.parse(piece).body)
+
+
+def _unguarded(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
+    """What an example does only where there is a GPU, it is to try here too."""
+    for each in statements:
+        if isinstance(each, ast.If) and re.search("cuda|gpu", ast.unparse(each.test)):
+            yield from _unguarded(each.body)
+        else:
+            yield each
 
 
 def _run_path(path: Path) -> None:

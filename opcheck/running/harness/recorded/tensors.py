@@ -12,7 +12,9 @@ from .plain import TYPES
 
 NUMPY = "numpy"
 """The layout of an argument that was a NumPy array, and no tensor."""
-ANOTHER_DEVICE = re.compile(r"(?<![/\w])(gpu|cuda|cudnn|rocm|xpu|arch)\b(?!/)", re.IGNORECASE)
+ANOTHER_DEVICE = re.compile(
+    r"(?<![/\w])(gpu|cuda|cudnn|rocm|xpu|arch)\b(?!/)|not support.{0,80} cpu", re.IGNORECASE
+)
 
 
 class Tensors:
