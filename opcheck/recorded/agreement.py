@@ -50,10 +50,10 @@ def sensitivity(
                 change = np.where(same, 0, np.nan_to_num(np.abs(new - old), nan=np.inf, posinf=np.inf))
                 found[name] = np.maximum(found[name], change / step)
     # What is 0 to float64's precision is a residual, and has the rounding errors of the terms that cancelled.
-    largest = max((np.max(_finite(np.abs(each)), initial=0) for each in inexact.values()), default=0)
+    terms = max((np.linalg.norm(_finite(each).ravel()) for each in inexact.values()), default=0)
     for name, each in result.items():
-        if not type_of(each).is_integer and np.all(np.abs(widen(each)) <= RESIDUAL * largest):
-            found[name] = np.maximum(found[name], largest)
+        if not type_of(each).is_integer and np.all(np.abs(widen(each)) <= RESIDUAL * terms):
+            found[name] = np.maximum(found[name], terms)
     return found
 
 
