@@ -1,20 +1,36 @@
 """The matrix at one commit: each kernel's squares in each layer, and the questions that can be put to it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
 from dashboard.coverage.lines import Lines
 from dashboard.coverage.observed import Verified, worst
-from dashboard.coverage.snapshots import Kernel, Snapshot, Square
+from dashboard.coverage.snapshots import ApiRow, Kernel, Snapshot, Square
 from opcheck.core.dtypes import DType
 from opcheck.core.report import Status
+from opcheck.core.selection import is_api
+from opcheck.registry.recorded import RecordedApis
 from opcheck.registry.tested import ANY_DTYPE, Test
 
 _FLOATS = {dtype.value for dtype in DType}
+
+
+REFUSED, UNCHECKED = "refused", "unchecked"
+_STATES = {status: "failing" if status.fails else status.value for status in Status} | {
+    Status.UNSUPPORTED: REFUSED
+}
+SUPPORT = {
+    "pass": "works",
+    "imprecise": "works",
+    "failing": "wrong",
+    REFUSED: "refused",
+    UNCHECKED: "not tried",
+}
+"""The verified layer's states, as four."""
 
 
 @dataclass(frozen=True)
@@ -22,16 +38,33 @@ class Matrix:
     snapshot: Snapshot
     verified: Verified
     lines: Mapping[str, Lines]
+    recorded: RecordedApis = field(default_factory=lambda: RecordedApis(()))
+
+    @cached_property
+    def rows(self) -> list[Kernel]:
+        """The kernels, and then the recorded APIs that ran."""
+        ran = sorted(key for key in self.verified.statuses if is_api(key[0]))
+        return [*self.snapshot.kernels, *(ApiRow(api, api + "_grad" * back, False, {}) for api, back in ran)]
+
+    def checked_by(self, op: str) -> list[str]:
+        """opcheck's ops that cover it, and the recorded APIs that reach it."""
+        if is_api(op):
+            return [op]
+        return [*self.snapshot.checked_by.get(op, ()), *sorted(self.recorded.reaching(op))]
 
     def squares(self, kernel: Kernel) -> set[Square]:
         """All that some layer has something to say of."""
-        return set(kernel.sites if self.snapshot.scanned else self._unscanned).union(*self._verified(kernel))
+        return set(self._expected(kernel)).union(self._results(kernel))
+
+    def in_source(self, kernel: Kernel) -> Collection[Square]:
+        """Those that the layers which are read from the source speak of."""
+        return () if is_api(kernel.op) else self._expected(kernel)
 
     def registered(self, kernel: Kernel) -> dict[Square, str]:
         return dict.fromkeys(kernel.sites, "registered")
 
     def tested(self, kernel: Kernel) -> dict[Square, str]:
-        states = dict.fromkeys(kernel.sites if self.snapshot.scanned else self._unscanned, "untested")
+        states = dict.fromkeys(self.in_source(kernel), "untested")
         tests = [
             test for test in self.snapshot.tests.get(kernel.op, ()) if test.backward or not kernel.backward
         ]
@@ -42,22 +75,19 @@ class Matrix:
         return states
 
     def checked(self, kernel: Kernel) -> dict[Square, str]:
-        return dict.fromkeys(self.squares(kernel), "unchecked") | self._results(kernel)
+        return dict.fromkeys(self._expected(kernel), UNCHECKED) | self._results(kernel)
 
     def search(self, text: str) -> list[Kernel]:
         """By any part of the name of the kernel, its op or one of its Python APIs."""
         if not (wanted := text.strip().lower()):
-            return list(self.snapshot.kernels)
+            return list(self.rows)
         ops = {
             op
             for op, spans in self.snapshot.spans.items()
             if any(wanted in each.name.lower() for each in spans)
         }
-        return [
-            each
-            for each in self.snapshot.kernels
-            if each.op in ops or wanted in f"{each.op} {each.name}".lower()
-        ]
+        ops.update(*(own for api, own in self.recorded.ops_of.items() if wanted == api.lower()))
+        return [each for each in self.rows if each.op in ops or wanted in f"{each.op} {each.name}".lower()]
 
     @cached_property
     def backward_squares(self) -> Mapping[str, set[Square]]:
@@ -67,27 +97,53 @@ class Matrix:
                 by_op[kernel.op].update(kernel.sites)
         return by_op
 
+    def _expected(self, kernel: Kernel) -> Collection[Square]:
+        return kernel.sites or self._unscanned
+
     @cached_property
     def _unscanned(self) -> set[Square]:
         devices = {device for squares in self.verified.statuses.values() for device, _ in squares}
         return set(product(devices or {"cpu"}, _FLOATS))
 
-    def _verified(self, kernel: Kernel) -> list[Mapping[Square, Status]]:
-        """opcheck calls the op, so its results are those of the op's main kernels."""
-        if kernel.legacy or kernel.name.removesuffix("_grad") != kernel.op:
-            return []
-        names = self.snapshot.checked_by.get(kernel.op, ()) if self.snapshot.scanned else [kernel.op]
-        return [self.verified.statuses.get((name, kernel.backward), {}) for name in names]
-
     def _results(self, kernel: Kernel) -> dict[Square, str]:
-        statuses = defaultdict(list)
-        for verified in self._verified(kernel):
-            for square, status in verified.items():
-                statuses[square].append(status)
-        return {
-            square: "failing" if worst(*each).fails else worst(*each).value
-            for square, each in statuses.items()
-        }
+        """opcheck calls the op, so its results are those of the op's main kernels."""
+        if kernel.legacy or kernel.name not in (kernel.op, f"{kernel.op}_grad"):
+            return {}
+        return self._states.get((kernel.op, kernel.backward), {})
+
+    @cached_property
+    def _states(self) -> Mapping[tuple[str, bool], dict[Square, str]]:
+        found: dict[tuple[str, bool], dict[Square, Status]] = defaultdict(dict)
+        for (name, backward), statuses in self.verified.statuses.items():
+            ops = self._ops_behind(name)
+            for op, (square, status) in product(ops, statuses.items()):
+                # Where a call needs several ops, there is no telling which of them refused.
+                if status is not Status.UNSUPPORTED or op == name or len(ops - {name}) == 1:
+                    own = found[op, backward]
+                    own[square] = worst(status, own[square]) if square in own else status
+        return {key: {square: _STATES[each] for square, each in own.items()} for key, own in found.items()}
+
+    def _ops_behind(self, name: str) -> set[str]:
+        """The rows that show the results of one of opcheck's ops, or of a recorded API."""
+        if not self.snapshot.scanned:
+            return {name}
+        if is_api(name):
+            ran = self.recorded.ops_of.get(name, set())
+            return {name} | ran if len(ran) == 1 else {name}
+        return self._covered.get(name, set())
+
+    @cached_property
+    def _covered(self) -> Mapping[str, set[str]]:
+        covered = defaultdict(set)
+        for op, names in self.snapshot.checked_by.items():
+            for name in names:
+                covered[name].add(op)
+        return covered
+
+
+def as_verified(state: str) -> str:
+    """In exports, whose `verified` has always called a refusal unchecked."""
+    return UNCHECKED if state == REFUSED else state
 
 
 _RANK = {"skipped": 0, "loosened": 1, "tested": 2}
@@ -106,6 +162,9 @@ class Layer(NamedTuple):
 class Question(NamedTuple):
     title: str
     answers: Callable[[Matrix, Kernel], Iterable[Square]]
+    layer: str = ""
+    """The one that shows its answers."""
+    needs_scanner: bool = True
 
 
 def _cuda_only(_: Matrix, kernel: Kernel) -> list[Square]:
@@ -129,14 +188,27 @@ def _untested(matrix: Matrix, kernel: Kernel) -> list[Square]:
     return [square for square, state in matrix.tested(kernel).items() if state in ("untested", "skipped")]
 
 
+def _in_state(*states: str) -> Callable[[Matrix, Kernel], list[Square]]:
+    return lambda matrix, kernel: [
+        square for square, each in matrix.checked(kernel).items() if each in states
+    ]
+
+
+def _broken_promises(matrix: Matrix, kernel: Kernel) -> set[Square]:
+    return kernel.sites.keys() & _in_state("failing", REFUSED)(matrix, kernel)
+
+
 LAYERS = {
     "registered": Layer(Matrix.registered, ["registered"]),
     "tested": Layer(Matrix.tested, ["tested", "loosened", "skipped", "untested"]),
-    "verified": Layer(Matrix.checked, ["pass", "imprecise", "failing", "unchecked"]),
+    "verified": Layer(Matrix.checked, ["pass", "imprecise", "failing", REFUSED, UNCHECKED]),
 }
 QUESTIONS = {
     "no-rocm": Question("On CUDA but not on ROCm", _cuda_only),
     "no-bf16": Question("fp16 but no bf16", _no_bfloat16),
     "no-backward": Question("Forward but no backward", _no_backward),
-    "untested": Question("Registered but untested", _untested),
+    "untested": Question("Registered but untested", _untested, "tested"),
+    "registered-not-working": Question("Registered but refused or wrong", _broken_promises, "verified"),
+    "wrong": Question("Wrong", _in_state("failing"), "verified", needs_scanner=False),
+    "refused": Question("Refused", _in_state(REFUSED), "verified", needs_scanner=False),
 }

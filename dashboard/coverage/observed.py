@@ -14,13 +14,13 @@ from dashboard.insights.queries.points import Point
 from dashboard.models import Change, Check
 from opcheck.core.report import Status
 
-_SEVERITY = {status: status.severity for status in Status}
-_RAN = {status for status in Status if status.works or status.fails}
+# A dtype that some cases refuse, and in which others ran, is not refused.
+_SEVERITY = {status: status.severity for status in Status} | {Status.UNSUPPORTED: 0}
 
 
 @dataclass(frozen=True)
 class Verified:
-    """`statuses` holds the worst of each square, by the suite's op and whether it is the backward pass."""
+    """`statuses` holds the worst of each square, by op or API and whether it is the backward pass."""
 
     statuses: Mapping[tuple[str, bool], Mapping[Square, Status]]
     checks: Sequence[Check]
@@ -40,7 +40,7 @@ def verified_at(point: Point) -> Verified:
         device = "onednn" if recipe.mode == "onednn" else recipe.backend
         readings = [each for side in reversed(found) if side.variant == variant for each in side.readings]
         for kind, status in Standing(variant, [], readings).checked_kinds():
-            if status in _RAN:
+            if status is not Status.SKIPPED:
                 op, direction, dtype = kind.split("/")
                 known = statuses[op, direction == "backward"]
                 square = device, dtype

@@ -36,6 +36,14 @@ class Kernel:
         return is_backward(self.name)
 
 
+class ApiRow(Kernel):
+    """One direction of a recorded API, whose own name may hold a `grad`."""
+
+    @property
+    def backward(self) -> bool:
+        return self.name != self.op
+
+
 @dataclass(frozen=True)
 class Snapshot:
     scanned: bool

@@ -8,7 +8,7 @@ from ninja import Field, Query, Router, Schema
 from ninja.errors import HttpError
 
 from dashboard.coverage.heatmap import in_order
-from dashboard.coverage.matrix import QUESTIONS, Matrix
+from dashboard.coverage.matrix import QUESTIONS, SUPPORT, Matrix, as_verified
 from dashboard.coverage.snapshots import Kernel, Square
 from dashboard.coverage.views.base import layers_at
 from dashboard.coverage.views.matrix import matching
@@ -46,6 +46,7 @@ class KernelCell(Schema):
     registered_at: SourceLine | None
     tested: str | None
     verified: str
+    support: str = Field(description="From what ran: works, wrong, refused or not tried.")
 
 
 class KernelRow(Schema):
@@ -111,12 +112,12 @@ def list_unresolved(request: HttpRequest, name: str, wanted: Query[AtCommit]) ->
 def get_op_coverage(request: HttpRequest, name: str, op: Typed, at: Typed = "") -> object:
     matrix, point, _ = layers_at(request, repository_named(request, name))
     snapshot = matrix.snapshot
-    kernels = [kernel for kernel in snapshot.kernels if kernel.op == op]
+    kernels = [kernel for kernel in matrix.rows if kernel.op == op]
     if not (kernels or op in snapshot.spans or op in snapshot.tests):
         raise HttpError(404, "There is no such op at this commit.")
     return {
         "op": op,
-        "checked_by": snapshot.checked_by.get(op, ()),
+        "checked_by": matrix.checked_by(op),
         "kernels": [_row(matrix, kernel, matrix.squares(kernel)) for kernel in kernels],
         "origins": origins(kernels, point),
         "sources": snapshot.spans.get(op, ()),
@@ -147,7 +148,8 @@ def _row(matrix: Matrix, kernel: Kernel, squares: set[Square]) -> dict[str, obje
             "dtype": square[1],
             "registered_at": kernel.sites.get(square),
             "tested": tested.get(square),
-            "verified": checked[square],
+            "verified": as_verified(checked[square]),
+            "support": SUPPORT[checked[square]],
         }
         for square in in_order(squares)
     ]

@@ -18,6 +18,14 @@ from opcheck.registry.impact import moves
 router = Router(tags=["Coverage"])
 
 
+class SupportMove(Schema):
+    added: bool
+    backward: bool = Field(description="Only the gradients moved.")
+    dtypes: list[str]
+    variants: list[str]
+    ops: list[str]
+
+
 class CoverageChange(Schema):
     checked: dict[str, list[str]] = Field(description="Touched ops, with the variants that ran their cases.")
     unchecked: list[str]
@@ -25,6 +33,7 @@ class CoverageChange(Schema):
     added: int
     removed: int
     untested: int
+    support: list[SupportMove] = Field(description="Dtypes that were refused and now work, or the reverse.")
     changed_lines: Count | None
     unresolved: list[tuple[str, int, str]] = at("assessment.unresolved", [], "Path, line and reason.")
     problem: str = at("assessment.problem", "")

@@ -16,26 +16,25 @@ class RecordedApis:
 
     def __init__(self, calls: Iterable[Call], bindings: Mapping[str, Calls] | None = None) -> None:
         self._bindings = bindings
-        self.by_op: dict[str, set[str]] = defaultdict(set)
-        """Of a framework that says which ops a call ran. A name is no evidence there: `norm` runs none."""
+        self.ops_of: dict[str, set[str]] = {}
+        """What each API ran, where the framework says. A name is no evidence there: `norm` runs `p_norm`."""
+        self._by_op: dict[str, set[str]] = defaultdict(set)
         self._by_name: dict[str, set[str]] = defaultdict(set)
-        self._reporting: set[str] = set()
-        apis = set()
         for call in calls:
-            apis.add(call.api)
-            for op in ops_run(call):
-                self.by_op[op].add(call.api)
-                self._reporting.add(_package(call.api))
-        for api in apis:
+            self.ops_of.setdefault(call.api, set()).update(ops_run(call))
+        for api, ops in self.ops_of.items():
+            for op in ops:
+                self._by_op[op].add(api)
             for name in _spellings(api):
                 self._by_name[name].add(api)
-        self._named_only = set(map(_package, apis)) - self._reporting
+        reporting = {_package(api) for api, ops in self.ops_of.items() if ops}
+        self._named_only = set(map(_package, self.ops_of)) - reporting
 
     def reaching(self, touched: str) -> set[str]:
         """`touched` is an op, or a function by its file: `src.acme.gates.swiglu`."""
         if "." in touched:
             return self._defined_as(touched)
-        return self.by_op.get(touched, set()).union(
+        return self._by_op.get(touched, set()).union(
             *(self._named(touched, each) for each in self._named_only)
         )
 

@@ -18,7 +18,7 @@ register = template.Library()
 _WORDS = {
     "loosened": "tested, with a wider tolerance",
     "skipped": "its tests are skipped",
-    "unchecked": "not checked",
+    "unchecked": "not tried",
 }
 
 

@@ -7,8 +7,9 @@ from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
 from dashboard.coverage.heatmap import DTYPES, HeatMap, Row, in_order, rank
-from dashboard.coverage.matrix import LAYERS, QUESTIONS, Matrix
+from dashboard.coverage.matrix import LAYERS, QUESTIONS, SUPPORT, Matrix, as_verified
 from dashboard.coverage.snapshots import Kernel, Square
+from dashboard.coverage.totals import totals_of
 from dashboard.coverage.views.base import layers_at, repository_page
 from dashboard.models import Repository
 from opcheck.registry.cells import DEVICES
@@ -22,23 +23,29 @@ def heat_map(request: HttpRequest, repository: Repository) -> HttpResponse:
     matrix, _, context = layers_at(request, repository)
     query, scanned = request.GET, matrix.snapshot.scanned
     layers = [name for name in LAYERS if scanned or name != "registered"]
-    usual = "tested" if query.get("question") == "untested" else layers[0]
-    layer = query["layer"] if query.get("layer") in layers else usual
+    question = QUESTIONS.get(query.get("question", ""))
+    usual = "verified" if matrix.verified.statuses and not scanned else layers[0]
+    layer = next(each for each in (query.get("layer"), question and question.layer, usual) if each in layers)
+    is_verified = layer == "verified"
     found = list(matching(matrix, query))
+    if not is_verified:
+        of_source = ((kernel, fitting.intersection(matrix.in_source(kernel))) for kernel, fitting in found)
+        found = [(kernel, fitting) for kernel, fitting in of_source if fitting]
     page = Paginator(found, ROWS_A_PAGE).get_page(query.get("page"))
-    asked = query.get("question") in QUESTIONS
+    asked = question is not None
     rows = []
     for kernel, fitting in page:
         states = LAYERS[str(layer)].states(matrix, kernel)
         # The answer to a question needs the squares around it.
         shown = {square: states.get(square, "") for square in (matrix.squares(kernel) if asked else fitting)}
         rows.append(Row(kernel, shown, fitting if asked else (), matrix.lines.get(kernel.op)))
-    squares: set[Square] = set().union(*map(matrix.squares, matrix.snapshot.kernels))
+    squares: set[Square] = set().union(*map(matrix.squares, matrix.rows))
     context |= {
         "layers": layers,
         "layer": layer,
         "legend": LAYERS[str(layer)].legend,
-        "questions": QUESTIONS if scanned else {},
+        "questions": {key: each for key, each in QUESTIONS.items() if scanned or not each.needs_scanner},
+        "totals": totals_of(matrix, found) if is_verified and not asked else [],
         "devices": sorted({device for device, _ in squares}, key=lambda name: rank(name, DEVICES)),
         "dtypes": sorted({dtype for _, dtype in squares}, key=lambda name: rank(name, DTYPES)),
         "page": page,
@@ -57,7 +64,7 @@ def export(request: HttpRequest, repository: Repository) -> HttpResponse:
         content_type="text/csv; charset=utf-8", headers={"Content-Disposition": disposition}
     )
     writer = csv.writer(response)
-    writer.writerow([*CSV_COLUMNS, "op_lines_covered", "op_lines_measured"])
+    writer.writerow([*CSV_COLUMNS, "op_lines_covered", "op_lines_measured", "support"])
     for kernel, fitting in matching(matrix, request.GET):
         tested = matrix.tested(kernel)
         checked = matrix.checked(kernel)
@@ -68,8 +75,9 @@ def export(request: HttpRequest, repository: Repository) -> HttpResponse:
             registry, at = (
                 ("legacy" if kernel.legacy else "kernels", f"{site.path}:{site.line}") if site else ("", "")
             )
-            texts = [kernel.op, kernel.name, registry, *square, at, tested.get(square, ""), checked[square]]
-            writer.writerow([*map(_as_text, texts), *counts])
+            texts = [kernel.op, kernel.name, registry, *square, at, tested.get(square, "")]
+            state = checked[square]
+            writer.writerow([*map(_as_text, texts), as_verified(state), *counts, SUPPORT[state]])
     return response
 
 

@@ -19,6 +19,7 @@ from dashboard.insights.queries.lanes import lanes_by_variant
 from dashboard.insights.queries.points import Point
 from dashboard.insights.queries.refs import ChangeRef, refs_at
 from dashboard.models import Change, Repository
+from opcheck.core.selection import is_api
 from opcheck.registry.cells import Site
 
 ITEMS_A_PAGE = 20
@@ -65,7 +66,7 @@ def op_detail(request: HttpRequest, repository: Repository, op: str) -> HttpResp
         raise Http404
     matrix, point, context = layers_at(request, repository)
     snapshot = matrix.snapshot
-    kernels = [kernel for kernel in snapshot.kernels if kernel.op == op]
+    kernels = [kernel for kernel in matrix.rows if kernel.op == op]
     ids = TouchedOp.objects.filter(point.so_far("assessment__change"), op=op).values_list(
         "assessment", flat=True
     )
@@ -73,11 +74,12 @@ def op_detail(request: HttpRequest, repository: Repository, op: str) -> HttpResp
     if not (kernels or op in snapshot.spans or op in snapshot.tests or touching.paginator.count):
         raise Http404
     layers = [name for name in LAYERS if snapshot.scanned or name != "registered"]
+    layers = ["verified"] if is_api(op) else layers
     rows = [
         Row(kernel, LAYERS[name].states(matrix, kernel), label=name) for kernel in kernels for name in layers
     ]
     spans = snapshot.spans.get(op, ())
-    checked_by = snapshot.checked_by.get(op, ())
+    checked_by = matrix.checked_by(op)
     paths = {span.path for span in spans}
     context |= {
         "op": op,
@@ -86,6 +88,8 @@ def op_detail(request: HttpRequest, repository: Repository, op: str) -> HttpResp
         "origins": origins(kernels, point),
         "spans": spans,
         "checked_by": checked_by,
+        "is_api": is_api(op),
+        "runs": sorted(matrix.recorded.ops_of.get(op, set()) & snapshot.spans.keys()),
         "tests": Paginator(snapshot.tests.get(op, ()), ITEMS_A_PAGE).get_page(request.GET.get("tests")),
         "lines": matrix.lines.get(op),
         "touching": touching,
