@@ -2,7 +2,7 @@
 
 from django.db import models
 
-from dashboard.models import Branch, Change, Check, Placement, Repository
+from dashboard.models import Branch, Change, Check, Placement, Repository, Run
 
 
 class PlacedVerdict(models.Model):
@@ -55,6 +55,19 @@ class CaseList(models.Model):
         return self.digest
 
 
+class Recheck(models.Model):
+    """A run, at one change, of a deeper tier's cases that were known to fail. See judging/rechecks.py."""
+
+    lane = models.ForeignKey(Lane, models.CASCADE, related_name="+", db_index=False)
+    placement = models.ForeignKey(Placement, models.CASCADE, related_name="+")
+    follows = models.ForeignKey(Check, models.CASCADE, related_name="+", help_text="The quick tier's.")
+    run = models.ForeignKey(Run, models.CASCADE, related_name="rechecks")
+    deadline = models.DateTimeField(null=True, db_index=True, help_text="Empty once its run has been read.")
+
+    def __str__(self) -> str:
+        return f"Recheck in run {self.run_id}"
+
+
 class Reading(models.Model):
     """A judged check's results at three bytes a case, in the order of a case list. See packing.py."""
 
@@ -71,6 +84,17 @@ class Reading(models.Model):
     inherited = models.TextField(
         blank=True, db_default="", help_text="The ops that ran an extended target's code, a line each."
     )
+    recheck = models.OneToOneField(
+        Recheck, models.CASCADE, null=True, help_text="Its results are that run's, and not the check's."
+    )
+    mends = models.BooleanField(
+        default=False, db_default=False, help_text="It is narrowed, and ends a failure of an earlier reading."
+    )
+    unsettled = models.JSONField(
+        default=dict,
+        db_default={},
+        help_text="The skipped cases that did not pass when they last ran, with that status and position.",
+    )
     imports = models.BooleanField()
     failing = models.PositiveIntegerField()
     cases = models.ForeignKey(CaseList, models.PROTECT, related_name="+", db_index=False)
@@ -80,7 +104,12 @@ class Reading(models.Model):
     errors = models.BinaryField()
 
     class Meta:
-        indexes = [models.Index(fields=["lane", "position"], name="readings_in_order")]
+        indexes = [
+            models.Index(fields=["lane", "position"], name="readings_in_order"),
+            models.Index(
+                fields=["lane", "position"], condition=models.Q(mends=True), name="mending_readings"
+            ),
+        ]
 
     def __str__(self) -> str:
         return f"{self.lane} at {self.position}"
@@ -113,6 +142,7 @@ class Breakage(models.Model):
     position = models.PositiveIntegerField()
     case_id = models.TextField()  # empty for the import, on which every case depends
     status = models.CharField(max_length=12)
+    was = models.CharField(max_length=12, blank=True, db_default="", help_text="Its status before, if known.")
     blamed = models.BooleanField(help_text="The check confirmed that its change did it.")
     last_good = models.PositiveIntegerField(null=True, help_text="Where it was last better, if not blamed.")
 

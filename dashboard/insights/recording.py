@@ -1,17 +1,19 @@
 """Bringing the indexes up to date with a change's checks. Every step may be taken twice."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from django.db import transaction
 
 from dashboard.insights import packing
 from dashboard.insights.check_excerpts import source_of, store_excerpt
-from dashboard.insights.layouts import statuses_of, store_layout
-from dashboard.insights.models import Breakage, Lane, PlacedVerdict, Reading, Unread
+from dashboard.insights.gaps import breakage, note_gaps
+from dashboard.insights.layouts import store_layout
+from dashboard.insights.models import Breakage, Lane, PlacedVerdict, Reading, Recheck, Unread
 from dashboard.models import Branch, Change, Check, Placement
 from opcheck.core.report import Report, Status
 from opcheck.core.report_json import CASE_ID
-from opcheck.core.verdict import Move, Verdict, got_worse
+from opcheck.core.verdict import Move, Verdict
 
 
 def note_verdict(change: Change) -> None:
@@ -37,21 +39,41 @@ def note_placements(branch: Branch) -> None:
 
 
 @transaction.atomic
-def read_change(change_id: int) -> None:
-    """A pending check keeps the reading that it had: a rerun does not make a broken trunk look whole."""
+def read_change(change_id: int) -> list[Reading]:
+    """Gives the new readings of its head.
+
+    A pending check keeps the reading that it had: a rerun does not make a broken trunk look whole.
+    """
     Unread.objects.filter(pk=change_id).delete()
     checks = Check.objects.filter(change=change_id).exclude(verdict=Verdict.PENDING)
     placements: list[Placement | None] = [*Placement.objects.filter(change=change_id).order_by("branch")]
     if placements:
         Reading.objects.filter(of__change=change_id, placement=None).delete()
+    new = []
     # Lanes are locked in one order by everyone.
     for check in checks.select_related("change").order_by("variant", "tier"):
-        for placement in placements or [None]:
-            _read_check(check, placement)
+        new += [_read_check(check, placement) for placement in placements or [None]]
         store_excerpt(check)
+    return [each for each in new if each]
 
 
-def _read_check(check: Check, placement: Placement | None) -> None:
+@transaction.atomic
+def read_recheck(recheck: Recheck) -> None:
+    """Only the cases that ran: the others keep the failure that is known of them."""
+    lane = Lane.objects.select_for_update(no_key=True).get(pk=recheck.lane_id)
+    report = recheck.run.result.report if recheck.run.result else None
+    ran = tuple(case for case in report.cases if case.status is not Status.SKIPPED) if report else ()
+    if report and ran:
+        Reading.objects.filter(recheck=recheck).delete()
+        reading = reading_of(replace(report, cases=ran), {})
+        reading.of_id, reading.lane, reading.recheck = recheck.follows_id, lane, recheck
+        reading.placement, reading.position = recheck.placement, recheck.placement.position
+        reading.narrowed = True
+        reading.save()
+        note_gaps(lane, reading.position)
+
+
+def _read_check(check: Check, placement: Placement | None) -> Reading | None:
     lane, _ = Lane.objects.select_for_update(no_key=True).get_or_create(
         repository_id=check.change.repository_id,
         branch_id=placement.branch_id if placement else None,
@@ -61,9 +83,9 @@ def _read_check(check: Check, placement: Placement | None) -> None:
     source = source_of(check)
     earlier = check.readings.filter(lane=lane)
     if earlier.filter(source=source).exists():
-        return
+        return None
     earlier.delete()
-    report = check.head.report if check.head else None
+    reading, report = None, check.head.report if check.head else None
     if check.head and report and (report.cases or report.import_error):
         timings = check.timed.timings if check.timed else []
         reading = reading_of(report, {each.id: each.head_seconds for each in timings})
@@ -73,7 +95,8 @@ def _read_check(check: Check, placement: Placement | None) -> None:
             _note_blame(reading)
             _read_baseline(check, lane, placement, source)
     if placement:
-        _note_gaps(lane, placement.position)
+        note_gaps(lane, placement.position)
+    return reading
 
 
 def _read_baseline(check: Check, lane: Lane, after: Placement, source: str) -> None:
@@ -85,14 +108,19 @@ def _read_baseline(check: Check, lane: Lane, after: Placement, source: str) -> N
         placement = earlier.filter(change__head=check.base.run.commit_id).first()
     else:
         placement = earlier.filter(position=after.position - 1 - check.passed_over.count()).first()
-    if placement is None or lane.readings.filter(position=placement.position).exists():
+    if placement is None:
         return
-    if (report := check.base.report) and report.cases:
+    there = set(
+        lane.readings.filter(position=placement.position, recheck=None).values_list("narrowed", flat=True)
+    )
+    if False in there:
+        return
+    if (report := check.base.report) and report.cases and not (there and _is_narrowed(check, report)):
         timings = check.timed.timings if check.timed and not check.inferred_from else []
         reading = reading_of(report, {each.id: each.base_seconds for each in timings})
         reading.baseline = True
         _store(reading, report, check, lane, placement, source)
-        _note_gaps(lane, placement.position)
+        note_gaps(lane, placement.position)
 
 
 def reading_of(report: Report, seconds: Mapping[str, float]) -> Reading:
@@ -132,42 +160,10 @@ def _is_narrowed(check: Check, report: Report) -> bool:
 
 def _note_blame(reading: Reading) -> None:
     blaming = reading.of.moves.filter(move__in=[Move.REGRESSED, Move.MUTED])
-    moves = list(blaming.values_list("case_id", "after"))
+    moves = list(blaming.values_list("case_id", "before", "after"))
     if not reading.imports and reading.of.verdict == Verdict.REGRESSION:
-        moves.append(("", Status.ERROR))
-    Breakage.objects.bulk_create(_breakage(reading, *move) for move in moves)
-
-
-def _note_gaps(lane: Lane, position: int) -> None:
-    """Note the cases that got worse with nobody to blame, as among changes that were not run.
-
-    Without this, an old culprit would answer for a case that has since been fixed and broken again. Results
-    come in any order, so the reading after `position` is looked at anew.
-    """
-    whole = lane.readings.filter(narrowed=False, imports=True).defer("errors", "times")
-    before = whole.filter(position__lt=position).order_by("-position").first()
-    for reading in whole.filter(position__gte=position).order_by("position")[:2]:
-        reading.breakages.filter(blamed=False).delete()
-        if before and (before.cases_id, before.statuses) != (reading.cases_id, reading.statuses):
-            blamed, was = set(reading.breakages.values_list("case_id", flat=True)), statuses_of(before)
-            Breakage.objects.bulk_create(
-                _breakage(reading, id, status, last_good=before.position)
-                for id, status in statuses_of(reading).items()
-                if id not in blamed and got_worse(was.get(id, status), status)
-            )
-        before = reading
-
-
-def _breakage(reading: Reading, case_id: str, status: str, last_good: int | None = None) -> Breakage:
-    return Breakage(
-        reading=reading,
-        lane_id=reading.lane_id,
-        position=reading.position,
-        case_id=case_id,
-        status=status,
-        blamed=last_good is None,
-        last_good=last_good,
-    )
+        moves.append(("", "", Status.ERROR))
+    Breakage.objects.bulk_create(breakage(reading, *move) for move in moves)
 
 
 def _placed(placement: Placement, verdict: str) -> PlacedVerdict:

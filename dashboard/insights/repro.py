@@ -14,10 +14,11 @@ _TRACEBACK = re.compile(r"^(?P<case>[\w.-]+/\S+):\n(?: .*\n)*.*\n?", re.MULTILIN
 """As the harness logs a case that raised: its id, indented frames, and the exception."""
 
 
-def command_for(check: Check, case_id: str, reported_target: str) -> str:
-    recipe = check.setup.recipe
+def command_for(check: Check, case_id: str, reported_target: str, tier: str = "") -> str:
+    """`tier` is the case's, where that is not the check's."""
+    recipe, tier = check.setup.recipe, tier or check.tier
     # No script can hold the tensors of those tiers.
-    command = ["run", "--tier", check.tier, "-k"] if Tier(check.tier).in_slabs else ["repro"]
+    command = ["run", "--tier", tier, "-k"] if Tier(tier).in_slabs else ["repro"]
     target = recipe.target or (recipe.upload and reported_target) or "ADAPTER.py"
     words = ["opcheck", *command, case_id, "--target", target]
     if recipe.ops_file:

@@ -9,10 +9,10 @@ from celery import current_app, shared_task, signature
 from django.db import connection, transaction
 from django.dispatch import receiver
 
-from dashboard.insights import indexing, planning, recording
+from dashboard.insights import indexing, planning, rechecking, recording
 from dashboard.insights.models import Unread
-from dashboard.models import Branch, Change, Repository
-from dashboard.signals import branch_updated, change_judged
+from dashboard.models import Branch, Change, Repository, Run
+from dashboard.signals import branch_updated, change_judged, run_finished
 
 PERIOD_SECONDS = 10
 WORK_SECONDS = 5
@@ -30,15 +30,19 @@ def catch_up() -> None:
 
 
 def backlog() -> Iterator[None]:
-    """Do what is left, a little at each step: the newest results and a batch of words, by turns."""
-    return (None for _ in zip_longest(_results(), _words()))
+    """Do what is left, a little at each step: the newest results, a batch of words and a recheck."""
+    return (None for _ in zip_longest(_results(), _words(), rechecking.read_ended()))
 
 
 def _results() -> Iterator[None]:
     while newest := list(Unread.objects.order_by("-pk").values_list("pk", flat=True)[:5]):
         for change_id in newest:
-            recording.read_change(change_id)
+            _read(change_id)
         yield
+
+
+def _read(change_id: int) -> None:
+    rechecking.ask_after(recording.read_change(change_id))
 
 
 def _words() -> Iterator[None]:
@@ -61,7 +65,13 @@ def begin_after_upgrade(plan: Sequence[tuple[Any, bool]] = (), **_: object) -> N
 def _read_soon(change: Change, **_: object) -> None:
     recording.note_verdict(change)
     # Reading locks lanes, which must never be held along with a change.
-    transaction.on_commit(lambda: recording.read_change(change.pk), robust=True)
+    transaction.on_commit(lambda: _read(change.pk), robust=True)
+
+
+@receiver(run_finished)
+def _read_recheck_soon(run: Run, **_: object) -> None:
+    if rechecking.reopen(run):
+        catch_up.delay()
 
 
 @receiver(branch_updated)

@@ -1,14 +1,16 @@
 from collections import Counter
 from itertools import pairwise
 from typing import Any
+from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 
-from dashboard.insights.queries.comparing import SPEED_FACTOR, difference
+from dashboard.insights.queries.comparing import SPEED_FACTOR, Ambiguity, Difference, Meaning, difference
+from dashboard.insights.queries.obstacles import Cause
 from dashboard.insights.queries.overview import last_judged
-from dashboard.insights.queries.points import find_point, tags_of
-from dashboard.insights.queries.refs import refs_at
+from dashboard.insights.queries.points import TAGS, find_point, tags_of
+from dashboard.insights.queries.refs import ChangeRef, refs_at
 from dashboard.models import Branch
 from dashboard.pages import branch_page, render_branch
 
@@ -34,7 +36,9 @@ def compare_page(request: HttpRequest, branch: Branch) -> HttpResponse:
         branch,
         "insights/compare.html",
         found=found,
-        forked=[name for name, point in zip(typed, (base, head), strict=True) if point.forked],
+        nearest=_nearest(found),
+        choices=[(each, _choices(request, each)) for each in found.ambiguities],
+        live=any(each.cause is Cause.PENDING for each in found.obstacles),
         counts=dict(counts),
         move=move if move in counts else "",
         page=Paginator(cases, CASES_A_PAGE).get_page(request.GET.get("page")),
@@ -42,11 +46,24 @@ def compare_page(request: HttpRequest, branch: Branch) -> HttpResponse:
     )
 
 
+def _choices(request: HttpRequest, ambiguity: Ambiguity) -> list[tuple[Meaning, str]]:
+    """Each other meaning, with the query that compares it instead."""
+    query = request.GET.dict()
+    return [(each, urlencode(query | {ambiguity.side: each.name})) for each in ambiguity.others]
+
+
+def _nearest(found: Difference) -> list[ChangeRef]:
+    """Two changes with results to offer instead, where the two that were named cannot be compared."""
+    stand_ins = {each.change: each.nearest for each in found.obstacles if each.change}
+    base, head = (stand_ins.get(each, each) for each in (found.base, found.head))
+    return [base, head] if stand_ins and not found.sides and base and head and base != head else []
+
+
 def _suggestions(branch: Branch) -> dict[str, Any]:
     tags, end = tags_of(branch.repository, TAGS_OFFERED), last_judged(branch) or branch.length - 1
     first = branch.verdicts.order_by("position").values_list("position", flat=True).first() or 0
     starts = sorted({max(first, end - span) for span in SPANS_OFFERED} - {end}, reverse=True)
     changes = refs_at(branch, [end, *starts])
-    offers = [(f"{older} → {newer}", older, newer) for newer, older in pairwise(tags[:4])]
+    offers = [(f"{older} → {newer}", TAGS + older, TAGS + newer) for newer, older in pairwise(tags[:4])]
     offers += [(f"The last {end - at:,} changes", changes[at].sha, changes[end].sha) for at in starts]
     return {"tags": tags, "offers": offers}

@@ -1,6 +1,6 @@
 """Why did this case fail?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dashboard.insights.excerpts import StoredReport
 from dashboard.insights.layouts import layout_of
@@ -8,7 +8,7 @@ from dashboard.insights.models import Lane, Reading
 from dashboard.insights.packing import STATUSES, number_of, unpack_codes
 from dashboard.insights.queries import series
 from dashboard.insights.queries.culprits import Origin, onsets, origins
-from dashboard.insights.queries.lanes import lanes_by_variant, own_standings, standings
+from dashboard.insights.queries.lanes import Standing, lanes_by_variant, own_standings, standings
 from dashboard.insights.queries.mutes import Muting, mute_of, mutes_in_force
 from dashboard.insights.queries.points import Point
 from dashboard.insights.queries.refs import ChangeRef, refs_by_id
@@ -57,6 +57,10 @@ class CaseStory:
     command: str
     has_script: bool
     log: str
+    not_run_at: ChangeRef | None = None
+    """The change that was asked about, by default the tip, if it has no result of this case."""
+    no_import_at: ChangeRef | None = None
+    """A change after `at` at which the framework does not import, if that is the latest by then."""
 
 
 def case_story(
@@ -69,30 +73,33 @@ def case_story(
 ) -> CaseStory | None:
     """At `point`, by default in the branch's latest results; by default on a variant where it does worst."""
     repository, lanes = branch.repository, lanes_by_variant(branch)
-    found = _readings_with(id, lanes, point)
+    found = _standings_with(id, lanes, point)
     if not found:
         return None
+    held = {name: [each for each in side.readings if _holds(each, id)] for name, side in found.items()}
     statuses = {
-        name: STATUSES[each.statuses[layout_of(each.cases_id).only(id)]] for name, each in found.items()
+        name: STATUSES[own[0].statuses[layout_of(own[0].cases_id).only(id)]] for name, own in held.items()
     }
     variant = variant if variant in found else max(statuses, key=lambda name: _gravity(statuses[name]))
-    reading = found[variant]
-    check = Check.objects.select_related("setup", "head").get(pk=reading.of_id)
-    # While it is rerun, a check has its reading still, and may have no head.
-    attempt = check.base if reading.baseline else check.head or _last_head(check)
+    reading, latest = held[variant][0], found[variant].latest
+    # A recheck has no check of its own tier. The last one that ran the case tells how to run it again.
+    judged = next((each for each in held[variant] if not each.recheck_id), reading)
+    check = Check.objects.select_related("setup", "head").get(pk=judged.of_id)
+    attempt = _attempt(reading, check)
     report = StoredReport(attempt)
     if attempt is None or (result := report.cases([id]).get(id)) is None:
         return None
 
     on_branch = reading.placement_id is not None
-    moves = check.moves.none() if reading.baseline else check.moves.filter(case_id=id)
+    moves = check.moves.none() if reading.baseline or reading.recheck_id else check.moves.filter(case_id=id)
     move, note = moves.values_list("move", "note").first() or ("", "")
     searches = Bisection.objects.filter(branch=branch, case_id=id, variant=variant)
     bisections = list(searches.select_related("confirmation")[:3])
     culprits = {
         each.pk: each.confirmation.change_id for each in bisections if each.confirmation and each.culprit
     }
-    changes = refs_by_id(repository, [reading.change_id, *culprits.values()])
+    asked = point.change.pk if point else _tip(branch, reading)
+    changes = refs_by_id(repository, [reading.change_id, latest.change_id, asked, *culprits.values()])
     origin = None
     if move == Move.REGRESSED:
         origin = Origin(changes[reading.change_id], None, 1 + check.passed_over.count())
@@ -101,6 +108,7 @@ def case_story(
         if onset := onsets(lanes.get(variant, []), {id: result.status}, position).get(id):
             origin = origins(branch, {onset})[onset]
 
+    tier = reading.lane.tier if reading.recheck_id else check.tier
     window, errors = _errors(branch, lanes, id, span, before or _showing(point, span))
     return CaseStory(
         result=result,
@@ -115,7 +123,7 @@ def case_story(
         move=move,
         note=note,
         origin=origin,
-        can_bisect=not reading.baseline
+        can_bisect=not (judged.baseline or judged.recheck_id)
         and result.status.fails
         and not check.setup.uploaded
         and (origin is None or origin.last_good is not None)
@@ -127,21 +135,43 @@ def case_story(
         mute=mute_of(mutes_in_force(repository), id, variant),
         window=window,
         errors=errors,
-        command=command_for(check, id, report.about.target),
-        has_script=not Tier(check.tier).in_slabs and not check.setup.uploaded,
+        command=command_for(check, id, report.about.target, tier),
+        has_script=not Tier(tier).in_slabs and not check.setup.uploaded,
         log=log_about(id, attempt.log, LOG_LINES),
+        not_run_at=changes[asked] if asked != reading.change_id else None,
+        no_import_at=None
+        if latest.imports or latest.change_id == reading.change_id
+        else changes[latest.change_id],
     )
 
 
-def _readings_with(id: str, lanes: dict[str, list[Lane]], point: Point | None) -> dict[str, Reading]:
-    """By variant: the change's own, or else the nearest before it on its branch."""
+def _standings_with(id: str, lanes: dict[str, list[Lane]], point: Point | None) -> dict[str, Standing]:
+    """By variant, those that hold the case: the change's own, or else with the nearest before it."""
+
+    def holding(sides: list[Standing]) -> dict[str, Standing]:
+        return {side.variant: side for side in sides if any(_holds(each, id) for each in side.readings)}
+
     own = own_standings(point.change) if point else []
-    candidates = [(side.variant, each) for side in own for each in side.readings if _holds(each, id)]
-    if not candidates and (point is None or point.place):
-        nearest = standings(lanes, point.place.position if point and point.place else None)
-        candidates = [(side.variant, each) for side in nearest for each in side.readings if _holds(each, id)]
-    newest = dict(reversed(candidates))
-    return {name: newest[name] for name in dict.fromkeys([*lanes, *sorted(newest)]) if name in newest}
+    found = holding(own)
+    if not found and (point is None or point.place):
+        found = holding(standings(lanes, point.place.position if point and point.place else None))
+        for side in own:
+            if earlier := found.get(side.variant):
+                found[side.variant] = replace(earlier, readings=side.readings + earlier.readings)
+    return {name: found[name] for name in dict.fromkeys([*lanes, *sorted(found)]) if name in found}
+
+
+def _attempt(reading: Reading, check: Check) -> Attempt | None:
+    if reading.recheck:
+        return reading.recheck.run.result
+    # While it is rerun, a check has its reading still, and may have no head.
+    return check.base if reading.baseline else check.head or _last_head(check)
+
+
+def _tip(branch: Branch, reading: Reading) -> int:
+    if reading.position == branch.length - 1:
+        return reading.change_id
+    return branch.placements.get(position=branch.length - 1).change_id
 
 
 def _holds(reading: Reading, id: str) -> bool:

@@ -1,21 +1,23 @@
 """What changed between two commits?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from dashboard.insights.packing import number_of
 from dashboard.insights.queries.culprits import Origin, onsets, origins
+from dashboard.insights.queries.flaky import known_flaky
 from dashboard.insights.queries.lanes import (
     Standing,
     differing,
+    exact_standings,
     lanes_by_variant,
     own_standings,
-    shared_cases,
-    standings,
 )
+from dashboard.insights.queries.obstacles import Cause, Obstacle, has_cases, obstacles_at
+from dashboard.insights.queries.overlap import Overlap, overlap
 from dashboard.insights.queries.points import Point
 from dashboard.insights.queries.refs import ChangeRef, refs_at, refs_by_id
-from dashboard.models import Check, Repository
-from opcheck.core.report import CaseResult
+from dashboard.models import CaseMove, Check, Repository
+from opcheck.core.report import CaseResult, Status
 from opcheck.core.verdict import Move, Verdict, move_of
 
 SPEED_FACTOR = 1.15
@@ -46,15 +48,43 @@ class CaseChange:
 
 
 @dataclass(frozen=True)
+class OneSided:
+    """Cases that are left out, as only one side ran them."""
+
+    ran_at: ChangeRef
+    not_at: ChangeRef
+    cases: int
+    failing: int
+
+
+@dataclass(frozen=True)
 class Sides:
-    """Whose results stand for the two commits: the nearest before each, where it has none of its own."""
+    """A variant on which the two commits were compared."""
 
     variant: str
     base: ChangeRef
     head: ChangeRef
     cases: int
-    """Those that both hold."""
+    """Those that both ran."""
     same_platform: bool
+    one_sided: list[OneSided] = field(default_factory=list)
+    inferred: list[ChangeRef] = field(default_factory=list)
+    """The sides whose results are those of the end of a batch in which no case moved."""
+
+
+@dataclass(frozen=True)
+class Meaning:
+    name: str
+    """It can mean nothing else."""
+    change: ChangeRef
+
+
+@dataclass(frozen=True)
+class Ambiguity:
+    side: str
+    """base or head"""
+    taken: Meaning
+    others: list[Meaning]
 
 
 @dataclass(frozen=True)
@@ -66,42 +96,93 @@ class Difference:
     events: list[ChangeRef]
     """The latest regressions and fixes among them."""
     sides: list[Sides]
+    """Empty where nothing could be compared."""
     cases: list[CaseChange]
     speed: list[Shift]
     errors: list[Shift]
+    obstacles: list[Obstacle] = field(default_factory=list)
+    """Why the other variants are not compared."""
+    ambiguities: list[Ambiguity] = field(default_factory=list)
+    forked: list[str] = field(default_factory=list)
+    """Tags on no watched branch. For each stands the change at which its line left the first branch."""
 
 
 def difference(repository: Repository, base: Point, head: Point) -> Difference:
-    before, after = _standings(base), _standings(head)
-    pairs = [differing(before[name], new) for name, new in after.items() if name in before]
-    latest = [side.latest for pair in pairs for side in pair]
-    platforms = dict(
-        Check.objects.filter(pk__in=[each.of_id for each in latest]).values_list("pk", "platform")
+    """Only of results that are the two commits' own."""
+    points = {"base": base, "head": head}
+    changes = refs_by_id(
+        repository, (each.change.pk for point in points.values() for each in (point, *point.namesakes))
     )
-    changes = refs_by_id(repository, [base.change.pk, head.change.pk, *(each.change_id for each in latest)])
-    sides = [
-        Sides(
-            new.variant,
-            changes[old.latest.change_id],
-            changes[new.latest.change_id],
-            shared_cases(old, new),
-            platforms[old.latest.of_id] == platforms[new.latest.of_id],
-        )
-        for old, new in pairs
-    ]
+    ends = changes[base.change.pk], changes[head.change.pk]
+    compared, obstacles = _comparable(repository, base, head, ends)
+    checks = Check.objects.filter(pk__in=[side.latest.of_id for *pair, _ in compared for side in pair])
+    platforms = dict(checks.values_list("pk", "platform"))
+    pairs = [differing(old, new) for old, new, _ in compared]
     count, events = _between(base, head)
+
+    def meaning(point: Point) -> Meaning:
+        return Meaning(point.name, changes[point.change.pk])
+
     return Difference(
-        changes[base.change.pk],
-        changes[head.change.pk],
+        *ends,
         count,
         events,
-        sides,
+        [_sides(old, new, shared, ends, platforms) for old, new, shared in compared],
         sorted(
-            (case for old, new in pairs for case in _moved(old, new, head)),
+            (case for old, new in pairs for case in _moved(repository, old, new, base, head)),
             key=lambda case: (list(Move).index(Move(case.move)), case.id),
         ),
         _largest_first([shift for pair in pairs for shift in speed_shifts(*pair)]),
         _largest_first([shift for pair in pairs for shift in error_shifts(*pair)]),
+        obstacles,
+        [
+            Ambiguity(side, meaning(point), [*map(meaning, point.namesakes)])
+            for side, point in points.items()
+            if point.namesakes
+        ],
+        [point.name for point in points.values() if point.forked],
+    )
+
+
+def _comparable(
+    repository: Repository, base: Point, head: Point, ends: tuple[ChangeRef, ChangeRef]
+) -> tuple[list[tuple[Standing, Standing, Overlap]], list[Obstacle]]:
+    """A variant that neither side has is passed over, unless all are."""
+    enabled = [name for name, variant in repository.config.variants.items() if variant.enabled]
+    if base.change == head.change and (base.forked or head.forked):
+        return [], [Obstacle(Cause.SAME_FORK, enabled)]
+    before, after = _standings(base), _standings(head)
+    variants = [name for name in enabled if name in before or name in after] or enabled
+    obstacles = [*obstacles_at(base, ends[0], before, variants)]
+    if base.change != head.change:
+        obstacles += obstacles_at(head, ends[1], after, variants)
+    overlaps = {
+        name: overlap(before[name], after[name])
+        for name in variants
+        if has_cases(before.get(name)) and has_cases(after.get(name))
+    }
+    if empty := [name for name, shared in overlaps.items() if not shared.gave_values]:
+        obstacles.append(Obstacle(Cause.NOTHING_SHARED, empty))
+    return [(before[name], after[name], own) for name, own in overlaps.items() if own.gave_values], obstacles
+
+
+def _sides(
+    old: Standing,
+    new: Standing,
+    shared: Overlap,
+    ends: tuple[ChangeRef, ChangeRef],
+    platforms: dict[int, str],
+) -> Sides:
+    base, head = ends
+    alone = OneSided(base, head, *shared.only_old), OneSided(head, base, *shared.only_new)
+    return Sides(
+        new.variant,
+        base,
+        head,
+        shared.cases,
+        platforms[old.latest.of_id] == platforms[new.latest.of_id],
+        [each for each in alone if each.cases],
+        [end for end, side in ((base, old), (head, new)) if any(each.inferred for each in side.readings)],
     )
 
 
@@ -130,29 +211,49 @@ def _largest_first(shifts: list[Shift]) -> list[Shift]:
 def _standings(point: Point) -> dict[str, Standing]:
     place = point.landed
     found = (
-        standings(lanes_by_variant(place.branch), place.position) if place else own_standings(point.change)
+        exact_standings(lanes_by_variant(place.branch), place.position)
+        if place
+        else own_standings(point.change)
     )
     return {each.variant: each for each in found}
 
 
-def _moved(old: Standing, new: Standing, head: Point) -> list[CaseChange]:
+def _moved(
+    repository: Repository, old: Standing, new: Standing, base: Point, head: Point
+) -> list[CaseChange]:
+    """A flaky case stays a regression only where repeats have confirmed one between the two."""
     moves = {
         id: move
         for id, status in new.statuses.items() - old.statuses.items()
-        if id in old.statuses
-        and (move := move_of(CaseResult(id, old.statuses[id]), CaseResult(id, status)))
-        and move is not Move.ALREADY_FAILING
+        if (move := move_of(CaseResult(id, old.statuses[id]), CaseResult(id, status)))
     }
+    if not moves:
+        return []
     worse = {id: new.statuses[id] for id, move in moves.items() if move is Move.REGRESSED}
-    blame: dict[str, Origin] = {}
-    if worse and new.lanes and head.place:
-        found = onsets(new.lanes, worse, new.latest.position)
-        places = origins(head.place.branch, set(found.values()))
-        blame = {id: places[onset] for id, onset in found.items()}
+    blame = _origins(new, worse, base, head)
+    if flaky := known_flaky(repository, new.variant, [*old.readings, *new.readings]).intersection(moves):
+        at_head = CaseMove.objects.filter(
+            found_by__change=head.change, found_by__variant=new.variant, move=Move.REGRESSED
+        )
+        flaky -= {id for id, origin in blame.items() if not origin.last_good}
+        flaky -= set(at_head.values_list("case_id", flat=True))
     return [
-        CaseChange(id, new.variant, move, old.statuses[id], new.statuses[id], blame.get(id))
+        CaseChange(id, new.variant, Move.FLAKY, old.statuses[id], new.statuses[id], None)
+        if id in flaky
+        else CaseChange(id, new.variant, move, old.statuses[id], new.statuses[id], blame.get(id))
         for id, move in moves.items()
     ]
+
+
+def _origins(new: Standing, worse: dict[str, Status], base: Point, head: Point) -> dict[str, Origin]:
+    """What broke before the base does not explain a difference from it."""
+    if not (worse and head.landed):
+        return {}
+    start = base.landed.position if base.landed and base.landed.branch_id == head.landed.branch_id else -1
+    found = onsets(new.lanes, worse, head.landed.position)
+    found = {id: onset for id, onset in found.items() if onset.position > start}
+    places = origins(head.landed.branch, set(found.values()))
+    return {id: places[onset] for id, onset in found.items()}
 
 
 def _between(base: Point, head: Point) -> tuple[int | None, list[ChangeRef]]:

@@ -10,6 +10,7 @@ from dashboard.insights.models import Breakage, Lane
 from dashboard.insights.queries.refs import ChangeRef, refs_at
 from dashboard.models import Branch, Check
 from opcheck.core.report import Status
+from opcheck.core.verdict import got_worse
 
 _MOST_NAMED = 400
 """Past this many cases, naming them in a query costs more than it saves."""
@@ -38,16 +39,20 @@ def onsets(lanes: Sequence[Lane], statuses: Mapping[str, Status], position: int)
     named = breakages.filter(case_id__in=list(statuses)) if len(statuses) <= _MOST_NAMED else breakages
     latest = {
         (id, blamed, at)
-        for _, id, blamed, at in named.values_list("lane", "case_id", "blamed").annotate(Max("position"))
+        for _, id, blamed, _, at in named.values_list("lane", "case_id", "blamed", "was").annotate(
+            Max("position")
+        )
         if statuses.get(id, Status.PASS) is not Status.PASS
     }
     if not latest:
         return {}
     rows = breakages.filter(
         case_id__in={id for id, _, _ in latest}, position__in={at for _, _, at in latest}
-    ).values_list("case_id", "status", "position", "last_good", "reading__of")
+    ).values_list("case_id", "was", "status", "position", "last_good", "reading__of")
     found: dict[str, tuple[Status, Onset]] = {}
-    for id, status, at, last_good, check in rows.order_by("position", "blamed"):
+    for id, was, status, at, last_good, check in rows.order_by("position", "blamed"):
+        if was and Status(was).fails and not got_worse(Status(was), statuses[id]):
+            continue  # a failure that became a crash, and is its old self again
         onset = Onset(at, last_good, check)
         # A confirmed culprit within a stretch of suspects explains that stretch.
         if id not in found or onset.last_good is None or found[id][1].position <= onset.last_good:

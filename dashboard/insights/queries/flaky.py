@@ -1,8 +1,12 @@
 """What is flaky or muted?"""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from django.db.models import Q, QuerySet
+
+from dashboard.insights.models import Lane, Reading
 from dashboard.insights.queries.mutes import Muting, mute_of, mutes_in_force
 from dashboard.insights.queries.refs import ChangeRef, refs_by_id
 from dashboard.models import CaseMove, Repository
@@ -37,7 +41,7 @@ def flakiness(repository: Repository) -> Flakiness:
     checks: dict[tuple[str, str], set[int]] = defaultdict(set)
     seen: dict[tuple[str, str], dict[int, tuple[int, str, str]]] = defaultdict(dict)
     for lane in repository.lanes.all():
-        recent = lane.readings.filter(inferred=False, baseline=False).order_by("-position")[:RECENT]
+        recent = _own_runs(lane)[:RECENT]
         checks[lane.variant, lane.tier].update(recent.values_list("of", flat=True))
         moves = CaseMove.objects.filter(found_by__in=recent.values("of"), move=Move.FLAKY)
         for id, check, change, note in moves.values_list("case_id", "found_by", "found_by__change", "note"):
@@ -63,3 +67,18 @@ def flakiness(repository: Repository) -> Flakiness:
         for key, (change, note, _) in latest.items()
     ]
     return Flakiness(cases, len(seen) - len(listed), mutes)
+
+
+def known_flaky(repository: Repository, variant: str, readings: Iterable[Reading]) -> set[str]:
+    """The cases that are flaky of late, or were so in the checks up to any of `readings`."""
+    ends = {(each.lane_id, each.position) for each in readings}
+    found_by = Q(pk__in=[])
+    for lane in repository.lanes.filter(variant=variant):
+        own = _own_runs(lane)
+        for stretch in (own, *(own.filter(position__lte=at) for pk, at in ends if pk == lane.pk)):
+            found_by |= Q(found_by__in=stretch.values("of")[:RECENT])
+    return set(CaseMove.objects.filter(found_by, move=Move.FLAKY).values_list("case_id", flat=True))
+
+
+def _own_runs(lane: Lane) -> QuerySet[Reading]:
+    return lane.readings.filter(inferred=False, baseline=False, recheck=None).order_by("-position")

@@ -75,7 +75,7 @@ def _rows(branch: Branch, lane: Lane, positions: range) -> tuple[list[str], list
     ):
         verdicts[change].append(verdict)
 
-    found = Reading.objects.filter(lane=lane, position__range=(positions[-1], positions[0]))
+    found = Reading.objects.filter(lane=lane, position__range=(positions[-1], positions[0]), recheck=None)
     moves = CaseMove.objects.filter(found_by__in=found.filter(baseline=False).values("of")).values_list(
         "found_by", "case_id", "move"
     )

@@ -1,15 +1,21 @@
 """Is the branch healthy, and if not, since which change?"""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from dashboard.insights.models import Reading
+from django.db.models import F, QuerySet
+
+from dashboard.insights.models import Lane, Reading
 from dashboard.insights.packing import FAILING, STATUSES, WORKING, places_of
 from dashboard.insights.queries.culprits import Onset, Origin, onsets, origins
 from dashboard.insights.queries.lanes import Standing, lanes_by_variant, standings
 from dashboard.insights.queries.mutes import mute_of, mutes_in_force
-from dashboard.insights.queries.refs import ChangeRef, refs_at
+from dashboard.insights.queries.provenance import Dating, Provenance
+from dashboard.insights.queries.refs import ChangeRef
 from dashboard.models import Branch, CaseMove
+from opcheck.core.report import Status
 from opcheck.core.verdict import Move
 
 
@@ -18,6 +24,15 @@ class BrokenCase:
     id: str
     status: str
     variants: list[str]
+    last_run: ChangeRef | None = None
+    """Where it was last run, unless that is the tip."""
+
+
+class _Sighting(NamedTuple):
+    id: str
+    status: str
+    variant: str
+    position: int
 
 
 @dataclass(frozen=True)
@@ -28,6 +43,12 @@ class Incident:
     cases: list[BrokenCase]
     no_import: list[str]
     """The variants on which the framework has not imported since."""
+    last_run: ChangeRef | None = None
+    """Where any of this was last seen, unless that is the tip."""
+
+    @property
+    def not_run_at_tip(self) -> int:
+        return sum(bool(case.last_run) for case in self.cases)
 
 
 @dataclass(frozen=True)
@@ -45,12 +66,13 @@ class VariantHealth:
     inherited: int
     muted: int
     flaky: int
+    provenance: Provenance | None = None
 
 
 @dataclass(frozen=True)
 class Health:
     state: str
-    """healthy, unhealthy or unknown"""
+    """healthy, unhealthy or unknown. It is unknown where what broke was not run with the latest results."""
     variants: list[VariantHealth]
     incidents: list[Incident]
     """Newest first."""
@@ -59,6 +81,16 @@ class Health:
     @property
     def newest(self) -> VariantHealth | None:
         return min(self.variants, key=lambda each: each.behind, default=None)
+
+    @property
+    def broken_at_tip(self) -> bool:
+        seen = any(each.last_run is None for each in self.incidents)
+        return seen or any(not (each.imports or each.behind) for each in self.variants)
+
+    @property
+    def lagging(self) -> list[VariantHealth]:
+        """The variants whose latest results are older than another's."""
+        return [each for each in self.variants if self.newest and each.behind > self.newest.behind]
 
 
 def health(branch: Branch) -> Health:
@@ -72,15 +104,13 @@ def health(branch: Branch) -> Health:
             "found_by__variant", "case_id"
         )
     )
-    tips = refs_at(branch, (each.latest.position for each in current))
-    cases: dict[Onset | None, list[tuple[str, str, str]]] = defaultdict(list)
-    no_import: dict[Onset, list[str]] = defaultdict(list)
-    variants = []
+    dating = Dating(branch, current)
+    cases: dict[Onset | None, list[_Sighting]] = defaultdict(list)
+    no_import: dict[Onset, list[_Sighting]] = defaultdict(list)
+    variants, still_broken = [], False
     for standing in current:
         name, latest, layout, letters = standing.variant, standing.latest, standing.layout, standing.letters
-        found = onsets(standing.lanes, standing.unwell, latest.position)
-        statuses = {layout.ids[at]: STATUSES[letters[at]] for at in places_of(letters, FAILING)}
-        statuses |= {id: standing.unwell[id] for id in found}
+        statuses, found = known_failures(standing)
         kinds: list[str] = []
         for id, status in statuses.items():
             if mutes and mute_of(mutes, id, name):
@@ -89,18 +119,27 @@ def health(branch: Branch) -> Health:
                 kinds.append("flaky")
             else:
                 kinds.append("broken" if id in found else "inherited")
-                cases[found.get(id)].append((id, status, name))
+                position = standing.last_run(id)
+                cases[found.get(id)].append(_Sighting(id, status, name, position))
+                still_broken |= id in found and position == latest.position
         if not latest.imports and (onset := _import_onset(standing)):
-            no_import[onset].append(name)
+            no_import[onset].append(_Sighting("", Status.ERROR, name, latest.position))
         checked = _checked(letters) - sum(_checked(letters[layout.of_op(op)]) for op in standing.inherited)
-        narrowed = all(each.narrowed for each in standing.readings)
-        behind = branch.length - 1 - latest.position
-        counts = map(kinds.count, ("broken", "inherited", "muted", "flaky"))
+        ran = [each for each in standing.readings if each.imports] or standing.readings
         variants.append(
-            VariantHealth(name, tips[latest.position], behind, latest.imports, narrowed, checked, *counts)
+            VariantHealth(
+                name,
+                dating.changes[latest.position],
+                behind=branch.length - 1 - latest.position,
+                imports=latest.imports,
+                narrowed=all(each.narrowed for each in ran),
+                checked=checked,
+                provenance=dating.provenance(standing),
+                **{kind: kinds.count(kind) for kind in ("broken", "inherited", "muted", "flaky")},
+            )
         )
 
-    inherited = _by_case(cases.pop(None, []))
+    inherited = _by_case(cases.pop(None, []), dating)
     places = origins(branch, {*filter(None, cases), *no_import})
     together: dict[Origin, list[Onset]] = defaultdict(list)
     for onset in sorted(places, key=lambda each: (-each.position, each.check_id)):
@@ -108,16 +147,25 @@ def health(branch: Branch) -> Health:
     incidents = [
         Incident(
             origin,
-            _by_case([case for onset in own for case in cases[onset]]),
-            [name for onset in own for name in no_import[onset]],
+            _by_case([case for onset in own for case in cases[onset]], dating),
+            [each.variant for onset in own for each in no_import[onset]],
+            dating.unless_tip(each.position for onset in own for each in cases[onset] + no_import[onset]),
         )
         for origin, own in together.items()
     ]
-    if incidents or not all(each.imports for each in variants):
+    if still_broken or not all(each.imports for each in variants):
         return Health("unhealthy", variants, incidents, inherited)
     # A missing compiler fails every case from the first day, which must not read as health.
     working = all(any(letter in each.letters for letter in WORKING) for each in current)
-    return Health("healthy" if working else "unknown", variants, incidents, inherited)
+    return Health("healthy" if working and not incidents else "unknown", variants, incidents, inherited)
+
+
+def known_failures(standing: Standing) -> tuple[dict[str, Status], dict[str, Onset]]:
+    """The cases that failed, or were worse than before, when they last ran; and since when, where known."""
+    found = onsets(standing.lanes, standing.last_unwell, standing.latest.position)
+    ids, letters = standing.layout.ids, standing.letters
+    statuses = {ids[at]: STATUSES[letters[at]] for at in places_of(letters, FAILING)}
+    return statuses | {id: standing.last_unwell[id] for id in found}, found
 
 
 def _checked(letters: str) -> int:
@@ -125,17 +173,26 @@ def _checked(letters: str) -> int:
 
 
 def _import_onset(standing: Standing) -> Onset | None:
-    readings = Reading.objects.filter(lane=standing.latest.lane_id).order_by("position")
-    last_good = readings.filter(imports=True).values_list("position", flat=True).last()
-    since = readings.filter(position__gt=-1 if last_good is None else last_good)
-    position, check_id, blamed = since.values_list("position", "of", "breakages__blamed")[0]
+    def in_lane(lane: Lane) -> QuerySet[Reading]:
+        return lane.readings.filter(position__lt=standing.latest.position, imports=True).order_by("-position")
+
+    good = (at for lane in standing.lanes for at in in_lane(lane).values_list("position", flat=True)[:1])
+    last_good = max(good, default=None)
+    since = Reading.objects.filter(
+        lane__in=standing.lanes, imports=False, position__gt=-1 if last_good is None else last_good
+    )
+    first = since.order_by("position", F("breakages__blamed").desc(nulls_last=True))
+    position, check_id, blamed = first.values_list("position", "of", "breakages__blamed")[0]
     if blamed:
         return Onset(position, None, check_id)
     return None if last_good is None else Onset(position, last_good, check_id)
 
 
-def _by_case(rows: list[tuple[str, str, str]]) -> list[BrokenCase]:
-    variants = defaultdict(list)
-    for id, status, variant in rows:
-        variants[id, status].append(variant)
-    return [BrokenCase(id, status, names) for (id, status), names in sorted(variants.items())]
+def _by_case(sightings: Sequence[_Sighting], dating: Dating) -> list[BrokenCase]:
+    alike = defaultdict(list)
+    for each in sightings:
+        alike[each.id, each.status].append(each)
+    return [
+        BrokenCase(*key, [each.variant for each in own], dating.unless_tip(each.position for each in own))
+        for key, own in sorted(alike.items())
+    ]

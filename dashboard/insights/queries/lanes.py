@@ -5,7 +5,9 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from itertools import chain
+from operator import or_
 
 from django.db.models import Q
 
@@ -29,7 +31,7 @@ _COMPARED_AT_ONCE = 512
 
 @dataclass(frozen=True)
 class Standing:
-    """A variant's results as they stood at some change. Of `readings`, the first is newest and counts."""
+    """A variant's results as they stood at some change. The first reading that has a case counts."""
 
     variant: str
     lanes: list[Lane]
@@ -61,6 +63,36 @@ class Standing:
         if sys.byteorder == "little":
             codes.byteswap()
         return codes
+
+    @cached_property
+    def sources(self) -> bytes:
+        """Likewise, the number of the reading that each result is from."""
+        columns = [array("B", [number]) * len(each.statuses) for number, each in enumerate(self.readings)]
+        return self._merged(columns).tobytes()
+
+    def source_of(self, id: str) -> Reading:
+        place: int = self.layout.only(id).start
+        return self.readings[self.sources[place]]
+
+    def last_run(self, id: str) -> int:
+        """The position at which the case got its status in `last_unwell`."""
+        return self.unsettled[id][1] if id in self.unsettled else self.source_of(id).position
+
+    @cached_property
+    def unsettled(self) -> dict[str, tuple[Status, int]]:
+        """The cases that are skipped, and did not pass when they last ran: how they ended, and where."""
+        return {
+            id: (Status(status), position)
+            for reading in reversed(self.readings)
+            for id, (status, position) in reading.unsettled.items()
+            if self.unwell.get(id) is Status.SKIPPED
+        }
+
+    @cached_property
+    def last_unwell(self) -> Mapping[str, Status]:
+        """As `unwell`, but to skip a case does not end its failure."""
+        earlier = {id: status for id, (status, _) in self.unsettled.items()}
+        return {**self.unwell, **earlier} if earlier else self.unwell
 
     @cached_property
     def statuses(self) -> dict[str, Status]:
@@ -136,10 +168,6 @@ class _Unwell(Mapping[str, Status]):
         return STATUSES[letter]
 
 
-def shared_cases(old: Standing, new: Standing) -> int:
-    return len(shared_places(old.case_lists, new.case_lists)[0])
-
-
 def differing(old: Standing, new: Standing) -> tuple[Standing, Standing]:
     """The two, kept to the shared cases whose status or error differs."""
     places = shared_places(old.case_lists, new.case_lists)
@@ -185,6 +213,15 @@ def standings(lanes: dict[str, list[Lane]], position: int | None = None) -> list
     return [each for each in found if each.readings]
 
 
+def exact_standings(lanes: dict[str, list[Lane]], position: int) -> list[Standing]:
+    """Of what was run at `position` itself."""
+    readings = Reading.objects.filter(lane__in=[*chain(*lanes.values())], position=position)
+    own = defaultdict(list)
+    for reading in newest_first(readings.select_related("lane", "placement")):
+        own[reading.lane.variant].append(reading)
+    return [Standing(name, lanes[name], own[name]) for name in lanes if name in own]
+
+
 def own_standings(change: Change) -> list[Standing]:
     """Of the change's own checks, whether or not it is on a branch."""
     readings = Reading.objects.filter(of__change=change, baseline=False).select_related("lane", "placement")
@@ -199,19 +236,28 @@ def newest_first(readings: Iterable[Reading]) -> list[Reading]:
 
 
 def _readings(lanes: list[Lane], position: int | None) -> Iterable[Reading]:
-    """Each lane's latest. Where that is of some cases only, earlier ones fill the gaps."""
+    """Each lane's latest. Where that is of some cases only, or did not import, earlier ones fill the gaps."""
     for lane in lanes:
         readings = lane.readings.select_related("placement").order_by("-position")
         if position is not None:
             readings = readings.filter(position__lte=position)
         latest = list(readings[:1])
-        if latest and latest[0].narrowed:
-            # A day's touched ops must not push out the night's whole tier.
-            recent, whole = readings[:_MOST_NARROWED], readings.filter(narrowed=False)[:1]
+        if latest and not _is_whole(latest[0]):
+            # A day's touched ops must push out neither the night's whole tier, nor the end of its failures.
+            kept = (
+                readings[:1],
+                readings.filter(imports=True)[:_MOST_NARROWED],
+                readings.filter(mends=True)[:_MOST_NARROWED],
+                readings.filter(imports=True, narrowed=False)[:1],
+            )
             latest = newest_first(
-                readings.filter(Q(pk__in=recent.values("pk")) | Q(pk__in=whole.values("pk")))
+                readings.filter(reduce(or_, (Q(pk__in=each.values("pk")) for each in kept)))
             )
         for reading in latest:
             yield reading
-            if not reading.narrowed:
+            if _is_whole(reading):
                 break
+
+
+def _is_whole(reading: Reading) -> bool:
+    return reading.imports and not reading.narrowed

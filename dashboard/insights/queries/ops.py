@@ -1,16 +1,26 @@
 """Did this op get slower or less exact?"""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
 
 from dashboard.insights.models import Reading
-from dashboard.insights.packing import STATUSES, Layout, number_of, unpack_codes, worst_status
+from dashboard.insights.packing import (
+    FAILING,
+    STATUSES,
+    Layout,
+    number_of,
+    places_of,
+    unpack_codes,
+    worst_status,
+)
 from dashboard.insights.queries import series
 from dashboard.insights.queries.comparing import Shift, error_shifts, speed_shifts
 from dashboard.insights.queries.grid import Cell, cell_of
 from dashboard.insights.queries.lanes import Standing, differing, lanes_by_variant, standings
+from dashboard.insights.queries.provenance import Dating, Provenance
+from dashboard.insights.queries.refs import ChangeRef
 from dashboard.insights.queries.series import Line, Sample, Window
 from dashboard.models import Branch
 from opcheck.core.report import Status
@@ -36,12 +46,18 @@ class OpState:
     """On some variant it ran the code of the target that the adapter extends."""
     worse: int = 0
     """How many of its cases have a worse status than they had `LOOKBACK` changes ago."""
+    outdated: int = 0
+    """How many of its failing or imprecise results are older than their variant's latest."""
+    last_run: ChangeRef | None = None
+    """Where the newest of those is from."""
 
 
 @dataclass(frozen=True)
 class OpList:
     variants: list[str]
     ops: list[OpState]
+    provenance: list[Provenance] = field(default_factory=list)
+    """One for each variant."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +72,8 @@ class OpCase:
     id: str
     variant: str
     status: str
+    last_run: ChangeRef | None = None
+    """Where it was last run, unless that is the tip."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +103,7 @@ def op_list(branch: Branch) -> OpList:
         worse.update(id for id, status in after.statuses.items() if got_worse(before.statuses[id], status))
     worse_by_op = Counter(id.partition("/")[0] for id in worse)
     worst_speed, worst_error = _worst_by_op(slower), _worst_by_op(less_exact)
+    dating, outdated = Dating(branch, current), _outdated(current)
     return OpList(
         [each.variant for each in current],
         [
@@ -95,10 +114,24 @@ def op_list(branch: Branch) -> OpList:
                 worst_error.get(op),
                 any(op in each.inherited for each in current),
                 worse_by_op[op],
+                len(outdated[op]),
+                dating.unless_tip(outdated[op]),
             )
             for op in sorted({op for each in current for op in each.layout.ops})
         ],
+        [dating.provenance(each) for each in current],
     )
+
+
+def _outdated(current: list[Standing]) -> defaultdict[str, list[int]]:
+    """By op, where each failing or imprecise case last ran, if others of its variant have run since."""
+    found = defaultdict(list)
+    for standing in current:
+        newest = max((each.position for each in standing.readings if each.imports), default=0)
+        for at in places_of(standing.letters, f"{FAILING}i"):
+            if (position := standing.readings[standing.sources[at]].position) < newest:
+                found[standing.layout.ids[at].partition("/")[0]].append(position)
+    return found
 
 
 def op_history(
@@ -121,9 +154,11 @@ def op_history(
     # Every chart has every variant, so that each keeps its colour.
     drawn = series.lines(branch, [{name: own[name] for name in chosen} for _, own in figures])
     plots = [Plot(*key, lines) for (key, _), lines in zip(figures, drawn, strict=True)]
+    last = standings(chosen, window.last)
+    dating = Dating(branch, last)
     unwell = [
-        OpCase(id, each.variant, status)
-        for each in standings(chosen, window.last)
+        OpCase(id, each.variant, status, dating.unless_tip([each.last_run(id)]))
+        for each in last
         for id, status in _statuses_of(each, op)
         if dtype in ("", _facets(id)[1])
         if status.fails or status is Status.IMPRECISE

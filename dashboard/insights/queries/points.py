@@ -1,12 +1,16 @@
 """The commit that a page is about."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from django.db.models import Exists, OuterRef, Q
 
 from changes.git import GitError
-from dashboard.models import Change, Placement, Repository
+from dashboard.models import Branch, Change, Placement, Repository
+
+TAGS, BRANCHES = "refs/tags/", "refs/heads/"
+_MOST_SHAS = 5
 
 
 @dataclass(frozen=True)
@@ -17,6 +21,10 @@ class Point:
     place: Placement | None
     forked: bool = False
     """A tag on no watched branch was asked for, and this is where its line left the first."""
+    name: str = ""
+    """A spelling of what was typed that can mean nothing else."""
+    namesakes: tuple["Point", ...] = ()
+    """The other changes that it could have meant."""
 
     @property
     def sha(self) -> str:
@@ -41,40 +49,59 @@ class Point:
 
 
 def find_point(repository: Repository, typed: str) -> Point | None:
-    """From a branch, a tag, a PR's number or a sha. Nothing typed means the first branch."""
-    typed = typed.strip()
-    changes = Change.objects.select_related("head", "pull_request").order_by("id")
-    branches = [each for each in repository.branches.all() if typed in ("", each.name)]
-    if branches:
-        change = changes.filter(
-            placements__branch=branches[0], placements__position=branches[0].length - 1
-        ).last()
-    elif number := re.fullmatch(r"#(\d{1,9})|(\d{1,6})", typed):
-        change = changes.filter(
-            pull_request__in=repository.pull_requests.filter(number=int(number[1] or number[2]))
-        ).last()
-    elif re.fullmatch("[0-9a-f]{7,64}", sha := typed.lower()):
-        change = changes.filter(head__in=repository.commits.filter(sha__gte=sha, sha__lt=f"{sha}g")).last()
-    else:
-        change = None
-    forked = False
-    if change is None and (tagged := _tagged(repository, typed)):
-        change = changes.filter(head__in=repository.commits.filter(sha=tagged)).last()
-        trunk = repository.branches.first()
-        if change is None and trunk and (fork := repository.git.merge_base(tagged, trunk.tip)):
-            change = changes.filter(head__in=repository.commits.filter(sha=fork)).last()
-            forked = True
-    if change is None:
+    """From a branch, a PR's number, a sha or a tag, in that order. Nothing typed means the first branch."""
+    points: dict[int, Point] = {}
+    for point in _meanings(repository, typed.strip()):
+        points.setdefault(point.change.pk, point)
+    if not points:
         return None
+    first, *others = points.values()
+    return replace(first, namesakes=tuple(others))
+
+
+def _meanings(repository: Repository, typed: str) -> Iterator[Point]:
+    changes = Change.objects.select_related("head", "pull_request").order_by("id")
+    branches = list(repository.branches.all())
+
+    def headed_by(sha: str) -> Change | None:
+        return changes.filter(head__in=repository.commits.filter(sha=sha)).last()
+
+    for branch in [each for each in branches if typed in ("", each.name, BRANCHES + each.name)][:1]:
+        if tip := changes.filter(placements__branch=branch, placements__position=branch.length - 1).last():
+            yield _placed(repository, tip, [branch], BRANCHES + branch.name)
+    if digits := re.fullmatch(r"#(\d{1,9})|(\d{1,6})", typed):
+        number = int(digits[1] or digits[2])
+        if change := changes.filter(pull_request__in=repository.pull_requests.filter(number=number)).last():
+            yield _placed(repository, change, branches, f"#{number}")
+    if re.fullmatch("[0-9a-f]{7,64}", start := typed.lower()):
+        heads = repository.commits.filter(sha__gte=start, sha__lt=f"{start}g")
+        latest: dict[str, Change] = {}
+        for change in changes.filter(head__in=heads).reverse()[:_MOST_SHAS]:
+            latest.setdefault(change.head.sha, change)
+        yield from (_placed(repository, change, branches, sha) for sha, change in latest.items())
+        if start in latest:
+            return  # as for git, a whole sha is never a tag
+    tag = typed.removeprefix(TAGS)
+    if tagged := _tagged(repository, tag):
+        if change := headed_by(tagged):
+            yield _placed(repository, change, branches, TAGS + tag)
+        elif (fork := _fork(repository, tagged, branches)) and (change := headed_by(fork)):
+            yield replace(_placed(repository, change, branches, TAGS + tag), forked=True)
+
+
+def _fork(repository: Repository, sha: str, branches: Sequence[Branch]) -> str | None:
+    return repository.git.merge_base(sha, branches[0].tip) if branches else None
+
+
+def _placed(repository: Repository, change: Change, branches: Sequence[Branch], name: str) -> Point:
     change.repository = repository
-    placements = Placement.objects.filter(branch__in=branches or repository.branches.all()).order_by("branch")
-    placements = placements.select_related("branch")
+    placements = Placement.objects.filter(branch__in=branches).order_by("branch").select_related("branch")
     on_base = placements.filter(
         change__in=Change.objects.filter(head__in=repository.commits.filter(sha=change.base))
     )
     if place := placements.filter(change=change).first() or on_base.first():
         place.branch.repository = repository
-    return Point(change, place, forked)
+    return Point(change, place, name=name)
 
 
 def tags_of(repository: Repository, most: int) -> list[str]:
@@ -88,8 +115,6 @@ def tags_of(repository: Repository, most: int) -> list[str]:
 
 def _tagged(repository: Repository, name: str) -> str | None:
     try:
-        return (
-            repository.git.resolve(f"refs/tags/{name}") if re.fullmatch(r"\w[\w./+-]{0,199}", name) else None
-        )
+        return repository.git.resolve(TAGS + name) if re.fullmatch(r"\w[\w./+-]{0,199}", name) else None
     except GitError:
         return None

@@ -74,7 +74,7 @@ def op_families(ops: Iterable[OpState], variants: Sequence[str], charts: str) ->
         worse = f' <strong class="bad small">{op.worse} got worse</strong>' if op.worse else ""
         html = (
             f"<tr><td>{_chart_link(charts, op.name, '<code>{}</code>')}{_INHERITED * op.inherited}"
-            f"{worse}</td>"
+            f"{worse}{_outdated(op)}</td>"
             f"{''.join([_badge(cell.state, cell.count) for cell in op.cells])}"
             f"{shifts.render({'op': op}) if shifted else steady}</tr>"
         )
@@ -90,6 +90,17 @@ def summary_families(run: Run, address: str) -> list[Family]:
     start = f'<tr><td class="grow"><a href="{escape(address)}?op='
     summaries = ((row[0], *_summary(*row)) for row in rows)
     return _families((_Row(op, start + html, [state]) for op, html, state in summaries), [""])
+
+
+def _outdated(op: OpState) -> str:
+    if not op.last_run:
+        return ""
+    return format_html(
+        ' <span class="tag">{} not run since <a href="{}">{}</a></span>',
+        op.outdated,
+        op.last_run.url,
+        op.last_run,
+    )
 
 
 def _families(rows: Iterable[_Row], variants: Sequence[str]) -> list[Family]:

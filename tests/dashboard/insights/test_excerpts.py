@@ -7,7 +7,8 @@ from dataclasses import replace
 import pytest
 
 from dashboard.insights.excerpts import StoredReport
-from dashboard.insights.queries.lanes import Standing, differing, shared_cases
+from dashboard.insights.queries.lanes import Standing, differing
+from dashboard.insights.queries.overlap import overlap
 from dashboard.insights.recording import reading_of
 from dashboard.models import Attempt
 from dashboard.models.packed_reports import BLOCK
@@ -60,7 +61,9 @@ def test_a_standing_is_its_readings_laid_over_each_other(seed):
 
     before, after = expected
     shared = before.keys() & after.keys()
-    assert shared_cases(*sides) == len(shared)
+    ran = [{id for id, (status, _) in each.items() if status is not Status.SKIPPED} for each in expected]
+    counted = overlap(*sides)
+    assert (counted.cases, counted.only_new.cases) == (len(ran[0] & ran[1]), len(ran[1] - ran[0]))
     for kept, whole in zip(differing(*sides), expected, strict=True):
         found = {id: (status, kept.error_codes[id]) for id, status in kept.statuses.items()}
         assert found == {id: whole[id] for id in shared if before[id] != after[id]}

@@ -27,7 +27,7 @@ def pages(scene):
         "case": f"{ROOT}/case/?id={SUM}",
         "ops": f"{ROOT}/ops/",
         "op": f"{ROOT}/charts/?op=sum",
-        "compare": f"{ROOT}/compare/?base=v1.0",
+        "compare": f"{ROOT}/compare/?base=v1.0&head=v1.1",
         "flaky": f"{ROOT}/flaky/",
         "runners": "/runners/",
         "search": "/search/?q=speed+sum",
@@ -44,10 +44,10 @@ QUERIES = {
     "proposed": 34,
     "moved": 3,
     "run": 6,
-    "case": 18,
-    "ops": 6,
-    "op": 12,
-    "compare": 19,
+    "case": 19,
+    "ops": 7,
+    "op": 13,
+    "compare": 22,
     "flaky": 9,
     "runners": 7,
     "search": 10,
@@ -96,7 +96,7 @@ def test_a_page_without_results_says_what_to_do(client, world):
     for tail in ("overview/", "grid/", "ops/"):
         assert "opwatch verify project" in client.get(f"{ROOT}/{tail}").text
     assert "rerun its change" in client.get(f"{ROOT}/flaky/").text
-    assert "from their pages" in client.get(f"{ROOT}/compare/?base=main").text
+    assert "has never been run" in client.get(f"{ROOT}/compare/?base=main").text
     Repository.objects.create(name="new", source="/nowhere")
     assert "has not been read yet" in client.get("/r/new/grid/").text
 
