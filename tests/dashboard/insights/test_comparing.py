@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from tests.dashboard.insights.nights import API, ROOT, begin, land, suite, tag, words
 from tests.dashboard.insights.scene import FLAKY, MEAN
 from tests.dashboard.world import SUM
@@ -43,6 +45,7 @@ def test_tags_that_were_never_run_are_offered_a_run(admin_client, client, world)
     assert moves(client, "v1", "v2") == {SUM: "regressed"}
 
 
+@pytest.mark.thorough
 def test_a_side_without_cases_says_why(admin_client, client, world):
     begin(world)
     failed_build = {"ending": "failed", "problem": "The build failed."}

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from dashboard.insights import tasks
@@ -60,6 +61,7 @@ def test_a_revert_mends_what_the_night_found(client, world, time_machine):
     assert client.get(f"{API}/compare", {"base": "v1", "head": "v2"}).json()["cases"] == []
 
 
+@pytest.mark.thorough
 def test_failures_are_run_at_each_change_until_they_pass(client, world, time_machine, monkeypatch):
     monkeypatch.setattr(lanes, "_MOST_NARROWED", 1)
     old = {DEEPER: "error"}
@@ -98,12 +100,14 @@ def test_a_tip_that_does_not_import_shows_the_last_known_results(client, world):
     ops = client.get(f"{API}/ops").json()
     assert [op["cells"][0]["state"] for op in ops["ops"]] == ["pass", "failing"]
     assert ops["provenance"][0]["at"]["sha"] == broken
+    assert "cannot be compared On cpu: #3 does not import" in words(client, f"{ROOT}/compare/", base=broken)
     for at in ("", tip):
         page = words(client, f"{ROOT}/case/", id=SUM, at=at)
         assert "last known result, of #1" in page
         assert "does not import at #3" in page
 
 
+@pytest.mark.thorough
 def test_neither_a_skip_nor_a_wait_says_whether_a_case_is_still_broken(client, world):
     begin(world)
     land(world, {SUM: "wrong", MEAN: "wrong"})
@@ -115,6 +119,7 @@ def test_neither_a_skip_nor_a_wait_says_whether_a_case_is_still_broken(client, w
     assert "1 case broken last run at #1" in words(client, f"{ROOT}/overview/")
 
 
+@pytest.mark.thorough
 def test_a_crash_that_is_reverted_leaves_the_older_failure_as_it_was(client, world):
     begin(world, {MEAN: "wrong"})
     wrong = dict.fromkeys((SUM, MEAN), "wrong")
