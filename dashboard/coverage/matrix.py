@@ -97,6 +97,10 @@ class Matrix:
                 by_op[kernel.op].update(kernel.sites)
         return by_op
 
+    @cached_property
+    def ops_that_ran(self) -> set[str]:
+        return {op for op, _ in self._states}
+
     def _expected(self, kernel: Kernel) -> Collection[Square]:
         return kernel.sites or self._unscanned
 

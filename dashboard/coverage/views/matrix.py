@@ -28,7 +28,9 @@ def heat_map(request: HttpRequest, repository: Repository) -> HttpResponse:
     layer = next(each for each in (query.get("layer"), question and question.layer, usual) if each in layers)
     is_verified = layer == "verified"
     found = list(matching(matrix, query))
-    if not is_verified:
+    if is_verified:
+        found.sort(key=lambda each: each[0].op not in matrix.ops_that_ran)
+    else:
         of_source = ((kernel, fitting.intersection(matrix.in_source(kernel))) for kernel, fitting in found)
         found = [(kernel, fitting) for kernel, fitting in of_source if fitting]
     page = Paginator(found, ROWS_A_PAGE).get_page(query.get("page"))
