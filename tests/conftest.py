@@ -1,6 +1,7 @@
 import fcntl
 import gc
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,26 @@ def pytest_addoption(parser):
     parser.addoption("--pulls", type=int, default=30, help="how many pull requests the bot's fault run has")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config):
+    others = config.pluginmanager.subset_hook_caller("pytest_cmdline_main", [sys.modules[__name__]])
+    return _with_room_for_frames(lambda: others(config=config))
+
+
+def _with_room_for_frames(function):
+    """CPython keeps frames in chunks of 16 KiB, and maps and unmaps one whenever a call crosses into it.
+
+    Under pytest, Django and Celery a query does that many times, which took a fifth of a test's time.
+    A frame of 512 KiB gets a chunk of twice that, and the rest of it holds all the frames above.
+    """
+
+    def large_frame():
+        return function()
+
+    large_frame.__code__ = large_frame.__code__.replace(co_stacksize=2**16)
+    return large_frame()
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "slow: `make test` runs it only with ALL=1")
     config.addinivalue_line("markers", "thorough: CI runs it only with --all")
@@ -40,6 +61,17 @@ def pytest_configure(config):
 
         settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
         settings.load_profile("seeded")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    from xdist.scheduler import LoadFileScheduling
+
+    class ByFileOrFolder(LoadFileScheduling):
+        def _split_scope(self, nodeid):
+            return schedule.unit(nodeid.removeprefix("tests/"))
+
+    return ByFileOrFolder(config, log) if config.getvalue("dist") == "loadfile" else None
 
 
 def pytest_itemcollected(item):
@@ -138,6 +170,8 @@ def django_db_modify_db_settings(
     from tests.databases import empty_tables
 
     TransactionTestCase._fixture_teardown = lambda _: empty_tables()
+    # A new connection to PostgreSQL is a new process, which reads the catalogue of every table again.
+    TransactionTestCase._should_reload_connections = lambda _: False
     if postgres_if_asked:
         import dj_database_url
         from django.db import connections

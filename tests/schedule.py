@@ -23,6 +23,12 @@ SLOW = (
 )
 """Whole systems, compilers and simulations, the longest first. They get the marker `slow`."""
 
+NEXT = ("site/", "released/", "opwatch/", "bot/", "dashboard/", "opcheck/")
+"""The folders that start after those, the ones with the longest files first."""
+
+ON_ONE_WORKER = ("site/",)
+"""Folders whose files share a fixture that takes long to build."""
+
 ON_BOTH_DATABASES = (
     "bot/test_webhooks.py",
     "dashboard/test_queue.py",
@@ -66,6 +72,12 @@ THOROUGH = (
 MARKED = {"slow": SLOW, "thorough": THOROUGH, "both_databases": ON_BOTH_DATABASES}
 
 
+def unit(test):
+    """What goes to one worker with it: its file, or a whole folder."""
+    return next(filter(test.startswith, ON_ONE_WORKER), test.partition("::")[0])
+
+
 def rank(path):
     """The slow files start first, so that no worker is left alone with one at the end."""
-    return next((place for place, entry in enumerate(SLOW) if path.startswith(entry)), len(SLOW))
+    order = (*SLOW, *NEXT, "")
+    return next(place for place, entry in enumerate(order) if path.startswith(entry))

@@ -33,6 +33,12 @@ def covering(sent, required):
         best = max(left, key=lambda test: len(left[test]) / sent[test][0])
         chosen.add(best)
         seen = left[best]
+    # Later choices may send all that an early one was chosen for.
+    senders = Counter(shape for test in chosen for shape in set(sent[test][1]))
+    for test in sorted(chosen.difference(required), key=lambda test: (-sent[test][0], test)):
+        if all(senders[shape] > 1 for shape in sent[test][1]):
+            chosen.remove(test)
+            senders.subtract(set(sent[test][1]))
     return chosen
 
 

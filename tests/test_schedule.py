@@ -17,10 +17,17 @@ RECORDS = st.dictionaries(
 def test_every_listed_path_exists():
     listed = (
         *schedule.SLOW,
+        *schedule.NEXT,
+        *schedule.ON_ONE_WORKER,
         *schedule.ON_BOTH_DATABASES,
         *(each.partition("::")[0] for each in schedule.THOROUGH),
     )
     assert [path for path in listed if not (Path(__file__).parent / path).exists()] == []
+
+
+def test_a_worker_gets_a_whole_file_or_a_folder_with_one_fixture():
+    tests = ("site/test_api.py::a", "site/test_routes.py::b", "bot/test_merges.py::c[x::y]")
+    assert list(map(schedule.unit, tests)) == ["site/", "site/", "bot/test_merges.py"]
 
 
 @given(RECORDS, st.sets(st.sampled_from("abcdefgh")))
@@ -32,6 +39,7 @@ def test_the_chosen_tests_send_every_statement_whatever_the_order_of_the_records
     chosen = covering(sent, required)
     assert required <= chosen
     assert shapes(chosen) == shapes(sent)
+    assert all(shapes(chosen - {test}) != shapes(sent) for test in chosen - required)
     assert covering(dict(reversed(sent.items())), required) == chosen
 
 
