@@ -4,6 +4,8 @@ BIN := .venv/bin
 INSTALL = $(BIN)/pip install --disable-pip-version-check
 # One more than the cores, since many tests wait for the processes that they start.
 WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count() + 1, 6))')
+# Huge pages spare NumPy and the compilers most of their page faults. Only glibc reads this.
+test test-postgresql: export GLIBC_TUNABLES ?= glibc.malloc.hugetlb=1
 # A file stays on one worker, which builds its fixtures once. tests/schedule.py gives the files' order.
 PYTEST = $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
