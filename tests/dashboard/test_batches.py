@@ -24,6 +24,13 @@ def clock():
 
 
 @pytest.fixture
+def world(world):
+    """No change here touches an op, and finding that out is a sixth of the work."""
+    world.configure('target = "sample"\nmost_touched_ops = 0')
+    return world
+
+
+@pytest.fixture
 def wait(world, clock):
     def wait(**how_long):
         clock.shift(timedelta(**how_long))

@@ -150,6 +150,7 @@ def test_float8_rounds_to_its_nearest_value_and_a_script_reads_its_bits(dtype):
 def test_a_file_that_extends_a_target_finds_every_released_name(target):
     [source] = find_adapter(target).sources
     functions = {each.name: each for each in ast.parse(source).body if isinstance(each, ast.FunctionDef)}
+    names = defined([source])
     for name, form in read("names")[f"opcheck.targets.{target}"].items():
-        assert name in defined([source])
+        assert name in names
         assert not form or [each.arg for each in functions[name].args.args] == form[0]

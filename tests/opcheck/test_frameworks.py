@@ -155,12 +155,12 @@ def test_jax_takes_each_kind_of_tensor_in_both_directions(mode):
     ],
 )
 def test_each_mode_runs(target, mode):
-    launch = launch_of(target)
-    eager, other = (run_suite(each, Selection(ids=SMOKE)) for each in (launch, replace(launch, mode=mode)))
+    eager = {case.id: case.digest for case in report_of(target).cases}
+    other = run_suite(replace(launch_of(target), mode=mode), Selection(ids=SMOKE))
     assert [case.status for case in other.cases] == ["pass"] * 3
     # Paddle turns autocast off on a CPU.
     if (target, mode) != ("paddle", "amp"):
-        assert [case.digest for case in other.cases] != [case.digest for case in eager.cases]
+        assert [case.digest for case in other.cases] != [eager[case.id] for case in other.cases]
 
 
 def test_the_manuals_extension_runs_on_paddle(tmp_path):

@@ -21,6 +21,7 @@ HERE = Path(__file__).parent
 # A misaligned vector faults on a GPU. A signed overflow is how a narrow offset begins.
 SANITIZERS = ("-fsanitize=address,alignment,bounds,signed-integer-overflow", "-fno-sanitize-recover=all")
 FLAGS = ("-std=c++17", "-mf16c", "-ffp-contract=off", "-fno-strict-aliasing", "-w", *SANITIZERS)
+QUICKER = {"clang++": ("-mllvm", "-fast-isel")}  # compiling takes longer than running
 # Few processors, so that a resident block takes several turns even at a small shape.
 TARGETS = {
     32: Target("sm_90", 2, 227 * 1024, "emulated", 50 << 20),
@@ -139,7 +140,8 @@ def _library(folder, sources, kernel):
         f"EXPORT void entry{number}(const char* arguments) {{ invoke({each}, arguments); }}\n"
         for number, each in enumerate(variants)
     )
-    library = _build(folder, sources / kernel.source, unit, "-O1", "-shared", "-fPIC", "-fvisibility=hidden")
+    flags = ("-O1", "-shared", "-fPIC", "-fvisibility=hidden", *QUICKER.get(Path(compiler()).name, ()))
+    library = _build(folder, sources / kernel.source, unit, *flags)
     return library, variants.index(kernel.expression)
 
 
