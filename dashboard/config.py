@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from functools import cache
 from importlib.resources import files
 from pathlib import PurePosixPath
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_validator
 
@@ -14,6 +14,7 @@ from dashboard.toml_lines import line_of, longest_dotted_key
 from dashboard.triage_config import Triage
 from opcheck.core.errors import BadInput
 from opcheck.core.selection import Selection, Tier
+from opcheck.running.adapter import read_adapter
 from opcheck.targets import TARGETS
 from runner.protocol import Label, OpName, Recipe
 
@@ -35,6 +36,11 @@ def built_in_ops(tier: Tier = Tier.QUICK) -> frozenset[str]:
 
     ops = (case.op for case in select(Selection(tier))) if tier.in_slabs else OPS
     return frozenset(op.name for op in ops)
+
+
+@cache
+def _can_be_recorded(target: str) -> bool:
+    return bool(target and read_adapter(target).namespaces)
 
 
 class Table(BaseModel, frozen=True, extra="forbid"):
@@ -201,6 +207,14 @@ class Config(Table, frozen=True):
     """The most changes in a batch. 1 runs each change by itself."""
     nightly_hour: Annotated[int, Field(ge=-1, le=23)] = 0
     """When, in UTC, the full tier runs on each branch that has moved. -1 for never."""
+    record: bool | Literal["docs", "opinfo"] | None = None
+    """Record the framework's own calls, and run them as cases."""
+
+    def record_from(self, recipe: Recipe, *, by_default: bool) -> str:
+        wanted = by_default and _can_be_recorded(recipe.target) if self.record is None else self.record
+        if recipe.upload or not wanted:
+            return ""
+        return wanted if isinstance(wanted, str) else "opinfo" if recipe.target == "torch" else "docs"
 
     def recipes(self, adapter: str, ops_file: str = "") -> dict[str, Recipe]:
         recipes = {name: variant.recipe(name, adapter, ops_file) for name, variant in self.variants.items()}

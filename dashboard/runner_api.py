@@ -16,8 +16,8 @@ from dashboard import tasks
 from dashboard.coverage.touched import checked_ops_at
 from dashboard.judging.fuzzing import fuzzing_of
 from dashboard.judging.tiers import recipe_for
-from dashboard.models import Commit, Placement, Runner
-from dashboard.queue import leases, logins, results, reuse
+from dashboard.models import Commit, Placement, Recording, Runner
+from dashboard.queue import leases, logins, recorded_calls, results, reuse
 from opcheck.core import report_json
 from opcheck.core.report import Report
 from runner.protocol import (
@@ -94,6 +94,8 @@ def claim(request: RunnerRequest, wanted: Claim) -> HttpResponse:
         against=_revision(run.against) if run.against else None,
         recipe=recipe_for(run),
         fuzzing=fuzzing_of(run),
+        recording=recorded_calls.examples_to_record(run),
+        new_apis=recorded_calls.examples_for_new_apis(attempt),
         reuses_ops=reuse.may_be_spared(run),
         selection=replace(
             run.selection, ids=tuple(attempt.case_ids or run.case_ids), first=checked_ops_at(run.commit)
@@ -126,6 +128,13 @@ def wheel(request: RunnerRequest, lease: UUID, found: FoundWheel) -> HttpRespons
 @api.post("leases/{lease}/ops")
 def ops(request: RunnerRequest, lease: UUID, own: OwnOps) -> HttpResponse:
     return _report(reuse.known_cases(leases.held(request.auth, lease).run, own.digests))
+
+
+@api.post("leases/{lease}/calls")
+def calls(request: RunnerRequest, lease: UUID) -> HttpResponse:
+    if (recording := Recording.used_by(leases.held(request.auth, lease).run.setup)) is None:
+        raise HttpError(410, "the run's recording is gone")
+    return _bytes(bytes(recording.packed_calls))
 
 
 @api.post("leases/{lease}/report")

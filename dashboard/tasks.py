@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.dispatch import receiver
 
 from dashboard.ingest.updating import fetch_branches
-from dashboard.judging import batching, bisecting, requests, verdicts
+from dashboard.judging import batching, bisecting, recordings, requests, verdicts
 from dashboard.judging.backlog import work_through
 from dashboard.judging.nightly import run_due
 from dashboard.models import Repository, Run
@@ -57,6 +57,7 @@ def nightly() -> None:
 def fetch(repository_id: int) -> None:
     if repository := Repository.objects.filter(pk=repository_id).first():
         fetch_branches(repository)
+        recordings.record(repository)
 
 
 @shared_task

@@ -1,6 +1,7 @@
 """The runner's side of the protocol."""
 
 import threading
+import zlib
 from uuid import UUID
 
 import httpx
@@ -61,7 +62,7 @@ class Server:
         )
 
     def hello(self, profile: Profile) -> Welcome:
-        reply = self._post("hello", profile)
+        reply = self._post("hello", profile.model_copy(update={"records": True}))
         try:
             return Welcome.model_validate_json(reply)
         except ValueError:
@@ -87,6 +88,10 @@ class Server:
     def known_cases(self, lease: UUID, digests: dict[str, str]) -> str:
         """A report of the run's cases that need not be run again, or nothing."""
         return self._insist(f"leases/{lease}/ops", OwnOps(digests=digests)).decode()
+
+    def calls(self, lease: UUID) -> bytes:
+        """The file of the recording that the job's recipe names."""
+        return zlib.decompress(self._insist(f"leases/{lease}/calls", Message()))
 
     def report(self, lease: UUID, outcome: Outcome) -> None:
         path = f"leases/{lease}/report"

@@ -15,19 +15,22 @@ from rich.console import Console
 from opcheck.core import report_json
 from opcheck.core.errors import BadInput, Stopped
 from opcheck.core.report import Report
+from opcheck.core.selection import Selection, is_api
 from opcheck.digests import op_digests
 from opcheck.fuzz.printing import show_finds
 from opcheck.fuzz.search import fuzz
+from opcheck.recorded import calls
 from opcheck.running.launch import Launch
 from opcheck.running.session import run_suite
 from opcheck.running.speed import measure
-from opcheck.suite import select, suite_version
+from opcheck.suite import select_all, suite_version
 from runner.checkout import CheckoutError
 from runner.client import ServerError, SourceGone
 from runner.devices import isolating_env
 from runner.frameworks import CannotRun, Framework, Supplier
 from runner.lease import Lease
-from runner.protocol import LOG_LIMIT, Device, Ending, Fuzzing, Outcome, Progress, Recipe
+from runner.protocol import LOG_LIMIT, Device, Ending, Examples, Fuzzing, Job, Outcome, Progress, Recipe
+from runner.recording import record_all, try_new_apis
 from runner.runner_faults import excuse
 from runner.settings import RunnerSettings
 from runner.wheels import BadWheel, NotThereYet
@@ -49,6 +52,8 @@ def execute(lease: Lease, settings: RunnerSettings, device: Device, folder: Path
                 found = _time(lease, supplier, device, folder, log)
             elif lease.job.fuzzing:
                 found = _fuzz(lease, lease.job.fuzzing, supplier, device, folder, log)
+            elif lease.job.recording:
+                found = _record(lease, lease.job.recording, supplier, device, folder, log, jobs)
             else:
                 found = _run(lease, supplier, device, folder, log, jobs)
     except CannotRun as error:
@@ -75,9 +80,12 @@ def execute(lease: Lease, settings: RunnerSettings, device: Device, folder: Path
 def _run(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: TextIO, jobs: int) -> Outcome:
     job = lease.job
     target, ops_file = _write_files(job.recipe, folder)
-    selection = replace(job.selection, finds=tuple(job.recipe.finds))
-    ids = [case.id for case in select(selection, ops_file)]
-    digests = op_digests(target, ops_file)
+    calls_file = folder / "calls.jsonl" if job.recipe.calls else None
+    if calls_file:
+        calls_file.write_bytes(lease.server.calls(job.lease))
+    selection = _selection(job, calls_file)
+    ids = [case.id for case in select_all(selection, ops_file, calls_file)]
+    digests = op_digests(target, ops_file, calls_file)
     lease.progress = Progress(total=len(ids))
     wheel = supplier.wheel(job.revision, folder)
     if wheel and (known := lease.server.known_result(job.lease, wheel.digest)):
@@ -90,20 +98,33 @@ def _run(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: Te
     lacking = dict.fromkeys(id.partition("/")[0] for id in ids if id not in held)
     if reused := dict.fromkeys(case.op for case in stored.cases if case.op not in lacking):
         print(f"Reusing earlier results on this same code for {', '.join(reused)}", file=log)
+    recorded = None
+    if lacking or job.new_apis:
+        framework = supplier.framework(job.revision, wheel, folder)
+        launch = replace(_launch(job.recipe, framework, supplier, device, folder), calls_file=calls_file)
     if lacking:
         selection = replace(selection, ops=tuple(lacking)) if reused else selection
         lease.progress = Progress(total=sum(id.partition("/")[0] in lacking for id in ids))
-        framework = supplier.framework(job.revision, wheel, folder)
         print(f"Running {lease.progress.total} cases on {device.name}", file=log)
-        launch = _launch(job.recipe, framework, supplier, device, folder)
         lease.allow(job.recipe.run_timeout * selection.repeats)
         after_case = partial(_after_case, lease, supplier)
         report = run_suite(launch, selection, log=log, on_result=after_case, stop=lease.stop, jobs=jobs)
         _vouch_for(report, supplier, framework, log)
+    if job.new_apis and not report.import_error:
+        recorded = try_new_apis(lease, job.new_apis, launch, folder / "new-calls.jsonl", log)
     if reused and not report.import_error:
         report = _joined(stored, report, ids)
     report = replace(report, suite=suite_version(), selection=job.selection)
-    return Outcome(ending=Ending.DONE, report=report_json.dumps_within(report, REPORT_BYTES), digests=digests)
+    text = report_json.dumps_within(report, REPORT_BYTES)
+    return Outcome(ending=Ending.DONE, report=text, digests=digests, recorded=recorded)
+
+
+def _selection(job: Job, calls_file: Path | None) -> Selection:
+    """Naming declared ops, as the settings may, leaves out none of the recipe's calls."""
+    ops = job.selection.ops
+    if calls_file and ops and not any(map(is_api, ops)):
+        ops += tuple(calls.by_api(calls.load(calls_file)))
+    return replace(job.selection, ops=ops, finds=tuple(job.recipe.finds))
 
 
 def _joined(stored: Report, fresh: Report, ids: Sequence[str]) -> Report:
@@ -132,6 +153,19 @@ def _fuzz(
     _vouch_for(report, supplier, framework, log)
     show_finds(report, Console(file=log))
     return Outcome(ending=Ending.DONE, report=report_json.dumps(report))
+
+
+def _record(
+    lease: Lease, examples: Examples, supplier: Supplier, device: Device, folder: Path, log: TextIO, jobs: int
+) -> Outcome:
+    job = lease.job
+    framework = supplier.framework(job.revision, supplier.wheel(job.revision, folder), folder)
+    recorded = record_all(
+        lease, examples, _launch(job.recipe, framework, supplier, device, folder), log, jobs
+    )
+    if excess := supplier.sandbox.excess():
+        raise CannotRun(excess)
+    return Outcome(ending=Ending.DONE, recorded=recorded)
 
 
 def _after_case(lease: Lease, supplier: Supplier, _: object) -> None:

@@ -17,12 +17,15 @@ SANDBOXED = " sandboxed"
 """The end of such a platform's name."""
 LOG_LIMIT = 1_000_000
 """Characters. A longer log loses its middle."""
+MOST_NAMES = 40_000
+"""Of a recording's examples and APIs."""
 
 Label = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,31}$")]
 Line = Annotated[str, Field(pattern=r"^[^\x00-\x1f]{1,200}$")]
 Word = Annotated[str, Field(pattern=r"^[!-~]{1,64}$")]
 ObjectId = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
 OpName = Annotated[str, Field(pattern=r"^[!-~]{1,200}$")]
+Printable = Annotated[str, Field(pattern=r"^[^\x00-\x1f]*$", max_length=400)]
 OpDigests = Annotated[dict[OpName, Word], Field(max_length=20_000)]
 """By op, a digest of all in the suite, the adapter and the op file that can decide its results."""
 
@@ -57,6 +60,8 @@ class Profile(Message, frozen=True):
     """It runs a recipe's op file. A runner that does not say would ignore one."""
     fuzzes: bool = False
     """It takes a job's `fuzzing`. A runner that does not say would run the selection in its place."""
+    records: bool = False
+    """It takes a job's `recording`. A runner that does not say runs no recorded call either, on any side."""
 
     def platforms(self, repository: str) -> list[str]:
         environment = self.environments.get(repository) or self.environments.get(ANY_REPOSITORY)
@@ -110,6 +115,8 @@ class Recipe(Message, frozen=True):
     """The text of an op file. Only a runner executes it."""
     finds: list[str] = []
     """The repository's drawn cases. A runner leaves out any that it cannot make, on both sides alike."""
+    calls: str = ""
+    """The digest of the recording whose calls are cases too. The run's lease gives its text."""
 
     @property
     def secrets(self) -> set[str]:
@@ -130,6 +137,12 @@ class Fuzzing(Message, frozen=True):
     """Earlier finds, whose causes are no news."""
 
 
+class Examples(Message, frozen=True):
+    source: Word
+    known: list[str] = []
+    """The examples and APIs to pass over."""
+
+
 class Job(Message, frozen=True):
     lease: UUID
     lease_seconds: float
@@ -143,6 +156,10 @@ class Job(Message, frozen=True):
     """The server may hold results for some of its ops. One that does not say has no call to ask with."""
     fuzzing: Fuzzing | None = None
     """Where set, the job is to draw cases for the selection's ops, and to report the finds."""
+    recording: Examples | None = None
+    """Where set, the job is to record these, and no case is judged."""
+    new_apis: Examples | None = None
+    """Where set, these are recorded after the cases, and their calls are run."""
 
 
 class Progress(Message, frozen=True):
@@ -176,6 +193,16 @@ class Ending(StrEnum):
     """The commit's wheel is not there. The attempt goes back to the queue for a while."""
 
 
+class Recorded(Message, frozen=True):
+    calls: str = ""
+    examples: Annotated[list[Printable], Field(max_length=MOST_NAMES)] = []
+    left_out: Annotated[dict[Printable, Printable], Field(max_length=MOST_NAMES)] = {}
+    """By example or API, why it gave no call."""
+    report: str = ""
+    """Of new APIs, their cases."""
+    problem: Annotated[str, Field(max_length=2000)] = ""
+
+
 class Outcome(Message, frozen=True, allow_inf_nan=False):
     ending: Ending
     report: str = ""
@@ -184,3 +211,4 @@ class Outcome(Message, frozen=True, allow_inf_nan=False):
     log: Annotated[str, Field(max_length=2 * LOG_LIMIT)] = ""
     digests: OpDigests = {}
     """Without them, the report serves no other run."""
+    recorded: Recorded | None = None

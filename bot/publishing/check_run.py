@@ -27,6 +27,8 @@ _MIRRORS: dict[str, tuple[str | None, str]] = {
     Verdict.REGRESSION: ("failure", "failure"),
     Verdict.FIXED: ("success", "success"),
     Verdict.UNCHANGED: ("success", "success"),
+    # A status has nothing between green and blocking the merge, so there its description must tell.
+    Move.RESULTS_CHANGED: ("neutral", "success"),
     Verdict.INCONCLUSIVE: ("neutral", "error"),
     Verdict.NOT_RUN: ("skipped", "success"),
     Verdict.PENDING: (None, "pending"),
@@ -42,7 +44,7 @@ def publish(conversation: Conversation, github: GitHub, summary: Summary) -> Non
     if pull.state != PullRequest.State.OPEN or conversation.obstacle or summary.after_merge:
         return
 
-    conclusion, state = _MIRRORS[summary.verdict]
+    conclusion, state = _MIRRORS[summary.state]
     title = render(conversation.link, "verdict.md", {"summary": summary})
     url = settings.OPWATCH_PUBLIC_URL + pull.get_absolute_url()
     # Without the state of the review, each move of which would make a new check run.
@@ -107,7 +109,7 @@ def _annotations(summary: Summary) -> list[dict[str, object]]:
     said = {file["path"]: set().union(*map(phrases, file["path"].split("/"))) for file in files if groups}
     annotations = []
     for group in groups:
-        names = set(map(squash, group.ops))
+        names = {squash(op.rpartition(".")[2]) for op in group.ops}
         file = max(
             files,
             key=lambda file: (

@@ -1,5 +1,6 @@
 """What there is to say about a pull request, apart from the wording."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import timedelta
@@ -13,13 +14,16 @@ from dashboard.coverage.card import Card, card_of
 from dashboard.coverage.models import Assessment
 from dashboard.coverage.touched import touched_by
 from dashboard.judging.findings import findings
+from dashboard.judging.new_apis import NewApi, added_by
 from dashboard.lineage.tracing import lineage_of
 from dashboard.models import Change, Check, OpSummary, Placement, PullRequest
+from dashboard.models.history import state_of
 from dashboard.splits.asking import ask, can_split, is_huge, limits_of
 from dashboard.splits.models import Part, Split
 from dashboard.splits.tasks import split_changes
 from dashboard.triage.briefs import Brief, brief_of
 from dashboard.triage.reading import try_reading
+from opcheck.core.sketch import drift_in_words
 from opcheck.core.timing import Timing
 from opcheck.core.verdict import Move, MovedCase, Verdict
 from opcheck.grouping import FEW_OPS, by_family
@@ -58,6 +62,21 @@ class MovedOps:
 
 
 @dataclass(frozen=True)
+class ChangedOp:
+    op: str
+    drift: float
+    """The largest among its cases."""
+
+    @property
+    def changed_form(self) -> bool:
+        return math.isinf(self.drift)
+
+    @property
+    def in_words(self) -> str:
+        return drift_in_words(self.drift)
+
+
+@dataclass(frozen=True)
 class Summary:
     pull: PullRequest
     verdict: str
@@ -76,6 +95,24 @@ class Summary:
     @property
     def sha(self) -> str:
         return self.change.head.sha if self.change else self.pull.head_sha
+
+    @property
+    def state(self) -> str:
+        return state_of(self.verdict, Move.RESULTS_CHANGED in self.moved)
+
+    @property
+    def changed_ops(self) -> list[ChangedOp]:
+        """Those whose results changed the most first."""
+        by_op = self.moved.get(Move.RESULTS_CHANGED, {})
+        changed = (ChangedOp(op, max(each.case.drift for each in found)) for op, found in by_op.items())
+        return sorted(changed, key=lambda each: -each.drift)
+
+    @cached_property
+    def new_apis(self) -> list[NewApi]:
+        """Each as it did on its worst variant."""
+        apis = (api for added in added_by(self.checks).values() for api in added.apis)
+        worst = {api.name: api for api in sorted(apis, key=lambda api: len(api.failing))}
+        return sorted(worst.values(), key=lambda api: -len(api.failing))
 
     @property
     def counts(self) -> dict[str, int]:
@@ -176,7 +213,8 @@ class Summary:
     @property
     def is_clean(self) -> bool:
         news = self.moved.keys() & {Move.FLAKY, Move.MUTED} or self.slowdowns or self.split or self.has_notes
-        return self.verdict == Verdict.UNCHANGED and not news and not (self.coverage and self.coverage.groups)
+        news = news or any(api.failing for api in self.new_apis)
+        return self.state == Verdict.UNCHANGED and not news and not (self.coverage and self.coverage.groups)
 
 
 def summarise(conversation: Conversation, pull: PullRequest) -> Summary:

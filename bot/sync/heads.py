@@ -13,6 +13,7 @@ from changes.sources import Source
 from dashboard.coverage.touched import touched_by
 from dashboard.ingest.proposals import proposed_change
 from dashboard.ingest.updating import ingest
+from dashboard.judging import recordings
 from dashboard.judging.requests import cancel_change, check_change
 from dashboard.models import Change, PullRequest
 from dashboard.queue.locks import lock_repository
@@ -102,6 +103,10 @@ def _is_trusted(pull: PullRequest, github: GitHub, fork: replies.Repo | None) ->
 def _touches_anything(change: Change) -> bool:
     touched = touched_by(change)
     if touched.shared or touched.checked:
+        return True
+    repository = change.repository
+    recorded = {recordings.latest(repository, recipe) for recipe in repository.recipes.values()}
+    if any(recordings.touched_apis(each, touched.names) for each in recorded):
         return True
     # A port to HIP can break the build, whichever ops it is for.
     has_rocm = any(recipe.backend == ROCM for recipe in change.repository.recipes.values())

@@ -4,16 +4,18 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpRequest
+from django.utils.html import format_html
 
 from changes.git import GitError
 from changes.sources import Source
 from dashboard import tasks
 from dashboard.access.audit import record
 from dashboard.config import check_python, load_config
+from dashboard.judging import recordings
 from dashboard.models import Branch, Repository
 from opcheck.core.errors import BadInput
 
@@ -77,9 +79,20 @@ class BranchInline(admin.TabularInline[Branch, Repository]):
 class RepositoryAdmin(admin.ModelAdmin[Repository]):
     form = RepositoryForm
     list_display = ("name", "origin", "preset", "watched", "private", "fetched_at", "fetch_error")
-    fields = ("name", "source", "preset", "overrides", "adapter", "ops_file", "watched", "private")
+    fields = (
+        "name",
+        "source",
+        "preset",
+        "overrides",
+        "adapter",
+        "ops_file",
+        "watched",
+        "private",
+        "recording",
+    )
+    readonly_fields = ("recording",)
     inlines = (BranchInline,)
-    actions = ("fetch_now",)
+    actions = ("fetch_now", "record_now")
 
     def get_fields(self, request: HttpRequest, obj: Repository | None = None) -> Any:
         """The source and the settings may hold credentials, which are not for those who may only look."""
@@ -90,6 +103,15 @@ class RepositoryAdmin(admin.ModelAdmin[Repository]):
     @admin.display(description="source")
     def origin(self, repository: Repository) -> str:
         return str(Source(repository.source))
+
+    @admin.display(description="recorded calls")
+    def recording(self, repository: Repository) -> str:
+        if not (repository.pk and (last := recordings.tries(repository).last())):
+            return "None have been recorded."
+        kept = repository.recordings.only("apis", "recorded_at").last()
+        held = f"{len(kept.apis):,} APIs, recorded on {kept.recorded_at:%Y-%m-%d}." if kept else "None."
+        url = last.run.get_absolute_url()
+        return format_html('{} The <a href="{}">latest try</a>: {}. {}', held, url, last.state, last.problem)
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
@@ -106,3 +128,15 @@ class RepositoryAdmin(admin.ModelAdmin[Repository]):
             tasks.fetch.delay(repository.pk)
             record(request, repository, "Fetch now")
         self.message_user(request, "The worker will fetch them.")
+
+    @admin.action(description="Record calls now", permissions=["change"])
+    def record_now(self, request: HttpRequest, repositories: QuerySet[Repository]) -> None:
+        for repository in repositories:
+            if recordings.record(repository, request.user.get_username()):
+                record(request, repository, "Record calls now")
+                self.message_user(request, f"{repository}: queued.")
+            else:
+                why = (
+                    "`record` is off in its settings, no attached runner can record, or one is at it already"
+                )
+                self.message_user(request, f"{repository}: {why}.", messages.WARNING)

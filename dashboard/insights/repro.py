@@ -5,10 +5,10 @@ import shlex
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from dashboard.models import Check
+from dashboard.models import Check, Recording
 from opcheck.core.errors import BadInput
 from opcheck.core.report import CaseResult
-from opcheck.core.selection import Tier
+from opcheck.core.selection import Tier, is_api
 
 _TRACEBACK = re.compile(r"^(?P<case>[\w.-]+/\S+):\n(?: .*\n)*.*\n?", re.MULTILINE)
 """As the harness logs a case that raised: its id, indented frames, and the exception."""
@@ -23,6 +23,8 @@ def command_for(check: Check, case_id: str, reported_target: str, tier: str = ""
     words = ["opcheck", *command, case_id, "--target", target]
     if recipe.ops_file:
         words += ["--ops", "OPS.py"]
+    if is_api(case_id.partition("/")[0]):
+        words += ["--calls", "calls.jsonl"]
     if recipe.backend != "cpu":
         words += ["--device", recipe.backend]
     if recipe.mode != "eager":
@@ -37,12 +39,15 @@ def script_for(check: Check, result: CaseResult) -> str:
     from opcheck import suite  # these load NumPy
     from opcheck.core import bound
     from opcheck.core.expectation import Finding
+    from opcheck.recorded.cases import RecordedCase
+    from opcheck.recorded.script import script as recorded_script
     from opcheck.running.launch import Launch
     from opcheck.running.repro.script import script
 
     recipe, off = check.setup.recipe, result.mismatch
+    recording = Recording.used_by(check.setup) if is_api(result.op) else None
     try:
-        case = suite.find(result.id)
+        case = suite.find_recorded(result.id, recording.calls) if recording else suite.find(result.id)
     except BadInput:
         if not recipe.ops_file:
             raise
@@ -56,6 +61,8 @@ def script_for(check: Check, result: CaseResult) -> str:
         adapter.write_text(recipe.adapter, encoding="utf-8")
         # The settings' environment stays out: it may hold a secret, and readers cannot see the settings.
         launch = Launch(recipe.target or str(adapter), "", recipe.backend, recipe.mode)
+        if isinstance(case, RecordedCase):
+            return recorded_script(launch, case, finding)
         return script(launch, case, finding)
 
 

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from changes.history import Kind
+from dashboard.judging import drift
 from dashboard.models import Attempt, Change, Check, Commit, Mute, PullRequest, Run
 from dashboard.queue import attempts
 from opcheck.core import confirm
 from opcheck.core.report import Report
 from opcheck.core.selection import Selection, Tier
-from opcheck.core.verdict import Comparison, MovedCase, compare, mute
+from opcheck.core.verdict import Comparison, Move, MovedCase, compare, mute
 
 MOST_ANCESTORS = 25
 """How far back a baseline is looked for."""
@@ -64,6 +65,7 @@ class Inquiry:
         first = mute(compare(base, head), self._muted())
         if confirm.doubtful(first):
             first = self._confirmed(first, self.base, self.head)
+        first = self._confirmed_drift(first, self.base, self.head)
         earlier = self.head.run.attempts.filter(state=Attempt.State.DONE).exclude(pk=self.head.pk)
         return confirm.mark_flaky(first, base, head, map(_report, earlier))
 
@@ -119,12 +121,20 @@ class Inquiry:
             repeats = repeat(varying, confirm.FURTHER_REPEATS)
         return confirm.settle(first, repeats)
 
+    def _confirmed_drift(self, comparison: Comparison, base: Attempt, head: Attempt) -> Comparison:
+        for turn in range(drift.ROUNDS):
+            if ids := comparison.ids(Move.RESULTS_CHANGED):
+                selection = replace(self.check.selection, ids=tuple(ids))
+                again = self._repeat(base, head, selection, selection, turn)
+                comparison = drift.settle_drift(comparison, *map(_report, again))
+        return comparison
+
     def _repeat(
-        self, base: Attempt, head: Attempt, on_base: Selection, on_head: Selection
+        self, base: Attempt, head: Attempt, on_base: Selection, on_head: Selection, *apart: int
     ) -> tuple[Attempt, Attempt]:
         # The runs are keyed by the attempts in doubt, so that new results are confirmed anew.
         reason = f"Confirming {self.check.change}"
-        doubted = (base.pk, head.pk)
+        doubted = (base.pk, head.pk, *apart)
         base_run = self._ask(base.run.commit, reason, on_base, doubted)
         head_run = self._ask(head.run.commit, reason, on_head, doubted)
         return self._result(base_run), self._result(head_run)

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from dashboard.judging import platforms
 from dashboard.judging.batching import PATIENCE
-from dashboard.judging.requests import setup_for
+from dashboard.judging.setups import setup_for
 from dashboard.models import Attempt, Check, Repository, Run, Runner
 from dashboard.queue import attempts
 from opcheck.core.selection import DRAWN, Selection, Tier

@@ -1,7 +1,6 @@
 """What can be asked for: a check, a rerun, a cancellation. `asked_by` is empty when Opwatch asks."""
 
 import functools
-import hashlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from django.db import transaction
@@ -9,14 +8,15 @@ from django.db.models import Q
 from django.utils import timezone
 
 from dashboard.config import built_in_ops
-from dashboard.judging import platforms, tiers
+from dashboard.judging import platforms, recordings, tiers
 from dashboard.judging.backlog import work_through
+from dashboard.judging.setups import setup_for as setup_for  # a released name
 from dashboard.judging.verdicts import advance, sum_up
-from dashboard.models import Attempt, Change, Check, PullRequest, Repository, Run, Runner, Setup
+from dashboard.models import Attempt, Change, Check, PullRequest, Repository, Run, Runner
 from dashboard.models.checks import TOUCHED, scope_of
 from dashboard.queue import attempts
 from dashboard.queue.locks import lock_repository, lock_run
-from opcheck.core.selection import Selection, Tier
+from opcheck.core.selection import Selection, Tier, is_api
 from opcheck.core.verdict import Move, Verdict
 from runner.protocol import Recipe
 
@@ -71,7 +71,8 @@ def _questions(
             yield name, recipe, selection, scope_of(set(selection.ops))
         else:
             yield from ((name, recipe, Selection(tier), "") for tier in tiers.routine(repository, name))
-        deeper = (tier for tier in tiers.touched(repository, name) if not selection or tier in on_touched)
+        touched = [Tier.QUICK] * bool(recordings.latest(repository, recipe)) + tiers.touched(repository, name)
+        deeper = (tier for tier in touched if not selection or tier in on_touched)
         yield from ((name, recipe, Selection(tier), TOUCHED) for tier in deeper)
 
 
@@ -82,7 +83,10 @@ def narrow_to_touched(check: Check, touched: Collection[str]) -> None:
     lock_repository(change.repository_id)
     awaiting = change.checks.filter(pk=check.pk, scope=TOUCHED, touched=[], only_ops=[])
     variant = change.repository.config.variants.get(check.variant)
-    ops = set(touched).intersection(variant.ops if variant and variant.ops else touched)
+    if check.is_of_touched_calls:
+        ops = set(filter(is_api, touched))
+    else:
+        ops = set(touched).intersection(variant.ops if variant and variant.ops else touched)
     if ops and Tier(check.tier).in_slabs:
         ops &= built_in_ops(Tier(check.tier))
     if ops:
@@ -211,7 +215,8 @@ def open_check(check: Check, asked_by: str, *, refresh_settings: bool = True) ->
         finds = (
             [] if recipe.upload else repository.finds.filter(active=True).values_list("case_id", flat=True)
         )
-        setup = setup_for(repository, recipe.model_copy(update={"finds": list(finds)}))
+        added = {"finds": list(finds), "calls": recordings.digest_for(check, recipe)}
+        setup = setup_for(repository, recipe.model_copy(update=added))
         if check.scope == TOUCHED and check.setup_id != setup.pk:
             check.only_ops = []  # another adapter has other ops
         check.setup, check.batch = setup, []
@@ -230,17 +235,6 @@ def open_check(check: Check, asked_by: str, *, refresh_settings: bool = True) ->
 def _advance(checks: Iterable[Check]) -> None:
     for check in checks:
         advance(check.pk)
-
-
-def setup_for(repository: Repository, recipe: Recipe) -> Setup:
-    # Defaults are left out, so that a setting added in a later release does not make old runs unusable.
-    digest = hashlib.sha256(recipe.model_dump_json(exclude_defaults=True).encode()).hexdigest()
-    defaults = {
-        "backend": "" if recipe.upload else recipe.backend,
-        "settings": recipe.model_dump(mode="json"),
-        "has_ops_file": bool(recipe.ops_file),
-    }
-    return repository.setups.get_or_create(digest=digest, defaults=defaults)[0]
 
 
 def _failed_cases(run: Run) -> list[str]:

@@ -23,7 +23,7 @@ def follow_settings(repository: Repository) -> None:
     pending = Check.objects.filter(setup__repository=repository, verdict=Verdict.PENDING)
     serving = functools.cache(platforms.serving)
     for check in pending.exclude(setup__backend="").select_related("setup__repository", "change"):
-        asked_under = check.setup.recipe.model_copy(update={"finds": []})
+        asked_under = check.setup.recipe.model_copy(update={"finds": [], "calls": ""})
         if asked_under == recipes.get(check.variant) or serving(check.setup, check.tier):
             continue
         if not pending.filter(pk=check.pk).exists():  # judging another has settled it

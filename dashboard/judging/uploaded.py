@@ -45,3 +45,6 @@ class UploadInquiry(Inquiry):
 
     def _confirmed(self, first: Comparison, base: Attempt, head: Attempt) -> Comparison:
         return first
+
+    def _confirmed_drift(self, comparison: Comparison, base: Attempt, head: Attempt) -> Comparison:
+        return comparison

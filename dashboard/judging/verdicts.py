@@ -18,6 +18,7 @@ from dashboard.models.checks import TOUCHED
 from dashboard.queue import attempts
 from dashboard.queue.locks import lock_repository
 from dashboard.signals import change_judged, touched_ops_wanted
+from opcheck.core.sketch import drift_in_words
 from opcheck.core.verdict import NO_VALUES, Comparison, Move, Verdict
 
 # No verdict until all results are in, and nothing green while one variant has no answer.
@@ -78,11 +79,13 @@ def advance(check_id: int) -> None:
 
 
 def sum_up(change: Change) -> None:
-    checks = set(change.checks.values_list("verdict", "scope"))
+    rows = change.checks.values_list("verdict", "scope", "counts")
+    checks = {(verdict, scope) for verdict, scope, _ in rows}
     if any(verdict == Verdict.REGRESSION for verdict, _ in checks):
         checks.discard((Verdict.PENDING, TOUCHED))  # it can only add cases to the blame
     change.verdict = overall(verdict for verdict, _ in checks)
-    change.save(update_fields=["verdict"])
+    change.results_changed = any(Move.RESULTS_CHANGED in counts for *_, counts in rows)
+    change.save(update_fields=["verdict", "results_changed"])
     change_judged.send(Change, change=change)
 
 
@@ -169,7 +172,7 @@ def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiti
             move=case.move,
             before=case.before.status,
             after=case.after.status,
-            note=case.note,
+            note=f"Changed {drift_in_words(case.drift)}." if case.move is Move.RESULTS_CHANGED else case.note,
         )
         for case in cases
         if case.move not in SAME_STATUS

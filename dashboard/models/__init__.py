@@ -3,6 +3,7 @@ from dashboard.models.checks import CaseMove, Check
 from dashboard.models.finds import Find
 from dashboard.models.history import Change, Commit, Diff, Placement, PullRequest
 from dashboard.models.mutes import Mute
+from dashboard.models.recordings import NewApis, Recording
 from dashboard.models.repositories import Branch, Repository
 from dashboard.models.runners import Runner
 from dashboard.models.runs import Attempt, OpSummary, Run, Setup
@@ -19,9 +20,11 @@ __all__ = [
     "Diff",
     "Find",
     "Mute",
+    "NewApis",
     "OpSummary",
     "Placement",
     "PullRequest",
+    "Recording",
     "Repository",
     "Run",
     "Runner",

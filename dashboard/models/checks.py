@@ -4,7 +4,7 @@ from collections.abc import Collection
 from django.db import models
 
 from dashboard.models.choices import choices_of
-from dashboard.models.history import Change
+from dashboard.models.history import Change, state_of
 from dashboard.models.runs import Attempt, Run, Setup
 from opcheck.core.report import Status
 from opcheck.core.selection import Selection, Tier
@@ -84,7 +84,7 @@ class Check(models.Model):
             self.variant,
             self.tier * (self.tier != Tier.QUICK),
             self.keyword and f"only “{self.keyword}”",
-            self.scope and f"only {self._ops_in_words}",
+            self.scope and f"{'all calls of' if self.is_of_touched_calls else 'only'} {self._ops_in_words}",
         ]
         return ", ".join(filter(None, words))
 
@@ -94,6 +94,15 @@ class Check(models.Model):
             return "the touched ops"
         ops = " and ".join(self.only_ops) if len(self.only_ops) <= 2 else f"{len(self.only_ops)} ops"
         return f"{ops} of the {len(self.touched)} touched" if len(self.touched) > len(self.only_ops) else ops
+
+    @property
+    def is_of_touched_calls(self) -> bool:
+        """The touched ops' declared cases are in the deeper tiers' checks."""
+        return self.scope == TOUCHED and self.tier == Tier.QUICK
+
+    @property
+    def state(self) -> str:
+        return state_of(self.verdict, self.counts.get(Move.RESULTS_CHANGED))
 
     @property
     def awaits_ops(self) -> bool:

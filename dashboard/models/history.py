@@ -4,7 +4,13 @@ from django.urls import reverse
 from changes.history import Kind
 from dashboard.models.choices import choices_of
 from dashboard.models.repositories import Branch, Repository
-from opcheck.core.verdict import Verdict
+from opcheck.core.verdict import Move, Verdict
+
+
+def state_of(verdict: str, results_changed: object) -> str:
+    """What is drawn for a verdict. Changed results blame nobody, and are no plain green."""
+    is_green = verdict in (Verdict.UNCHANGED, Verdict.FIXED)
+    return Move.RESULTS_CHANGED if is_green and results_changed else verdict
 
 
 class Commit(models.Model):
@@ -103,6 +109,7 @@ class Change(models.Model):
     added = models.PositiveBigIntegerField(default=0)
     deleted = models.PositiveBigIntegerField(default=0)
     verdict = models.CharField(max_length=16, choices=choices_of(Verdict), default=Verdict.NOT_RUN.value)
+    results_changed = models.BooleanField(default=False, db_default=False, help_text="In any of its checks.")
     not_run = models.CharField(max_length=16, choices=NotRun, default=NotRun.OLD)
 
     class Meta:
@@ -116,6 +123,10 @@ class Change(models.Model):
     def get_absolute_url(self) -> str:
         query = {"base": self.base} if self.kind == Kind.RANGE else None
         return reverse("change", args=[self.repository.name, self.head.sha], query=query)
+
+    @property
+    def state(self) -> str:
+        return state_of(self.verdict, self.results_changed)
 
     @property
     def given_to_runners(self) -> bool:

@@ -39,10 +39,20 @@ class Repository(models.Model):
     overrides = models.TextField(blank=True, help_text="TOML, laid over the preset.")
     adapter = models.TextField(blank=True, help_text="Python. Takes the place of the preset's target.")
     ops_file = models.TextField(
-        "op file", blank=True, db_default="", help_text="Python. Your own ops, in a list named OPS."
+        "op file",
+        blank=True,
+        default="",
+        db_default="",
+        help_text="Python. Your own ops, in a list named OPS.",
     )
     private = models.BooleanField(default=False, help_text="Reading it needs a login.")
     watched = models.BooleanField(default=True, help_text="Fetch it on a schedule, and run what is new.")
+    records_by_default = models.BooleanField(
+        default=True,
+        db_default=False,
+        editable=False,
+        help_text="It was added by a release that records calls.",
+    )
     fetched_at = models.DateTimeField(null=True, editable=False)
     fetch_error = models.TextField(blank=True, editable=False)
 
@@ -74,6 +84,10 @@ class Repository(models.Model):
     def recipes(self) -> dict[str, Recipe]:
         """By variant name."""
         return self.config.recipes(self.adapter, self.ops_file)
+
+    def record_from(self, recipe: Recipe) -> str:
+        """Empty where a variant with this recipe runs no recorded calls."""
+        return self.config.record_from(recipe, by_default=self.records_by_default)
 
     @property
     def git(self) -> Git:

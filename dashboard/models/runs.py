@@ -13,7 +13,7 @@ from dashboard.models.history import Commit
 from dashboard.models.repositories import Repository
 from dashboard.models.runners import Runner
 from opcheck.core.report import Report
-from opcheck.core.selection import Selection, Tier
+from opcheck.core.selection import Selection, Tier, is_api
 from opcheck.core.timing import Timing
 from runner.protocol import Recipe
 
@@ -60,6 +60,13 @@ class Run(models.Model):
     fuzz_seconds = models.PositiveIntegerField(
         default=0, db_default=0, help_text="Set where the run draws its cases, and reports only the finds."
     )
+    records = models.CharField(
+        max_length=10,
+        blank=True,
+        db_default="",
+        db_index=True,
+        help_text="Set where it records calls: from what.",
+    )
     wheel = models.CharField(
         max_length=64, blank=True, db_index=True, help_text="Its digest, if one was run."
     )
@@ -94,8 +101,15 @@ class Run(models.Model):
 
     @property
     def selection(self) -> Selection:
+        """In the quick tier, recorded calls that nothing names have only their basic cases."""
+        named = self.keyword or self.case_ids or any(map(is_api, self.only_ops))
         return Selection(
-            Tier(self.tier), self.keyword, tuple(self.case_ids), self.repeats, ops=tuple(self.only_ops)
+            Tier(self.tier),
+            self.keyword,
+            tuple(self.case_ids),
+            self.repeats,
+            ops=tuple(self.only_ops),
+            basic_calls=self.tier == Tier.QUICK and not named and bool(self.setup.recipe.calls),
         )
 
 

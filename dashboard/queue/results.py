@@ -12,12 +12,13 @@ from django.utils import timezone
 from dashboard.models import Attempt, OpSummary, Run, Runner
 from dashboard.queue import attempts, leases, reuse
 from dashboard.queue.locks import lock_run
+from dashboard.queue.recorded_calls import store_calls
 from dashboard.queue.secrecy import redacted
 from opcheck.core import report_json
 from opcheck.core.errors import BadInput
 from opcheck.core.report import Report, Status
 from opcheck.core.verdict import Verdict
-from runner.protocol import Ending, Outcome
+from runner.protocol import Ending, Outcome, Recorded
 from runner.redaction import redact
 
 logger = logging.getLogger(__name__)
@@ -46,7 +47,14 @@ def accept(runner: Runner, lease: UUID, outcome: Outcome) -> None:
             if attempt.run.checks.filter(verdict=Verdict.PENDING, deadline__gt=timezone.now()).exists():
                 leases.postpone(attempt, attempt.run.commit.repository.config.retry_seconds, problem)
                 return
-            ending, problem = Ending.BROKEN, f"The results missed their deadline. {problem}"
+            ending = Ending.BROKEN
+            problem = problem if attempt.run.records else f"The results missed their deadline. {problem}"
+        if ending is Ending.DONE:
+            recorded = outcome.recorded or Recorded()
+            try:
+                store_calls(attempt, recorded.model_copy(update={"problem": _storable(recorded.problem)}))
+            except BadInput as error:
+                ending, problem = Ending.BROKEN, _storable(f"Unreadable recording: {error}")[:2000]
         if not attempts.end(attempt, Attempt.State(ending), problem):
             raise leases.StaleLease
         attempt.measured = [asdict(replace(each, id=_storable(each.id))) for each in outcome.timings]

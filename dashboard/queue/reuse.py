@@ -15,7 +15,9 @@ def basis_of(run: Run) -> str:
     """A digest of all that decides an op's results and is not in that op's own digest."""
     recipe = run.setup.recipe
     code = run.wheel if recipe.wheel else run.commit.tree
-    settings = recipe.model_dump_json(exclude_defaults=True, exclude={"adapter", "ops_file", "finds"})
+    settings = recipe.model_dump_json(
+        exclude_defaults=True, exclude={"adapter", "ops_file", "finds", "calls"}
+    )
     identity = [run.setup.repository_id, settings, without_suite(run.platform), code, run.tier]
     return hashlib.sha256(json.dumps(identity).encode()).hexdigest() if code else ""
 

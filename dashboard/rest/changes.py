@@ -31,6 +31,7 @@ class Change(Linked):
     added: int
     deleted: int
     verdict: Verdict
+    results_changed: bool = Field(description="Some recorded call gives another result. That blames nobody.")
 
 
 class CheckInBrief(Schema):

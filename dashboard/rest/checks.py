@@ -1,20 +1,29 @@
+import math
 from datetime import datetime
 
 from django.db.models import Prefetch, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema
 
 from dashboard import models
 from dashboard.judging.findings import findings
+from dashboard.judging.new_apis import added_by
 from dashboard.rest.changes import Change, CheckInBrief
 from dashboard.rest.fields import at
 from dashboard.rest.lookups import listed_changes, visible
 from dashboard.rest.paging import Page, Paging
 from dashboard.rest.runs import Case, Timing
+from opcheck.core import verdict
 from opcheck.core.verdict import Move
 
 router = Router(tags=["Checks"])
+
+
+class NewApi(Schema):
+    name: str
+    working: int = Field(description="How many of its cases work.")
+    failing: list[Case]
 
 
 class Check(CheckInBrief):
@@ -33,6 +42,11 @@ class Check(CheckInBrief):
         description="Between the baseline and the change; they share the blame."
     )
     timings: list[Timing] = at("timed.timings", [])
+    new_apis: list[NewApi] = Field(description="Those that the change adds, run at its head alone.")
+
+    @staticmethod
+    def resolve_new_apis(check: models.Check) -> object:
+        return [api for added in added_by([check]).values() for api in added.apis]
 
     @staticmethod
     def resolve_runs(check: models.Check) -> object:
@@ -45,6 +59,13 @@ class MovedCase(Schema):
     note: str
     before: Case
     after: Case
+    drift: float | None = Field(
+        description="How far the result moved, as a share of it. Null for a new shape, type or NaN."
+    )
+
+    @staticmethod
+    def resolve_drift(case: verdict.MovedCase) -> float | None:
+        return case.drift if math.isfinite(case.drift) else None
 
 
 @router.get("checks/{int:pk}", response=Check)
@@ -62,7 +83,17 @@ def list_moved_cases(
     return paging.in_order(request, [case for each in found if move in (None, each) for case in found[each]])
 
 
+@router.get("checks/{int:pk}/calls", url_name="get_calls")
+def get_calls(request: HttpRequest, pk: int) -> HttpResponse:
+    """The file for `opcheck --calls`: the check's recording, and the calls of the APIs that it lacks."""
+    check = get_object_or_404(visible_checks(request), pk=pk)
+    new = models.NewApis.objects.filter(run=check.head.run_id).first() if check.head else None
+    text = "".join(each.text for each in (models.Recording.used_by(check.setup), new) if each)
+    headers = {"Content-Disposition": 'attachment; filename="calls.jsonl"'}
+    return HttpResponse(text, content_type="application/jsonl", headers=headers)
+
+
 def visible_checks(request: HttpRequest) -> QuerySet[models.Check]:
     change = (f"change__{each}" for each in ("repository", "head", "pull_request"))
-    checks = models.Check.objects.select_related(*change, "head", "base", "timed")
+    checks = models.Check.objects.select_related(*change, "setup", "head", "base", "timed")
     return visible(request, checks, "change__repository")

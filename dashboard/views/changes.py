@@ -10,6 +10,8 @@ from changes.history import Kind
 from dashboard.insights.queries.findings import MovedCases, check_card
 from dashboard.insights.queries.refs import refs
 from dashboard.insights.queries.waiting import places_of
+from dashboard.judging import recordings
+from dashboard.judging.new_apis import added_by
 from dashboard.models import Attempt, Change, Check, Commit, Diff, Repository, Run
 from dashboard.pages import visible_repository
 from opcheck.core.verdict import Move, Verdict
@@ -73,6 +75,18 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
         .order_by("-id")[:HEADS_SHOWN],
         "branches": [placement.branch for placement in change.placements.select_related("branch")],
         "checks": [(check, check_card(check, shown)) for check in checks],
+        "records": (records := recordings.is_on(repository)),
+        "recording": recordings.tries(repository).select_related("run").last() if records else None,
+        "replays": any(check.setup.recipe.calls for check in checks),
+        "added": added_by(checks),
+        "changed_ops": sorted(
+            {
+                row.case_id.partition("/")[0]
+                for check in checks
+                for row in check.moves.all()
+                if row.move == Move.RESULTS_CHANGED
+            }
+        ),
         "regressed": len(regressed),
         "regressed_ops": sorted({id.partition("/")[0] for id in regressed}),
         "places": places_of(repository, active),
