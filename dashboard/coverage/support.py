@@ -8,8 +8,7 @@ from typing import NamedTuple
 from django.db.models import Q
 
 from dashboard.coverage.heatmap import DTYPES, rank
-from dashboard.insights.packing import LETTERS, WORKING, worst_status
-from dashboard.insights.queries.lanes import Standing, own_standings
+from dashboard.insights.excerpts import StoredReport
 from dashboard.models import CaseMove, Change
 from opcheck.core.report import Status
 from opcheck.core.verdict import Move
@@ -38,23 +37,28 @@ def support_moves(change: Change) -> list[SupportMove]:
     rows = CaseMove.objects.filter(
         Q(before=Status.UNSUPPORTED) | Q(after=Status.UNSUPPORTED), found_by__change=change
     ).exclude(move=Move.FLAKY)
-    before: dict[str, dict[str, str]] = defaultdict(dict)
+    before: dict[str, dict[str, Status]] = defaultdict(dict)
     for variant, case_id, status in rows.values_list("found_by__variant", "case_id", "before"):
-        before[variant][case_id] = LETTERS[Status(status)]
-    sides = own_standings(change) if before else []
-    return in_sentences(cell for side in sides for cell in _moved_cells(side, before[side.variant]))
+        before[variant][case_id] = Status(status)
+    return in_sentences(cell for each in before for cell in _moved_cells(change, each, before[each]))
 
 
-def _moved_cells(head: Standing, before: Mapping[str, str]) -> Iterator[MovedCell]:
-    """`before` has the letters of the cases that moved. One more shape that works is no new dtype."""
-    for kind in {"/".join(id.split("/", 3)[:3]) for id in before} & head.layout.kinds.keys():
-        part = head.layout.kinds[kind]
-        now = head.letters[part]
-        was = "".join(map(before.get, head.layout.ids[part], now))
+def _moved_cells(change: Change, variant: str, before: Mapping[str, Status]) -> Iterator[MovedCell]:
+    """`before` has the cases that moved. One more shape that works is no new dtype, so the rest count too."""
+    ops = {id.partition("/")[0] for id in before}
+    sides: dict[tuple[str, ...], tuple[set[Status], set[Status]]] = defaultdict(lambda: (set(), set()))
+    # Not from the change's readings, which may be written after its comment is.
+    for check in change.checks.filter(variant=variant, head__isnull=False).select_related("head"):
+        report = StoredReport(check.head)
+        for case in filter(None, (report.brief(id) for op in ops for id in report.listed(op=op))):
+            was, now = sides[tuple(case.id.split("/")[:3])]
+            was.add(before.get(case.id, case.status))
+            now.add(case.status)
+    for (op, *kind), (was, now) in sides.items():
         for added, refusing, working in ((True, was, now), (False, now, was)):
-            if worst_status(refusing) is Status.UNSUPPORTED and not set(WORKING).isdisjoint(working):
-                op, direction, dtype = kind.split("/")
-                yield MovedCell(added, head.variant, op, direction == "backward", dtype)
+            is_refused = refusing - {Status.SKIPPED} == {Status.UNSUPPORTED}
+            if is_refused and any(each.works for each in working) and len(kind) == 2:
+                yield MovedCell(added, variant, op, kind[0] == "backward", kind[1])
 
 
 def in_sentences(cells: Iterable[MovedCell]) -> list[SupportMove]:
