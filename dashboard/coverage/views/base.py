@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 from changes.git import GitError
 from dashboard.coverage.matrix import Matrix
 from dashboard.coverage.observed import line_reports_at, lines_by_op, verified_at
+from dashboard.coverage.recorded import replayed_by
 from dashboard.coverage.snapshots import snapshot_at
 from dashboard.insights.queries.points import Point, find_point
 from dashboard.models import Repository
@@ -53,6 +54,7 @@ def layers_at(request: HttpRequest, repository: Repository) -> tuple[Matrix, Poi
     """At the commit that `?at=` names, with the context that every such page needs."""
     point = point_named(repository, request.GET.get("at", ""))
     reports = line_reports_at(point)
-    matrix = Matrix(snapshot_at(repository, point.sha), verified_at(point), lines_by_op(reports))
+    snapshot, verified = snapshot_at(repository, point.sha), verified_at(point)
+    matrix = Matrix(snapshot, verified, lines_by_op(reports), replayed_by(verified.checks))
     context = {"repository": repository, "point": point, "matrix": matrix, "line_reports": reports}
     return matrix, point, context
