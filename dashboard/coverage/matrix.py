@@ -198,7 +198,7 @@ def _in_state(*states: str) -> Callable[[Matrix, Kernel], list[Square]]:
     ]
 
 
-def _broken_promises(matrix: Matrix, kernel: Kernel) -> set[Square]:
+def _registered_not_working(matrix: Matrix, kernel: Kernel) -> set[Square]:
     return kernel.sites.keys() & _in_state("failing", REFUSED)(matrix, kernel)
 
 
@@ -212,7 +212,9 @@ QUESTIONS = {
     "no-bf16": Question("fp16 but no bf16", _no_bfloat16),
     "no-backward": Question("Forward but no backward", _no_backward),
     "untested": Question("Registered but untested", _untested, "tested"),
-    "registered-not-working": Question("Registered but refused or wrong", _broken_promises, "verified"),
+    "registered-not-working": Question(
+        "Registered but refused or wrong", _registered_not_working, "verified"
+    ),
     "wrong": Question("Wrong", _in_state("failing"), "verified", needs_scanner=False),
     "refused": Question("Refused", _in_state(REFUSED), "verified", needs_scanner=False),
 }
