@@ -90,6 +90,10 @@ def pytest_collection_modifyitems(config, items):
             _keep_distinct_sql(config, items)
 
 
+def pytest_collection_finish():
+    gc.freeze()  # all that is imported stays to the end, and pytest collects several times as it exits
+
+
 def _keep(config, items, wanted):
     config.hook.pytest_deselected(items=[item for item in items if not wanted(item)])
     items[:] = filter(wanted, items)
