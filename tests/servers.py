@@ -12,10 +12,14 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+import httpx
 import psycopg
 import redis
 
 from tests.toy import wait_for
+
+# gunicorn closes a connection that is idle for two seconds, and resets a request that comes just then.
+NO_KEEP_ALIVE = httpx.Limits(max_keepalive_connections=0)
 
 
 class NotInstalled(Exception):

@@ -13,7 +13,7 @@ import httpx
 import yaml
 
 from tests import toy
-from tests.servers import Postgres, Redis, free_port, query
+from tests.servers import NO_KEEP_ALIVE, Postgres, Redis, free_port, query
 
 ROOT = Path(__file__).parent.parent
 NOWHERE = "http://127.0.0.1:1"
@@ -58,7 +58,9 @@ class Stack(ExitStack):
         self.callback(lambda: [self.kill(name) for name in self.processes])
         headers = {"X-Forwarded-Proto": "https"}  # as the proxy in front would say
         self.http = self.enter_context(
-            httpx.Client(base_url=self.url, headers=headers, trust_env=False, timeout=60)
+            httpx.Client(
+                base_url=self.url, headers=headers, trust_env=False, timeout=60, limits=NO_KEEP_ALIVE
+            )
         )
         return self
 

@@ -14,6 +14,7 @@ import pytest
 
 from tests import toy
 from tests.opwatch.conftest import Installation
+from tests.servers import NO_KEEP_ALIVE
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("bot", "changes", "dashboard", "opcheck", "opwatch", "runner")
@@ -63,7 +64,7 @@ def test_the_wheel_judges_a_framework_whose_modules_have_our_names(wheel, repo, 
         try:
             url = re.search(r"http://[\d.:]+", server.stdout.readline())[0]
             printed, _ = start("verify", "project", f"{first}..main", "-k", toy.CASE, "--json").communicate()
-            with httpx.Client(base_url=url, trust_env=False, timeout=60) as browser:
+            with httpx.Client(base_url=url, trust_env=False, timeout=60, limits=NO_KEEP_ALIVE) as browser:
                 page = browser.get(f"/r/project/changes/{repo.head}/").text
                 assets = re.findall(r'"(/static/[^"]+)"', page)
                 assert {browser.get(asset).status_code for asset in assets} == {200}

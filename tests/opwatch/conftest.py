@@ -47,7 +47,9 @@ class Installation:
         url, password = re.search(
             r"(http://[\d.:]+).*password (\w+)", printed.readline() + printed.readline(), re.S
         ).groups()
-        browser = Browser(base_url=url, follow_redirects=True, trust_env=False, timeout=60)
+        browser = Browser(
+            base_url=url, follow_redirects=True, trust_env=False, timeout=60, limits=servers.NO_KEEP_ALIVE
+        )
         browser.get("/login/")
         assert "Log out" in browser.submit("/login/", username="admin", password=password).text
         return browser
