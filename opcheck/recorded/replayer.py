@@ -13,6 +13,8 @@ from opcheck.running.launch import MALLOC_PERTURB
 Arrays = dict[str, Array]
 # With this, new memory holds 0x7F: a huge positive number, where the usual filling is a huge negative one.
 OTHER_PERTURB = 0x80
+# Judging a result takes some twenty times its size.
+MAX_RESULT_BYTES = 2**27
 
 
 class Replayer:
@@ -51,7 +53,7 @@ class Replayer:
     ) -> Arrays:
         """`again`, new memory is filled otherwise, and the inputs are read back. Raises Failed."""
         args, kwargs = case.arguments()
-        limit = 2**24 + 256 * sum(map(math.prod, case.shapes))
+        limit = min(2**24 + 256 * sum(map(math.prod, case.shapes)), MAX_RESULT_BYTES)
         request = {
             "recorded": "replay",
             "id": case.id,

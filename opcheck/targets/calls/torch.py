@@ -5,6 +5,7 @@ import importlib.util
 import sys
 import unittest
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from itertools import islice
 from types import SimpleNamespace
@@ -68,12 +69,13 @@ def _call_on_samples(entry: Any) -> None:
         function = getattr(torch.Tensor, entry.name, None)
     failure = None
     for sample in islice(entry.sample_inputs("cpu", dtype), SAMPLES_AN_ENTRY):
-        # An entry's own function may put the arguments in another order.
-        for each in filter(callable, (function, entry.op)):
-            try:
-                each(sample.input, *sample.args, **sample.kwargs)
-                break
-            except Exception as error:
-                failure = error
+        arguments = (sample.input, *sample.args)
+        with suppress(Exception):
+            function(*arguments, **sample.kwargs)
+            continue
+        try:
+            entry.op(*arguments, **sample.kwargs)  # it may put the arguments in another order
+        except Exception as error:
+            failure = error
     if failure:
         raise failure
