@@ -1,11 +1,11 @@
 """Holds one result of an op against another: of a wider type, of dense inputs, or on the CPU."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from opcheck.core.bound import Close, Integers
+from opcheck.core.bound import BASE_FACTOR, Close, Integers
 from opcheck.core.dtypes import BF16, F32, F64, Array, ElementType, type_of, widen, widen_exactly
 from opcheck.core.expectation import PASSED, Finding, Precision
 from opcheck.core.report import Status
@@ -22,6 +22,16 @@ class Unstable(Exception):
     """Inputs one rounding away are refused, or give a result of another shape."""
 
 
+@dataclass(frozen=True)
+class Rounding:
+    """The narrowest type in a call, how many terms a sum may have, and how large those that cancel may be."""
+
+    narrowest: ElementType
+    terms: int
+    cancelled: float = 0.0
+    autocast: bool = False
+
+
 def sensitivity(
     function: Callable[[Arrays], Arrays], inputs: Arrays, result: Arrays, step: float, stream: Stream
 ) -> Arrays:
@@ -31,17 +41,14 @@ def sensitivity(
     """
     found = {name: np.zeros(each.shape) for name, each in result.items()}
     inexact = {name: widen(each) for name, each in inputs.items() if not type_of(each).is_integer}
+    sizes = {name: _sizes(each) for name, each in inexact.items()}
     for shake in range(SHAKES):
         moves = {
-            name: step
-            * np.abs(each)
-            * Stream(stream.key + 64 * shake + at).bell(each.size).reshape(each.shape)
-            for at, (name, each) in enumerate(inexact.items())
+            name: step * size * Stream(stream.key + 64 * shake + at).bell(size.size).reshape(size.shape)
+            for at, (name, size) in enumerate(sizes.items())
         }
         for sign in (1, -1):
-            moved = function(
-                inputs | {name: each + sign * _finite(moves[name]) for name, each in inexact.items()}
-            )
+            moved = function(inputs | {name: each + sign * moves[name] for name, each in inexact.items()})
             for name, each in result.items():
                 if name not in moved or moved[name].shape != each.shape:
                     raise Unstable
@@ -57,17 +64,10 @@ def sensitivity(
     return found
 
 
-def agreement(
-    got: Arrays,
-    reference: Arrays,
-    narrowest: ElementType,
-    terms: int,
-    scales: Mapping[str, Array] | None = None,
-    autocast: bool = False,
-) -> Finding:
+def agreement(got: Arrays, reference: Arrays, rounding: Rounding, scales: Arrays | None = None) -> Finding:
     """The worst finding among the outputs of `reference`. Without `scales`, S is |y| alone."""
     findings = [
-        _one(name, got[name], each, narrowest, terms, scales[name] if scales else None, autocast)
+        _one(name, got[name], each, rounding, scales[name] if scales else None)
         if name in got
         else Finding(Status.WRONG, f"{name} is missing", output=name)
         for name, each in reference.items()
@@ -75,23 +75,8 @@ def agreement(
     return max(findings, key=lambda each: (each.status.severity, each.error_ratio or 0), default=PASSED)
 
 
-def canonical(outputs: Arrays) -> Arrays:
-    """What is left of a result that is unique only up to signs, phases and order."""
-    return {
-        name: np.sort(np.abs(each), axis=None) if not type_of(each).is_integer else each
-        for name, each in outputs.items()
-    }
-
-
-def _one(
-    name: str,
-    got: Array,
-    wide: Array,
-    narrowest: ElementType,
-    terms: int,
-    scale: Array | None,
-    autocast: bool,
-) -> Finding:
+def _one(name: str, got: Array, wide: Array, rounding: Rounding, scale: Array | None) -> Finding:
+    narrowest, autocast = rounding.narrowest, rounding.autocast
     if got.shape != wide.shape:
         message = f"{name} has shape {got.shape}, expected {wide.shape}"
         return Finding(Status.WRONG, message, output=name, test=f"got.shape == {wide.shape}")
@@ -108,22 +93,29 @@ def _one(
     precision = Precision((type_of(got),), narrow.arithmetic, narrow, autocast)
     size = np.abs(value)
     # The type's own limit stands in for an infinity, and that limit differs by type.
-    is_free = (size == type_of(wide).largest) | (~np.isfinite(value) & ~np.isfinite(widen(got)))
+    is_free = (size == type_of(wide).largest) | (~(size <= narrow.largest) & ~np.isfinite(widen(got)))
     if scale is not None:
         is_free |= np.isinf(scale)
         size = size + _finite(scale)
-    close = Close(value, size, terms, leeway=np.where(is_free, np.inf, 0))
+    close = Close(value, size, rounding.terms, leeway=np.where(is_free, np.inf, 0))
     finding = close.check(name, got, precision)
     if scale is None or finding.status is Status.PASS:
         return finding
 
     # An op of unknown make may be accurate only beside its largest terms, as a factorization or an FFT is.
     typical = np.sqrt(np.mean(np.square(np.where(is_free, 0, _finite(size))))) if size.size else 0
-    loose = replace(close, scale=size + typical).check(name, got, precision)
+    leeway = close.leeway + BASE_FACTOR * narrow.arithmetic.eps * rounding.cancelled
+    loose = replace(close, scale=size + typical, leeway=leeway).check(name, got, precision)
     if loose.status is Status.WRONG:
         return loose
     is_telling = narrow.is_16_bit and np.unique(value).size >= ENOUGH_TO_TELL
     return replace(finding, status=Status.IMPRECISE) if is_telling else PASSED
+
+
+def _sizes(array: Array) -> Array:
+    """A small element may be added to an ordinary one, and be rounded as that is. A zero may be structure."""
+    sizes = _finite(np.abs(array))
+    return np.where(sizes > 0, np.maximum(sizes, np.median(sizes) if sizes.size else 0), 0)
 
 
 def _finite(values: Array) -> Array:

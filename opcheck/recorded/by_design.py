@@ -17,8 +17,9 @@ class ByDesign(Enum):
     FOLLOWS_TYPE = r"view|.*bitcast.*|nextafter|spacing|element_size|nbytes|is_.*|frexp"
     # In training they update the running statistics, and with `max_norm` the table.
     WRITES_INPUTS = r".*(batch|instance)_norm.*|embedding(_bag)?|assign|replace"
-    # The gradient is meant to differ from the derivative: it is cut, rescaled, or passed straight through.
-    OWN_GRADIENT = r"detach_?|stop_gradient|embedding(_bag)?|gumbel_softmax|.*fake_quant.*"
+    # The gradient is meant to differ from the derivative: it is cut, rescaled, passed straight through, or
+    # taken as if the input were normalized.
+    OWN_GRADIENT = r"detach_?|stop_gradient|embedding(_bag)?|gumbel_softmax|.*fake_quant.*|ctc_loss"
 
     def excuses(self, call: Call) -> bool:
         return bool(re.fullmatch(self.value, call.api.rpartition(".")[2]))

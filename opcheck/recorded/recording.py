@@ -16,7 +16,7 @@ import numpy as np
 
 from opcheck.core.errors import BadInput
 from opcheck.core.report import Status
-from opcheck.recorded.agreement import agreement
+from opcheck.recorded.agreement import Rounding, agreement
 from opcheck.recorded.calls import MAX_BYTES, Call, Tensor, by_api, read_call
 from opcheck.recorded.cases import Recorded, RecordedCase
 from opcheck.recorded.replayer import Replayer
@@ -204,7 +204,7 @@ class Listener:
                 return call
             raise
         with np.errstate(all="ignore"):
-            is_random = agreement(second, first, recorded.lead.arithmetic, 2**20).status.fails
+            is_random = agreement(second, first, Rounding(recorded.lead.arithmetic, 2**20)).status.fails
         return replace(call, returns=tuple(each.dtype.name for each in first.values()), random=is_random)
 
 

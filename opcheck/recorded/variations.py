@@ -65,7 +65,11 @@ def variations(call: Call, data: list[int], backward: bool) -> Iterator[Variatio
         yield Variation(f"empty-axis-{axis}", shapes=_resized(shapes, shape, axis, 0), hazard=True)
     yield Variation("0-d", shapes=tuple(() if each == shape else each for each in shapes), hazard=True)
     longer = _resized(shapes, shape, len(shape) - 1, LONG_ROW)
-    if is_inexact and 0 < shape[-1] < LONG_ROW and max(map(math.prod, longer)) <= SMALL:
+    # Repeated, indices would mean something else.
+    keeps_indices = all(
+        new == old.shape for new, old in zip(longer, call.tensors, strict=True) if "int" in old.dtype
+    )
+    if is_inexact and keeps_indices and 0 < shape[-1] < LONG_ROW and max(map(math.prod, longer)) <= SMALL:
         yield Variation("long-row", _other_values, longer)
 
 

@@ -47,9 +47,6 @@ FAULTS = {
         "forward/float32/transposed", "wrong", "Same answer",
         "return Tensor(x.data.ravel('K').reshape(x.shape))",
     ),
-    "only_dense": (
-        "forward/float32/sliced", "error", "Same answer", f"assert x.data.flags.forc\n{DOUBLE}",
-    ),
     "spoils_input": (
         "forward/float32/basic", "wrong", "Same answer", "y = Tensor(x.data + 1)\nx.data[...] = 0\nreturn y",
     ),
@@ -80,6 +77,8 @@ INNOCENT = {
     "refuses": function(
         "refuses", f"if x.data.ndim != 2 or not x.data.size:\n    raise ValueError\n{DOUBLE}"
     ),
+    "only_dense": function("only_dense", f"assert x.data.flags.forc\n{DOUBLE}"),
+    "sampled": function("sampled", "return _map(x, np.random.normal(x.data))"),
     "factors": function(
         "factors",
         """
@@ -139,6 +138,7 @@ def test_an_op_that_only_looks_faulty_is_not_blamed(run, name):
 
 def test_a_clean_refusal_is_unsupported(run):
     assert run[1]["lib.refuses/forward/float32/empty-axis-0"].status is Status.UNSUPPORTED
+    assert run[1]["lib.only_dense/forward/float32/sliced"].status is Status.UNSUPPORTED
     assert run[1]["lib.smooth/forward/bfloat16/basic"].status is Status.UNSUPPORTED
 
 

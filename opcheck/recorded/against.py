@@ -1,0 +1,69 @@
+"""Holds one trial against another. Most agree at once; for the rest, innocent causes are ruled out first."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from opcheck.core.dtypes import BF16, type_of, widen
+from opcheck.core.expectation import Finding
+from opcheck.core.report import Status
+from opcheck.recorded.agreement import Unstable, agreement, sensitivity
+from opcheck.recorded.replayer import Arrays
+from opcheck.recorded.trial import RANDOM, Trial, not_judged
+from opcheck.running.framework import Failed
+from opcheck.running.harness.recorded.replay import UPSTREAM
+
+
+def against(trial: Trial, other: Trial) -> Finding:
+    frozen = f"x{trial.case.variation.frozen}.grad"
+    reference = {name: each for name, each in other.judged.items() if name != frozen}
+    autocast = other.replayer is not trial.replayer and trial.replayer.framework.launch.mode == "amp"
+    rounding = replace(trial.rounding, autocast=autocast)
+    if (quick := agreement(trial.judged, reference, rounding)).status is Status.PASS:
+        return quick
+    if other.is_random():
+        return RANDOM
+
+    def shaken(inputs: Arrays) -> Arrays:
+        return Trial.of(other.replayer, other.case, inputs).result
+
+    # A smaller step would be lost in the other's own rounding.
+    step = max(rounding.narrowest.eps, 4 * other.rounding.narrowest.eps, BF16.eps * autocast)
+    try:
+        scales = sensitivity(shaken, other.inputs, other.result, step, other.case.stream("shakes"))
+    except (Failed, Unstable):
+        return not_judged("one rounding of an input changes too much")
+    if trial.case.backward:
+        overflows = _largest(other.outputs) > rounding.narrowest.largest
+        if overflows or agreement(trial.outputs, other.outputs, rounding, scales).status.fails:
+            return not_judged("the forward passes differ already")
+        # A backward pass subtracts terms this large, as in a norm or with a saved exponent.
+        terms = _largest(trial.inputs) * _largest({UPSTREAM: trial.inputs[UPSTREAM]}) + _largest(reference)
+        rounding = replace(rounding, cancelled=terms)
+    found = agreement(trial.judged, reference, rounding, scales)
+    if found.status.fails and _is_a_factorization(other):
+        loose = {name: np.full(each.size, scales[name].max(initial=0)) for name, each in reference.items()}
+        if not agreement(_magnitudes(trial.judged), _magnitudes(reference), rounding, loose).status.fails:
+            return Finding(Status.PASS, "It is right up to signs and order")
+    return found
+
+
+def _is_a_factorization(trial: Trial) -> bool:
+    """Of a matrix, it gives several results, or complex ones for real inputs. None of them is unique."""
+    inexact = [each for each in trial.outputs.values() if not type_of(each).is_integer]
+    is_real = not any(map(np.iscomplexobj, trial.inputs.values()))
+    has_factors = len(inexact) > 1 or (is_real and any(map(np.iscomplexobj, inexact)))
+    return has_factors and not trial.case.backward and any(each.ndim > 1 for each in trial.inputs.values())
+
+
+def _magnitudes(outputs: Arrays) -> Arrays:
+    """What is left without signs, phases and order."""
+    return {
+        name: each.ravel() if type_of(each).is_integer else np.sort(np.abs(each), axis=None)
+        for name, each in outputs.items()
+    }
+
+
+def _largest(arrays: Arrays) -> float:
+    sizes = (np.abs(widen(each)) for each in arrays.values() if not type_of(each).is_integer)
+    return max((float(each[np.isfinite(each)].max(initial=0)) for each in sizes), default=0)
