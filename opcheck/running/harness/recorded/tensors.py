@@ -12,8 +12,9 @@ from .plain import TYPES
 
 NUMPY = "numpy"
 """The layout of an argument that was a NumPy array, and no tensor."""
+# As a word, but not as a folder of the source file that a message names.
 ANOTHER_DEVICE = re.compile(
-    r"(?<![/\w])(gpu|cuda|cudnn|rocm|xpu|arch)\b(?!/)|not support.{0,80} cpu", re.IGNORECASE
+    r"(?<![a-z/])(gpu|cuda|cudnn|rocm|xpu|arch)(?![a-z/])|not support.{0,80} cpu", re.IGNORECASE
 )
 
 
