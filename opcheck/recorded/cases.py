@@ -132,11 +132,10 @@ class RecordedCase:
         """Every type has the same values, rounded."""
         arrays, variation = {}, self.variation
         for at, (tensor, shape) in enumerate(zip(self.call.tensors, self.shapes, strict=True)):
-            stream = self.stream(f"x{at}")
-            values = np.resize(values_of(tensor, stream), shape)
+            values = values_of(tensor, self.stream(f"x{at}"))
             if variation.edit and at in self.recorded.data:
-                values = variation.edit(values, self.stream(f"x{at}:{variation.name}"))
-            arrays[f"x{at}"] = values
+                values = variation.edit(values, shape, self.stream(f"x{at}:{variation.name}"))
+            arrays[f"x{at}"] = np.resize(values, shape)
         if self.backward:
             # Eighths, which every type holds, and no zero.
             eighths = np.ceil(self.stream(UPSTREAM).uniform(UPSTREAM_LENGTH) * 12 + 2)

@@ -51,8 +51,9 @@ def _examine(replayer: Replayer, case: RecordedCase) -> tuple[Finding, str]:
         return changed, ""
     if case.call.random:
         return RANDOM, ""
-    if ByDesign.UNWRITTEN.excuses(case.call):
-        return not_judged("it leaves them unwritten by design"), ""
+    reads_past_the_end = case.variation.shapes and ByDesign.FOLLOWS_STRIDES.excuses(case.call)
+    if reads_past_the_end or ByDesign.UNWRITTEN.excuses(case.call):
+        return not_judged("by design, it may show memory that nothing wrote"), ""
     if (differing := _repeated(trial, again)).status.fails:
         return differing, ""
     finding, detail = _values(trial)

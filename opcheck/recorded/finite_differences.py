@@ -63,15 +63,17 @@ class Differentiated:
             # An op that is flat everywhere, as rounding is, has whatever gradient its makers find useful.
             if not typical > TOLERANCE * STEP * abs(here):
                 continue
-            doubted = {
-                at: (slope, bound)
+            # One element's estimates may agree by chance where the op computes in fewer digits.
+            bound = TOLERANCE * typical + 4 * max(each.doubt for each in smooth.values())
+            doubted = [
+                at
                 for at, slope in smooth.items()
-                if not abs(claimed[at] - slope.value) <= (bound := TOLERANCE * typical + 4 * slope.doubt)
+                if not abs(claimed[at] - slope.value) <= bound
                 and (slope.value or not _has_repeated_indices(inputs))
-            }
-            if doubted and not self._is_right_as_symmetric(inputs, here, name, claimed, smooth, typical):
-                for at, (slope, bound) in doubted.items():
-                    yield name, at, _finding(name, gradient, at, slope.value, float(claimed[at]), bound)
+            ]
+            if doubted and not self._is_right_as_symmetric(inputs, here, name, claimed, smooth, bound):
+                for at in doubted:
+                    yield name, at, _finding(name, gradient, at, smooth[at].value, float(claimed[at]), bound)
 
     def _slope(self, inputs: Arrays, here: float, name: str, at: int) -> Slope:
         move = np.zeros(_parts(inputs[name]).size)
@@ -84,7 +86,7 @@ class Differentiated:
         return Slope(central / step, float((np.ptp([central, wider, left, right]) + noise) / step))
 
     def _is_right_as_symmetric(
-        self, inputs: Arrays, here: float, name: str, claimed: Array, slopes: dict[int, Slope], typical: float
+        self, inputs: Arrays, here: float, name: str, claimed: Array, slopes: dict[int, Slope], bound: float
     ) -> bool:
         """An op on a symmetric matrix may read one triangle, and share the gradient between both."""
         matrix = inputs[name]
@@ -96,8 +98,7 @@ class Differentiated:
             # What it does with the other triangle is then not defined.
             return any(bool(own.value) != bool(other.value) for own, other in pairs.values())
         return all(
-            abs(claimed[at] + claimed[mirrors[at]] - own.value - other.value)
-            <= 2 * TOLERANCE * typical + 4 * (own.doubt + other.doubt)
+            abs(claimed[at] + claimed[mirrors[at]] - own.value - other.value) <= 2 * bound + 4 * other.doubt
             for at, (own, other) in pairs.items()
         )
 

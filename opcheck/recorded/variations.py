@@ -17,7 +17,8 @@ SMALL = 2**12
 # Drawn values repeat after this prime, which no axis shares.
 PERIOD = 65521
 
-Edit = Callable[[Array, Stream], Array]
+Edit = Callable[[Array, Shape, Stream], Array]
+"""From a tensor's recorded values, those of that shape."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ def variations(call: Call, data: list[int], backward: bool) -> Iterator[Variatio
         yield Variation("infinities", _among(np.inf, -np.inf), hazard=True)
     if not is_dense:
         return
-    yield Variation("zeros", lambda array, stream: np.zeros_like(array), hazard=True)
+    yield Variation("zeros", lambda array, shape, stream: np.zeros_like(array), hazard=True)
     if len(shape) > 1:
         yield Variation("transposed", view="transposed")
     if backward and len(data) > 1:
@@ -93,16 +94,20 @@ def _drawn(stream: Stream, count: int, low: int, high: int) -> Array:
     return low + (high - low) * (0.03 + 0.94 * stream.uniform(count))
 
 
-def _other_values(array: Array, stream: Stream) -> Array:
-    """An example's few round numbers hide what rounding does. Labels and masks are whole, and stay."""
+def _other_values(array: Array, shape: Shape, stream: Stream) -> Array:
+    """An example's few round numbers hide what rounding does. Masks stay, and probabilities add up to 1."""
     if array.size > 1 and np.isin(array, (-1, 0, 1)).all():
-        return array
-    drawn = _drawn(stream, array.size * (1 + np.iscomplexobj(array)), *coarse_range(array))
-    return drawn.view(array.dtype).reshape(array.shape)
+        values = np.resize(array, shape)
+    else:
+        drawn = _drawn(stream, math.prod(shape) * (1 + np.iscomplexobj(array)), *coarse_range(array))
+        values = drawn.view(array.dtype).reshape(shape)
+    if array.ndim and array.size > 1 and np.allclose(array.sum(-1), 1) and values.sum(-1).all():
+        return np.asarray(values / values.sum(-1, keepdims=True))
+    return values
 
 
 def _among(*specials: float) -> Edit:
-    def edit(array: Array, stream: Stream) -> Array:
+    def edit(array: Array, shape: Shape, stream: Stream) -> Array:
         edited, places = array.copy(), np.argsort(stream.uniform(array.size))[: len(specials)]
         edited.flat[places] = specials[: len(places)]
         return edited
