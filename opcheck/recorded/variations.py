@@ -66,11 +66,9 @@ def variations(call: Call, data: list[int], backward: bool) -> Iterator[Variatio
         yield Variation(f"empty-axis-{axis}", shapes=_resized(shapes, shape, axis, 0), hazard=True)
     yield Variation("0-d", shapes=tuple(() if each == shape else each for each in shapes), hazard=True)
     longer = _resized(shapes, shape, len(shape) - 1, LONG_ROW)
-    # Repeated, indices would mean something else.
-    keeps_indices = all(
-        new == old.shape for new, old in zip(longer, call.tensors, strict=True) if "int" in old.dtype
-    )
-    if is_inexact and keeps_indices and 0 < shape[-1] < LONG_ROW and max(map(math.prod, longer)) <= SMALL:
+    # The others would only be repeated, and indices or labels would then mean something else.
+    is_data_alone = all(at in data or new == shapes[at] for at, new in enumerate(longer))
+    if is_inexact and is_data_alone and 0 < shape[-1] < LONG_ROW and max(map(math.prod, longer)) <= SMALL:
         yield Variation("long-row", _other_values, longer)
 
 
