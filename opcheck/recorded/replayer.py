@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from opcheck.core.dtypes import Array
-from opcheck.recorded.cases import RecordedCase
+from opcheck.recorded.cases import LARGE, RecordedCase
 from opcheck.running.framework import Failed, Framework
 from opcheck.running.launch import MALLOC_PERTURB
 
@@ -15,6 +15,7 @@ Arrays = dict[str, Array]
 OTHER_PERTURB = 0x80
 # Judging a result takes some twenty times its size.
 MAX_RESULT_BYTES = 2**27
+HAZARD_PATIENCE = 1 / 6
 
 
 class Replayer:
@@ -69,11 +70,17 @@ class Replayer:
             "must_work": must_work,
             "limit": limit,
         }
-        return self.ask(request, arrays, 2 * limit)[1]
+        # Some ops never return from a NaN, and a whole limit for each would be most of a run.
+        is_quick = self._forks and self.framework.launch.mode == "eager" and case.call.elements <= LARGE
+        return self.ask(
+            request, arrays, 2 * limit, HAZARD_PATIENCE if case.variation.hazard and is_quick else 1
+        )[1]
 
-    def ask(self, request: dict[str, Any], arrays: Arrays, limit: int) -> tuple[dict[str, Any], Arrays]:
+    def ask(
+        self, request: dict[str, Any], arrays: Arrays, limit: int, patience: float = 1
+    ) -> tuple[dict[str, Any], Arrays]:
         if not self.framework.child or self.framework.child is not self._child:
             self._forks = bool(self.framework.ask({"recorded": "renew", "id": "A new fork"})[0].get("forks"))
             self._child = self.framework.child
         self.is_used = True
-        return self.framework.ask(request, arrays, limit)
+        return self.framework.ask(request, arrays, limit, patience)
