@@ -20,6 +20,8 @@ from opcheck.recorded.variations import BASIC
 from opcheck.running.framework import Failed
 from opcheck.running.harness.wire import AFTER, AGAIN
 
+MISFIT = Finding(Status.UNSUPPORTED, "It survives, but these shapes do not fit the call")
+
 
 def examine(replayer: Replayer, case: RecordedCase) -> tuple[Finding, str]:
     """What was found, and the digest of the outputs if there were any."""
@@ -51,15 +53,29 @@ def _examine(replayer: Replayer, case: RecordedCase) -> tuple[Finding, str]:
         return changed, ""
     if case.call.random:
         return RANDOM, ""
-    reads_past_the_end = case.variation.shapes and ByDesign.FOLLOWS_STRIDES.excuses(case.call)
-    if reads_past_the_end or ByDesign.UNWRITTEN.excuses(case.call):
-        return not_judged("by design, it may show memory that nothing wrote"), ""
+    if case.variation.shapes and ByDesign.FOLLOWS_STRIDES.excuses(case.call):
+        return MISFIT, ""
+    if ByDesign.UNWRITTEN.excuses(case.call):
+        return not_judged("it leaves them unwritten by design"), ""
     if (differing := _repeated(trial, again)).status.fails:
         return differing, ""
+    if not _is_valid(trial):
+        return MISFIT, ""
     finding, detail = _values(trial)
     if finding.status.works:
         finding = replace(finding, sketch=sketch_of(trial.judged, trial.rounding.narrowest, detail))
     return finding, digest(trial.judged)
+
+
+def _is_valid(trial: Trial) -> bool:
+    """An op may let nonsense through while it is empty, and a change that refuses it must not be blamed."""
+    if stand_in := trial.case.variation.stand_in:
+        other = replace(trial.case, variation=stand_in, backward=False)
+        try:
+            trial.replayer.call(other, other.arrays())
+        except Failed:
+            return False
+    return True
 
 
 def _unchanged_inputs(again: Trial) -> Finding:

@@ -25,7 +25,8 @@ Edit = Callable[[Array, Shape, Stream], Array]
 class Variation:
     """`edit` gives the data other values, and `shapes` gives each tensor another shape.
 
-    A `hazard` may be no valid input, so the op need only survive it.
+    A `hazard` may be no valid input, so the op need only survive it. If the op refuses its `stand_in`,
+    which is no hazard, the shapes do not fit each other.
     """
 
     name: str
@@ -34,6 +35,7 @@ class Variation:
     view: str = ""
     frozen: int | None = None
     hazard: bool = False
+    stand_in: "Variation | None" = None
 
 
 BASIC = Variation("basic")
@@ -63,7 +65,10 @@ def variations(call: Call, data: list[int], backward: bool) -> Iterator[Variatio
     yield Variation("sliced", view="sliced")
     shapes = [each.shape for each in call.tensors]
     for axis in dict.fromkeys((0, len(shape) - 1)):
-        yield Variation(f"empty-axis-{axis}", shapes=_resized(shapes, shape, axis, 0), hazard=True)
+        emptied, doubled = (_resized(shapes, shape, axis, size) for size in (0, 2 * shape[axis]))
+        yield Variation(
+            f"empty-axis-{axis}", None, emptied, hazard=True, stand_in=Variation("", None, doubled)
+        )
     yield Variation("0-d", shapes=tuple(() if each == shape else each for each in shapes), hazard=True)
     longer = _resized(shapes, shape, len(shape) - 1, LONG_ROW)
     # The others would only be repeated, and indices or labels would then mean something else.

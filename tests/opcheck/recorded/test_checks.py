@@ -78,6 +78,7 @@ INNOCENT = {
         "refuses", f"if x.data.ndim != 2 or not x.data.size:\n    raise ValueError\n{DOUBLE}"
     ),
     "only_dense": function("only_dense", f"assert x.data.flags.forc\n{DOUBLE}"),
+    "lax": function("lax", f"assert x.shape[1] == 4 or not x.data.size\n{DOUBLE}"),
     "sampled": function("sampled", "return _map(x, np.random.normal(x.data))"),
     "factors": function(
         "factors",
@@ -139,6 +140,8 @@ def test_an_op_that_only_looks_faulty_is_not_blamed(run, name):
 def test_a_clean_refusal_is_unsupported(run):
     assert run[1]["lib.refuses/forward/float32/empty-axis-0"].status is Status.UNSUPPORTED
     assert run[1]["lib.only_dense/forward/float32/sliced"].status is Status.UNSUPPORTED
+    assert run[1]["lib.lax/forward/float32/empty-axis-0"].status is Status.PASS
+    assert run[1]["lib.lax/forward/float32/empty-axis-1"].status is Status.UNSUPPORTED
     assert run[1]["lib.smooth/forward/bfloat16/basic"].status is Status.UNSUPPORTED
 
 
