@@ -15,6 +15,7 @@ from typing import TextIO, TypeVar
 import numpy as np
 
 from opcheck.core.errors import BadInput
+from opcheck.core.expectation import Finding
 from opcheck.core.report import Status
 from opcheck.recorded.agreement import Rounding, agreement
 from opcheck.recorded.calls import MAX_BYTES, Call, Tensor, by_api, read_call
@@ -203,6 +204,8 @@ class Listener:
             if failure.finding.status is Status.UNSUPPORTED:
                 return call
             raise
+        if not first:
+            raise Failed(Finding(Status.UNSUPPORTED, "it returns no tensor"))
         with np.errstate(all="ignore"):
             is_random = agreement(second, first, Rounding(recorded.lead.arithmetic, 2**20)).status.fails
         return replace(call, returns=tuple(each.dtype.name for each in first.values()), random=is_random)

@@ -4,7 +4,7 @@
 import tinygrad
 
 RECORD = ("tinygrad.Tensor",)
-EXAMPLE_IMPORTS = "import math, numpy as np\nfrom tinygrad import Tensor, dtypes, nn"
+EXAMPLE_IMPORTS = "import math, numpy as np\nfrom tinygrad import *\nfrom tinygrad import nn"
 # A fork would prepare its rewrite rules and compile its kernels all over again.
 FORKS = False
 
