@@ -23,11 +23,12 @@ class MuteForm(forms.ModelForm[Mute]):
     def clean_pattern(self) -> str:
         from opcheck.suite import matching  # loads NumPy, which no other page needs
 
-        pattern: str = self.cleaned_data["pattern"].lower()
-        fits = partial(fnmatchcase, pat=pattern)
-        if not (any(matching(fits)) or any(map(fits, self._reported_ids()))):
-            raise forms.ValidationError("No case's id matches this. `opcheck list` shows them.")
-        return pattern
+        typed: str = self.cleaned_data["pattern"]
+        for pattern in dict.fromkeys((typed, typed.lower())):  # only a recorded API's name has capitals
+            fits = partial(fnmatchcase, pat=pattern)
+            if any(map(fits, self._reported_ids())) or any(matching(fits)):
+                return pattern
+        raise forms.ValidationError("No case's id matches this. `opcheck list` shows them.")
 
     def clean_expires_at(self) -> datetime:
         expires_at: datetime = self.cleaned_data["expires_at"]

@@ -62,7 +62,7 @@ class Server:
         )
 
     def hello(self, profile: Profile) -> Welcome:
-        reply = self._post("hello", profile.model_copy(update={"records": True}))
+        reply = self._post("hello", profile)
         try:
             return Welcome.model_validate_json(reply)
         except ValueError:

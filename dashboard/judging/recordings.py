@@ -55,6 +55,12 @@ def tries(repository: Repository) -> QuerySet[Attempt]:
     return Attempt.objects.light().filter(run__setup__repository=repository, run__records__gt="")
 
 
+def is_under_way(repository: Repository) -> bool:
+    """A recording is queued or running, and a runner is there for it."""
+    runs = (each.run for each in tries(repository).filter(state__in=Attempt.ACTIVE))
+    return any(run.platform in platforms.serving(run.setup, run.tier) for run in runs)
+
+
 @transaction.atomic
 def record(
     repository: Repository, asked_by: str = "", commit: Commit | None = None, runners: Sequence[Runner] = ()

@@ -25,8 +25,8 @@ def change_link(change: ChangeRef, length: int = 140) -> SafeString:
 
 @register.simple_tag
 def change_square(change: ChangeRef) -> SafeString:
-    words = f"{change} {change.title[:140]}: {change.verdict.replace('_', ' ')}"
-    return format_html('<a href="{}" data-state="{}" title="{}"></a>', change.url, change.verdict, words)
+    words = f"{change} {change.title[:140]}: {change.state.replace('_', ' ')}"
+    return format_html('<a href="{}" data-state="{}" title="{}"></a>', change.url, change.state, words)
 
 
 @register.simple_tag(takes_context=True)

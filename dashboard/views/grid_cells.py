@@ -12,6 +12,7 @@ CELL_WORDS = {
     "regressed": "broke here",
     "failing": "already failing",
     "fixed": "fixed here",
+    "results_changed": "results changed",
     "flaky": "flaky",
     "muted": "muted",
     "imprecise": "imprecise",

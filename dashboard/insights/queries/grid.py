@@ -12,11 +12,12 @@ from dashboard.insights.queries.overview import last_judged
 from dashboard.insights.queries.refs import ChangeRef, refs_at
 from dashboard.judging.verdicts import overall
 from dashboard.models import Branch, CaseMove, Check
+from dashboard.models.history import state_of
 from opcheck.core.selection import Tier
 from opcheck.core.verdict import Move, Verdict
 
 ROWS = 100
-NEWS = (Move.REGRESSED, Move.FIXED, Move.FLAKY, Move.MUTED)
+NEWS = (Move.REGRESSED, Move.FIXED, Move.RESULTS_CHANGED, Move.FLAKY, Move.MUTED)
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,10 @@ class GridRow:
     inferred: bool
     cells: list[Cell]
     """One for each op, or none without results."""
+
+    @property
+    def state(self) -> str:
+        return state_of(self.verdict, self.change.results_changed)
 
 
 @dataclass(frozen=True)

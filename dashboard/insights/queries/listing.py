@@ -8,7 +8,8 @@ from django.db.models import Q
 from dashboard.insights.queries.refs import ChangeRef, counted, refs_at
 from dashboard.judging.verdicts import overall
 from dashboard.models import Branch, Change, Check
-from opcheck.core.verdict import Verdict
+from dashboard.models.history import state_of
+from opcheck.core.verdict import Move, Verdict
 
 PAGE_SIZE = 50
 SIZES = {"small": "Within the review limit", "huge": "Over it"}
@@ -90,7 +91,11 @@ def _rows(branch: Branch, positions: list[int], variants: list[str]) -> list[Row
                 change,
                 *facts[change.id],
                 by_variant=[
-                    overall(each.verdict for each in own if each.variant == name) for name in variants
+                    state_of(
+                        overall(each.verdict for each in own if each.variant == name),
+                        any(Move.RESULTS_CHANGED in each.counts for each in own if each.variant == name),
+                    )
+                    for name in variants
                 ],
                 regressed=max((each.counts.get("regressed", 0) for each in own), default=0),
                 narrowed=bool(own) and all(each.keyword or each.scope for each in own),

@@ -10,11 +10,21 @@ from django.urls import reverse
 
 from changes.history import Kind
 from dashboard.models import Branch, Change, Placement, Repository
+from dashboard.models.history import state_of
 
 MOST_COUNTED = 1000
 """Counting stops here, so that it takes no longer as the history grows."""
 
-_FIELDS = ("pk", "head__sha", "pull_request__number", "title", "author", "verdict", "head__committed_at")
+_FIELDS = (
+    "results_changed",
+    "pk",
+    "head__sha",
+    "pull_request__number",
+    "title",
+    "author",
+    "verdict",
+    "head__committed_at",
+)
 _ADDRESS = ("kind", "base")
 
 
@@ -28,6 +38,11 @@ class ChangeRef:
     verdict: str
     committed_at: datetime
     url: str
+    results_changed: bool = False
+
+    @property
+    def state(self) -> str:
+        return state_of(self.verdict, self.results_changed)
 
     def __str__(self) -> str:
         return f"#{self.pull_request}" if self.pull_request else self.sha[:10]
@@ -59,6 +74,8 @@ def _address(repository: Repository) -> str:
 
 
 def _ref(address: str, row: Iterable[Any]) -> ChangeRef:
-    pk, sha, number, title, author, verdict, committed_at, kind, base = row
+    changed, pk, sha, number, title, author, verdict, committed_at, kind, base = row
     query = f"?base={base}" if kind == Kind.RANGE else ""
-    return ChangeRef(pk, sha, number, title, author, verdict, committed_at, f"{address}{sha}/{query}")
+    return ChangeRef(
+        pk, sha, number, title, author, verdict, committed_at, f"{address}{sha}/{query}", changed
+    )

@@ -14,13 +14,14 @@ from rich.text import Text
 from changes.history import Kind, resolve_range
 from changes.sources import Source
 from dashboard.insights.excerpts import StoredReport
-from dashboard.judging import platforms
+from dashboard.judging import platforms, recordings
 from dashboard.judging.requests import check_change
 from dashboard.judging.verdicts import overall
 from dashboard.models import Attempt, CaseMove, Change, Check, Repository, Runner
 from dashboard.models.checks import TOUCHED, scope_of
+from dashboard.models.history import state_of
 from opcheck.core.errors import BadInput
-from opcheck.core.selection import Selection, Tier
+from opcheck.core.selection import Selection, Tier, is_api
 from opcheck.core.verdict import Move, Verdict
 from opcheck.suite import select
 from opwatch.embedded import Embedded, embedded
@@ -29,7 +30,7 @@ from runner.cli import interpreter_path
 from runner.devices import gpu_backends
 from runner.environment import fingerprint
 
-_STYLES = {Verdict.REGRESSION: "bold red", Verdict.FIXED: "green", Verdict.UNCHANGED: "dim"}
+_STYLES: dict[str, str] = {Verdict.REGRESSION: "bold red", Verdict.FIXED: "green", Verdict.UNCHANGED: "dim"}
 _CASES_NAMED = 3
 _NO_ANSWER = (Verdict.INCONCLUSIVE, Verdict.PENDING)
 
@@ -49,6 +50,7 @@ class Judged:
     more_precise: list[str] = field(default_factory=list)
     import_error: str = ""
     url: str = ""
+    results_changed: list[str] = field(default_factory=list)
 
 
 class Command(OpwatchCommand):
@@ -81,18 +83,23 @@ class Command(OpwatchCommand):
         selection = Selection(
             Tier(options["tier"] or Tier.QUICK), options["keyword"], ops=tuple(sorted(set(options["op"])))
         )
-        on_touched = [] if options["tier"] or selection.keyword or selection.ops else [Tier.FULL]
+        on_touched = [] if options["tier"] or selection.keyword or selection.ops else [Tier.QUICK, Tier.FULL]
         python = options["python"] and interpreter_path(options["python"])
         if python:
             fingerprint(python)
         migrate()
         repository = _runnable(options["name"])
-        if not repository.ops_file:  # whose ops only a runner can tell
+        names_apis = recordings.is_on(repository) and any(map(is_api, (selection.keyword, *selection.ops)))
+        if not (repository.ops_file or names_apis):  # whose cases only a runner can tell
             select(selection)
         changes = _changes_in(repository, options["range"])
 
         with embedded() as stack:
             runners = _runners(stack, repository, python)
+            if changes and (
+                names_apis or not (selection.keyword or selection.ops or selection.tier.in_slabs)
+            ):
+                _record_first(stack, repository, changes[0], runners)
             for change in changes:
                 check_change(change, selection, "opwatch verify", runners, on_touched=on_touched)
             checks = Check.objects.exclude(setup__backend="").filter(
@@ -152,6 +159,22 @@ def _is_served(repository: Repository, backend: str) -> bool:
     return bool(platforms.offered(repository.name, backend, ops_file=bool(repository.ops_file)))
 
 
+def _record_first(stack: Embedded, repository: Repository, first: Change, runners: list[Runner]) -> None:
+    """From before the range, since an API that one of its changes breaks would give no call after it."""
+    if not recordings.is_on(repository) or repository.recordings.exists():
+        return
+    start = repository.commits.filter(sha=first.base).first() or first.head
+    recordings.record(repository, "opwatch verify", start, runners)
+    with shown_progress() as progress:
+        while recordings.is_under_way(repository):
+            progress("Recording calls", 0, 0)
+            stack.keep_running()
+            time.sleep(0.25)
+    if not repository.recordings.exists():
+        why = last.problem if (last := recordings.tries(repository).last()) else "No runner can record."
+        print(f"No calls were recorded, so only the declared ops are run. {why}", file=sys.stderr)
+
+
 def _wait(stack: Embedded, repository: Repository, checks: QuerySet[Check]) -> None:
     """Until each check is judged, or is left pending for want of a runner that this host cannot supply."""
     told: set[str] = set()
@@ -193,6 +216,7 @@ def _judged(change: Change, checks: QuerySet[Check]) -> Judged:
             for name in dict.fromkeys(check.variant for check in checks)
         },
         more_precise=cases(Move.MORE_PRECISE),
+        results_changed=cases(Move.RESULTS_CHANGED),
         import_error=_import_error(checks),
         url=settings.OPWATCH_PUBLIC_URL + change.get_absolute_url(),
     )
@@ -205,12 +229,18 @@ def _import_error(checks: QuerySet[Check]) -> str:
     return next(filter(None, (StoredReport(side).about.import_error for side in sides)), "")
 
 
+def _state(judged: Judged) -> str:
+    return state_of(judged.verdict, judged.results_changed)
+
+
 def _print(judged: list[Judged]) -> None:
     table = Table("Commit", "PR", "Verdict", "Change", box=None, pad_edge=False)
     for each in judged:
         notes = [each.title, each.reason, each.import_error.strip().rpartition("\n")[2][:500]]
         moved = {"regressed": each.regressed, "fixed": each.fixed, "flaky": each.flaky}
-        for word, ids in (moved | {"more precise": each.more_precise}).items():
+        for word, ids in (
+            moved | {"more precise": each.more_precise, "changed": each.results_changed}
+        ).items():
             notes += [f"  {word}: {case_id}" for case_id in ids[:_CASES_NAMED]]
             if len(ids) > _CASES_NAMED:
                 notes.append(f"  and {len(ids) - _CASES_NAMED} more")
@@ -220,7 +250,7 @@ def _print(judged: list[Judged]) -> None:
         table.add_row(
             each.commit[:10],
             f"#{each.pull_request}" if each.pull_request else "",
-            Text(each.verdict, _STYLES.get(each.verdict, "yellow")),
+            Text(_state(each), _STYLES.get(_state(each), "yellow")),
             Text("\n".join(printable), overflow="fold"),
         )
     console = Console(highlight=False)
@@ -228,6 +258,4 @@ def _print(judged: list[Judged]) -> None:
     for each in judged:  # not in the table, which would fold a link
         if each.verdict in (Verdict.REGRESSION, *_NO_ANSWER):
             console.print(Text(f"{each.commit[:10]}: {each.url}"), soft_wrap=True)
-    console.print(
-        ", ".join(f"{n} {verdict}" for verdict, n in Counter(each.verdict for each in judged).items())
-    )
+    console.print(", ".join(f"{n} {verdict}" for verdict, n in Counter(map(_state, judged)).items()))

@@ -25,6 +25,8 @@ def test_they_have_their_own_list_with_the_size(world, client):
     assert 'data-state="unchanged"' not in page
     assert "Results changed, in" in page
     assert "Changed by about 25%." in page
+    for listed in ("/r/project/", "/r/project/grid/"):
+        assert 'data-state="results_changed"' in client.get(listed, follow=True).text
     told = client.get(f"/api/v1/changes/{change.pk}").json()
     assert (told["verdict"], told["results_changed"]) == ("unchanged", True)
     [case] = client.get(f"/api/v1/checks/{told['checks'][0]['id']}/cases").json()["items"]
