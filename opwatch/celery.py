@@ -13,7 +13,7 @@ from kombu.exceptions import OperationalError as BrokerError
 from runner.broker import broker_options
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "opwatch.settings")
-# Django's checks would have a worker import every view, which doubles the time that it takes to start.
+# Django's checks would have a worker import every view as it starts, which most tasks never need.
 os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
 logger = logging.getLogger(__name__)
 

@@ -38,7 +38,7 @@ def pytest_cmdline_main(config):
 def _with_room_for_frames(function):
     """CPython keeps frames in chunks of 16 KiB, and maps and unmaps one whenever a call crosses into it.
 
-    Under pytest, Django and Celery a query does that many times, which took a fifth of a test's time.
+    Under pytest, Django and Celery a query does that many times, which took a tenth of a test's time.
     A frame of 512 KiB gets a chunk of twice that, and the rest of it holds all the frames above.
     """
 
