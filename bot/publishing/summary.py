@@ -214,7 +214,8 @@ class Summary:
     def is_clean(self) -> bool:
         news = self.moved.keys() & {Move.FLAKY, Move.MUTED} or self.slowdowns or self.split or self.has_notes
         news = news or any(api.failing for api in self.new_apis)
-        return self.state == Verdict.UNCHANGED and not news and not (self.coverage and self.coverage.groups)
+        news = news or bool(self.coverage and (self.coverage.groups or self.coverage.support))
+        return self.state == Verdict.UNCHANGED and not news
 
 
 def summarise(conversation: Conversation, pull: PullRequest) -> Summary:
