@@ -13,6 +13,8 @@ from opcheck.recorded.trial import RANDOM, Trial, not_judged
 from opcheck.running.framework import Failed
 from opcheck.running.harness.recorded.replay import UPSTREAM
 
+RESIDUAL, SMALL = 2.0**-18, 2.0**-7
+
 
 def against(trial: Trial, other: Trial) -> Finding:
     frozen = f"x{trial.case.variation.frozen}.grad"
@@ -40,12 +42,24 @@ def against(trial: Trial, other: Trial) -> Finding:
         # A backward pass subtracts terms this large, as in a norm or with a saved exponent.
         terms = _largest(trial.inputs) * _largest({UPSTREAM: trial.inputs[UPSTREAM]}) + _largest(reference)
         rounding = replace(rounding, cancelled=terms)
+        reference = _without_residuals(trial, reference)
     found = agreement(trial.judged, reference, rounding, scales)
     if found.status.fails and _is_a_factorization(other):
         loose = {name: np.full(each.size, scales[name].max(initial=0)) for name, each in reference.items()}
         if not agreement(_magnitudes(trial.judged), _magnitudes(reference), rounding, loose).status.fails:
             return Finding(Status.PASS, "It is right up to signs and order")
     return found
+
+
+def _without_residuals(trial: Trial, gradients: Arrays) -> Arrays:
+    """One that all but cancels, as in a norm of two elements, need only be small beside the others."""
+    size = _largest({UPSTREAM: trial.inputs[UPSTREAM], **gradients})
+
+    def is_residual(name: str) -> bool:
+        got = np.abs(widen(trial.judged.get(name, np.array(np.nan))))
+        return bool(np.all(np.abs(gradients[name]) <= RESIDUAL * size) and np.all(got <= SMALL * size))
+
+    return {name: each for name, each in gradients.items() if not is_residual(name)}
 
 
 def _is_a_factorization(trial: Trial) -> bool:

@@ -108,7 +108,9 @@ class Session:
     def examine(self, case: AnyCase) -> tuple[Finding, str]:
         """The worst that any of the processes shows."""
         if isinstance(case, RecordedCase):
-            found = [_guarded(partial(checks.examine, each, case), each.framework) for each in self.replayers]
+            found = [
+                _guarded(partial(_examine_recorded, each, case), each.framework) for each in self.replayers
+            ]
         elif station := self.station:
             found = [_guarded(partial(_examine_large, each, case, station), each) for each in self.frameworks]
         else:
@@ -163,11 +165,8 @@ def examine(framework: Framework, case: Case) -> tuple[Finding, str]:
         ), ""
     try:
         operands = case.operands()
-        needed = BYTES_PER_ELEMENT * sum(operand.blank.count for operand in operands)
-        if (limit := framework.launch.memory_limit) and needed > limit:
-            return Finding(
-                Status.SKIPPED, f"Needs about {needed >> 20} MiB, and the limit is {limit >> 20}"
-            ), ""
+        if too_large := _too_large(sum(operand.blank.count for operand in operands), framework.launch):
+            return too_large, ""
         inputs = {operand.name: operand.make() for operand in operands}
     except Exception as error:
         return _our_fault(error, framework.launch), ""
@@ -180,6 +179,18 @@ def examine(framework: Framework, case: Case) -> tuple[Finding, str]:
         return judge(case, inputs, outputs, framework.launch.mode), digest(outputs)
     except Exception as error:
         return _our_fault(error, framework.launch), ""
+
+
+def _examine_recorded(replayer: Replayer, case: RecordedCase) -> tuple[Finding, str]:
+    too_large = _too_large(case.call.elements, replayer.framework.launch)
+    return (too_large, "") if too_large else checks.examine(replayer, case)
+
+
+def _too_large(elements: int, launch: Launch) -> Finding | None:
+    needed, limit = BYTES_PER_ELEMENT * elements, launch.memory_limit
+    if limit and needed > limit:
+        return Finding(Status.SKIPPED, f"Needs about {needed >> 20} MiB, and the limit is {limit >> 20}")
+    return None
 
 
 def _examine_large(framework: Framework, case: Case, station: Station) -> tuple[Finding, str]:
