@@ -56,7 +56,7 @@ def story(ids: Sequence[str], timed: Sequence[str], seed: int) -> Iterator[Step]
         elif draw.random() < FLAKE_RATE:
             case = cases[draw.choice(flaky)]
             flake = MovedCase(
-                Move.FLAKY, case, case, "Failed 2 of 26 times here, and 1 of 26 at the baseline."
+                Move.FLAKY, case, case, "Failed 2 of 27 times here, and 1 of 27 at the baseline."
             )
             comparison = Comparison((*quiet.cases, flake))
         was = dict(seconds)

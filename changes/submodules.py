@@ -44,7 +44,7 @@ class Allowed:
     def open(self, address: str, commit: str) -> Git:
         """A copy that has the commit. Raises Unavailable."""
         source = Source(address)
-        if not any(_is_under(source, Source(place)) for place in self.places):
+        if not any(_is_under(source, Source(place.removeprefix("file://"))) for place in self.places):
             raise Unavailable(f"the setting submodules_from does not allow {source!s:.200}")
         # Git's own words would tell a stranger what the place holds.
         with suppress(GitError):
@@ -118,7 +118,7 @@ def _is_under(source: Source, place: Source) -> bool:
     if not (parts and _PLAIN_PATH.fullmatch(parts[2])) or ".." in parts[2].split("/"):
         return False
     own, allowed = (each.location.rstrip("/").removesuffix(".git") for each in (source, place))
-    return f"{own}/".startswith(f"{allowed}/")
+    return f"{own}/".startswith(allowed if allowed.endswith(":") else f"{allowed}/")
 
 
 def _held(git: Git, commits: Collection[str]) -> set[str]:

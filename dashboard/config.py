@@ -197,6 +197,10 @@ class Config(Table, frozen=True):
     deadline_hours: Annotated[float, Field(gt=0, le=24 * 90)] = 24
     retry_seconds: Seconds = 60
     """How long a run waits before it looks for its wheel again."""
+    submodules_from: list[
+        Annotated[str, Field(pattern=r"^(/|[\w+]+://[^/\s]|[\w.-]+@[\w.-]+:)[^\x00]*$")]
+    ] = []
+    """The URLs and absolute paths under which submodules may be read."""
     only_touching: bool = False
     """Run an open pull request only if it touches a checked op or shared code."""
     catch_up: Annotated[int, Field(ge=0)] = 200

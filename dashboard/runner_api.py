@@ -10,14 +10,13 @@ from ninja import NinjaAPI
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
-from changes import trees
-from changes.git import Git, GitError
+from changes.git import GitError
 from dashboard import tasks
 from dashboard.coverage.touched import checked_ops_at
 from dashboard.judging.fuzzing import fuzzing_of
 from dashboard.judging.tiers import recipe_for
-from dashboard.models import Commit, Placement, Recording, Runner
-from dashboard.queue import leases, logins, recorded_calls, results, reuse
+from dashboard.models import Commit, Placement, Recording, Repository, Runner
+from dashboard.queue import files, leases, logins, recorded_calls, results, reuse
 from opcheck.core import report_json
 from opcheck.core.report import Report
 from runner.protocol import (
@@ -112,12 +111,12 @@ def renew(request: RunnerRequest, lease: UUID, progress: Progress) -> HttpRespon
 
 @api.post("leases/{lease}/listing")
 def listing(request: RunnerRequest, lease: UUID, wanted: WantedFiles) -> HttpResponse:
-    return _bytes(trees.listing(_source(request.auth, lease, wanted.tree), wanted.tree))
+    return _bytes(files.listing(_source(request.auth, lease, wanted.tree), wanted.tree))
 
 
 @api.post("leases/{lease}/blobs")
 def blobs(request: RunnerRequest, lease: UUID, wanted: WantedFiles) -> HttpResponse:
-    return _bytes(trees.pack_blobs(_source(request.auth, lease, wanted.tree), wanted.tree, wanted.blobs))
+    return _bytes(files.blobs(_source(request.auth, lease, wanted.tree), wanted.tree, wanted.blobs))
 
 
 @api.post("leases/{lease}/wheel")
@@ -143,12 +142,12 @@ def report(request: RunnerRequest, lease: UUID, outcome: Outcome) -> HttpRespons
     return HttpResponse(status=204)
 
 
-def _source(runner: Runner, lease: UUID, tree: str) -> Git:
+def _source(runner: Runner, lease: UUID, tree: str) -> Repository:
     """A lease opens the files of its own run, and no others."""
     run = leases.held(runner, lease).run
     if tree not in (run.commit.tree, (run.against or run.commit).tree):
         raise HttpError(403, "This tree is not part of the run.")
-    return run.commit.repository.git
+    return run.commit.repository
 
 
 def _revision(commit: Commit) -> Revision:

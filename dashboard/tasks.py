@@ -8,7 +8,7 @@ from django.db.models import Q
 from django.dispatch import receiver
 
 from dashboard.ingest.updating import fetch_branches
-from dashboard.judging import batching, bisecting, recordings, requests, verdicts
+from dashboard.judging import batching, bisecting, recordings, requests, settings_changes, verdicts
 from dashboard.judging.backlog import work_through
 from dashboard.judging.nightly import run_due
 from dashboard.models import Repository, Run
@@ -40,6 +40,7 @@ def sweep() -> None:
     with (settings.OPWATCH_HOME / "sweep.lock").open("w") as lock:
         if try_lock(lock):  # else an earlier sweep is still at work on the same backlog
             steps = (
+                settings_changes.follow_all,
                 requests.replace_unoffered,
                 batching.catch_up,
                 bisecting.advance_all,

@@ -8,6 +8,7 @@ import httpx
 
 from runner.protocol import (
     ROUTE,
+    UNREADABLE,
     Claim,
     Ending,
     FoundWheel,
@@ -123,7 +124,7 @@ class Server:
         if reply.status_code == httpx.codes.CONFLICT:
             raise LeaseLost("the lease is no longer held")
         if reply.status_code == httpx.codes.GONE:
-            raise SourceGone(f"the server cannot read its files: {reply.json()['detail']}")
+            raise SourceGone(f"{UNREADABLE}: {reply.json()['detail']}")
         if reply.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE:
             raise TooLarge("the server's proxy refused a body as too large, and must take 96 MiB")
         if reply.is_redirect:

@@ -22,6 +22,16 @@ _NO_ROOM = re.compile(
 )
 
 
+def had_no_room(outcome: Outcome) -> str:
+    """The words in which it says so, if it does."""
+    said = filter(None, map(_NO_ROOM.search, (outcome.problem, outcome.log, outcome.report)))
+    return next((match[0] for match in said), "")
+
+
+def handed_back(outcome: Outcome) -> Outcome:
+    return Outcome(ending=Ending.LOST, problem=f"{FULL} {had_no_room(outcome)}".strip(), log=outcome.log)
+
+
 class Disk:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -34,11 +44,11 @@ class Disk:
 
     def vouch_for(self, outcome: Outcome) -> Outcome:
         """The outcome, or a lost one if the run had no room. Call it before the run's folder is removed."""
-        if not (self._is_full() or any(map(_NO_ROOM.search, (outcome.problem, outcome.log, outcome.report)))):
+        if not (self._is_full() or had_no_room(outcome)):
             return outcome
         self._rests_until = time.monotonic() + REST_SECONDS
         logger.error("Out of service. %s", FULL)
-        return Outcome(ending=Ending.LOST, problem=FULL, log=outcome.log)
+        return handed_back(outcome)
 
     def _is_full(self) -> bool:
         disk = os.statvfs(next(each for each in (self._folder, *self._folder.parents) if each.exists()))

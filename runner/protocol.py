@@ -15,6 +15,8 @@ ROUTE = "runner/v1/"
 ANY_REPOSITORY = "*"
 SANDBOXED = " sandboxed"
 """The end of such a platform's name."""
+UNREADABLE = "the server cannot read its files"
+"""In the problem of a run whose files were refused, from a runner of any release."""
 LOG_LIMIT = 1_000_000
 """Characters. A longer log loses its middle."""
 MOST_NAMES = 40_000

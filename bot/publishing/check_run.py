@@ -15,6 +15,7 @@ from bot.publishing.comment import compose
 from bot.publishing.summary import WAITING, Summary
 from bot.publishing.wording import render
 from dashboard.models import Diff, PullRequest
+from dashboard.models.history import WARNING
 from opcheck.core.verdict import Move, Verdict
 from opcheck.registry.python import phrases, squash
 
@@ -29,6 +30,7 @@ _MIRRORS: dict[str, tuple[str | None, str]] = {
     Verdict.UNCHANGED: ("success", "success"),
     # A status has nothing between green and blocking the merge, so there its description must tell.
     Move.RESULTS_CHANGED: ("neutral", "success"),
+    WARNING: ("neutral", "success"),
     Verdict.INCONCLUSIVE: ("neutral", "error"),
     Verdict.NOT_RUN: ("skipped", "success"),
     Verdict.PENDING: (None, "pending"),

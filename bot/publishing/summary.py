@@ -98,7 +98,8 @@ class Summary:
 
     @property
     def state(self) -> str:
-        return state_of(self.verdict, Move.RESULTS_CHANGED in self.moved)
+        warned = any(check.warning for check in self.checks)
+        return state_of(self.verdict, Move.RESULTS_CHANGED in self.moved, warned)
 
     @property
     def changed_ops(self) -> list[ChangedOp]:
@@ -171,8 +172,8 @@ class Summary:
 
     @property
     def troubled(self) -> list[Check]:
-        """Those with a reason: no answer, or a failed import."""
-        return [check for check in self.checks if check.reason and not check.inferred_from]
+        """Those with a reason or a warning."""
+        return [check for check in self.checks if check.warning or (check.reason and not check.inferred_from)]
 
     @property
     def inferred(self) -> list[Check]:
@@ -212,7 +213,8 @@ class Summary:
 
     @property
     def is_clean(self) -> bool:
-        news = self.moved.keys() & {Move.FLAKY, Move.MUTED} or self.slowdowns or self.split or self.has_notes
+        named = self.moved.keys() & {Move.FLAKY, Move.MUTED, Move.FAILS_OTHERWISE}
+        news = named or self.slowdowns or self.split or self.has_notes
         news = news or any(api.failing for api in self.new_apis)
         news = news or bool(self.coverage and (self.coverage.groups or self.coverage.support))
         return self.state == Verdict.UNCHANGED and not news

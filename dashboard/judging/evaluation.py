@@ -4,20 +4,24 @@ Nothing is remembered between calls. Whenever a run finishes, the steps are take
 further, so they can be taken twice, in any order, and after any crash.
 """
 
+import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from changes.history import Kind
-from dashboard.judging import drift
+from dashboard.judging import drift, earlier, missing_submodules
 from dashboard.models import Attempt, Change, Check, Commit, Mute, PullRequest, Run
 from dashboard.queue import attempts
-from opcheck.core import confirm
+from opcheck.core import confirm, rounds
 from opcheck.core.report import Report
 from opcheck.core.selection import Selection, Tier
-from opcheck.core.verdict import Comparison, Move, MovedCase, compare, mute
+from opcheck.core.verdict import Comparison, Move, compare, credit_restored, mute
 
 MOST_ANCESTORS = 25
 """How far back a baseline is looked for."""
+MOST_PAIRINGS = 3
+"""Tries at a round of repeats, should its runner leave before the end."""
 
 
 class Waiting(Exception):
@@ -42,6 +46,27 @@ class Inquiry:
 
     def comparison(self) -> Comparison:
         change = self.check.change
+        try:
+            comparison = self._compare()
+        except NoAnswer as reason:
+            missing = missing_submodules.missing_from(change)[:1]
+            raise NoAnswer(" ".join(map(str, [reason, *missing]))) from None
+        if self.head and (obstacle := missing_submodules.obstacle(change, _report(self.head), comparison)):
+            raise NoAnswer(obstacle)
+        return comparison
+
+    @property
+    def warning(self) -> str:
+        """That a rerun ended with no result: of the head, or of the baseline if this check asked for it."""
+        for side in filter(None, (self.head, self.base)):
+            latest = side.run.attempts.light().latest("id")
+            own = side is self.head or (latest.asked_by and latest.asked_by == self.check.asked_by)
+            if own and latest != side and latest.state in (Attempt.State.BROKEN, Attempt.State.LOST):
+                return f"The rerun failed, and this verdict rests on the run before it. {latest.problem}"
+        return ""
+
+    def _compare(self) -> Comparison:
+        change = self.check.change
         parent = self._baseline()
         base_run = self._ask(parent, f"Baseline of {change}") if parent else None
         self.head = self._result(self._ask(change.head, f"Head of {change}"))
@@ -56,18 +81,29 @@ class Inquiry:
                 )
             self.head = self._import_again(self.base, self.head)
             head = _report(self.head)
-        if not head.import_error:
-            self.base = self._nearest_that_ran(self.base)
+        if head.import_error:
+            return compare(_report(self.base), head)
 
-        base = _report(self.base)
-        if not head.import_error:
-            self._time(self.base.run.commit)
-        first = mute(compare(base, head), self._muted())
-        if confirm.doubtful(first):
-            first = self._confirmed(first, self.base, self.head)
-        first = self._confirmed_drift(first, self.base, self.head)
-        earlier = self.head.run.attempts.filter(state=Attempt.State.DONE).exclude(pk=self.head.pk)
-        return confirm.mark_flaky(first, base, head, map(_report, earlier))
+        if _does_not_import(self.base):
+            self.base = self._import_baseline_again(self.base)
+        mended = _does_not_import(self.base)
+        self.base = self._nearest_that_ran(self.base)
+        self._time(self.base.run.commit)
+        return replace(self._moves(self.base, self.head), mended_import=mended)
+
+    def _moves(self, base: Attempt, head: Attempt) -> Comparison:
+        before, after, mutes = _report(base), _report(head), self._muted()
+        if base != head and any(case.status.fails for case in before.cases):
+            repeats = [*earlier.repeats_of(base), *earlier.repeats_of_timeouts(self.check, before, after)]
+            before = confirm.cleared(before, after, repeats)
+        found = mute(compare(before, after), mutes)
+        if confirm.doubtful(found):
+            found = mute(self._confirmed(found, base, head), mutes)
+        found = self._confirmed_drift(found, base, head)
+        if found.ids(Move.NEWLY_SUPPORTED):
+            found = credit_restored(found, earlier.dropped_before(self.check))
+        replaced = head.run.attempts.filter(state=Attempt.State.DONE).exclude(pk=head.pk)
+        return confirm.mark_flaky(found, before, after, map(_report, replaced))
 
     def _baseline(self) -> Commit | None:
         return self._commit(self.check.change.base)
@@ -101,43 +137,62 @@ class Inquiry:
     def _import_again(self, base: Attempt, head: Attempt) -> Attempt:
         """Before blaming a change for a failed import, see it fail again while its parent still loads."""
         one_case = replace(self.check.selection, ids=tuple(case.id for case in _report(base).cases[:1]))
-        control, again = self._repeat(base, head, one_case, self.check.selection)
+        control, again = self._on_one_runner([(base, one_case), (head, self.check.selection)], "import")
         if not ran(control):
             raise NoAnswer("The framework does not import, but on a second try neither does the baseline.")
         return again
 
+    def _import_baseline_again(self, base: Attempt) -> Attempt:
+        """A failure that a second try clears is nothing to mend, and no reason to share the blame."""
+        run = self._ask(base.run.commit, f"Confirming {self.check.change}", confirms=[base.pk])
+        again = self._baseline_result(run)
+        return again if ran(again) else base
+
     def _confirmed(self, first: Comparison, base: Attempt, head: Attempt) -> Comparison:
-        base_reports, head_reports = [], []
+        def play(wanted: rounds.Round) -> rounds.Played:
+            cases = replace(self.check.selection, ids=wanted.ids)
+            turns = [(side, replace(cases, repeats=times)) for times in wanted.turns for side in (base, head)]
+            reports = [_report(each) for each in self._on_one_runner(turns, wanted.number, wanted.patience)]
+            return reports[::2], reports[1::2]
 
-        def repeat(cases: Sequence[MovedCase], times: int) -> confirm.Repeats:
-            selection = replace(self.check.selection, ids=tuple(case.id for case in cases), repeats=times)
-            on_base, on_head = self._repeat(base, head, selection, selection)
-            base_reports.append(_report(on_base))
-            head_reports.append(_report(on_head))
-            return confirm.Repeats.of(base_reports, head_reports)
-
-        repeats = repeat(confirm.doubtful(first), confirm.FIRST_REPEATS)
-        if varying := confirm.varying(first, repeats):
-            repeats = repeat(varying, confirm.FURTHER_REPEATS)
-        return confirm.settle(first, repeats)
+        return rounds.confirmed(first, self.check.setup.recipe.case_timeout, play)
 
     def _confirmed_drift(self, comparison: Comparison, base: Attempt, head: Attempt) -> Comparison:
         for turn in range(drift.ROUNDS):
             if ids := comparison.ids(Move.RESULTS_CHANGED):
                 selection = replace(self.check.selection, ids=tuple(ids))
-                again = self._repeat(base, head, selection, selection, turn)
+                again = self._on_one_runner([(base, selection), (head, selection)], f"drift {turn}")
                 comparison = drift.settle_drift(comparison, *map(_report, again))
         return comparison
 
-    def _repeat(
-        self, base: Attempt, head: Attempt, on_base: Selection, on_head: Selection, *apart: int
-    ) -> tuple[Attempt, Attempt]:
-        # The runs are keyed by the attempts in doubt, so that new results are confirmed anew.
-        reason = f"Confirming {self.check.change}"
-        doubted = (base.pk, head.pk, *apart)
-        base_run = self._ask(base.run.commit, reason, on_base, doubted)
-        head_run = self._ask(head.run.commit, reason, on_head, doubted)
-        return self._result(base_run), self._result(head_run)
+    def _on_one_runner(
+        self, turns: Sequence[tuple[Attempt, Selection]], name: int | str, patience: int = 1
+    ) -> list[Attempt]:
+        """In this order, each selection at the commit of its attempt, which is in doubt."""
+        check = self.check
+        for number in range(MOST_PAIRINGS):
+            # Keyed by the attempts in doubt, so that new results are confirmed anew.
+            asked = [name, number, patience, [(doubted.pk, cases.ids) for doubted, cases in turns]]
+            pairing = hashlib.sha256(json.dumps(asked).encode()).hexdigest()
+            runs = [
+                attempts.find_run(
+                    check.setup,
+                    check.platform,
+                    doubted.run.commit,
+                    cases,
+                    [pairing, turn],
+                    confirming=True,
+                    pairing=pairing,
+                    patience=patience,
+                )
+                for turn, (doubted, cases) in enumerate(turns)
+            ]
+            for run in runs:
+                self._need(run, f"Confirming {check.change}", Attempt.Priority.CONFIRMING)
+            results = [self._result(run) for run in runs]
+            if len({each.runner_id for each in results}) == 1:
+                return results
+        raise NoAnswer("No runner stayed to repeat the cases on both sides.")
 
     def _time(self, baseline: Commit) -> None:
         """Speed stands beside the verdict, which never waits for it."""
@@ -152,11 +207,11 @@ class Inquiry:
             self.timed = run.result
 
     def _muted(self) -> dict[str, str]:
-        """As of when the check was first asked for, so that a verdict does not change as a mute expires."""
+        """A verdict does not change as a mute expires, until someone asks for this very change again."""
         mutes = Mute.objects.filter(
             repository_id=self.check.change.repository_id,
             variant__in=["", self.check.variant],
-            expires_at__gt=self.check.first_asked_at,
+            expires_at__gt=self.check.mutes_as_of or self.check.first_asked_at,
         )
         return {each.pattern: each.note for each in mutes}
 
@@ -212,6 +267,10 @@ class Inquiry:
 
 def ran(attempt: Attempt) -> bool:
     return attempt.report is not None and not attempt.report.import_error
+
+
+def _does_not_import(attempt: Attempt) -> bool:
+    return attempt.report is not None and bool(attempt.report.import_error)
 
 
 def _report(attempt: Attempt) -> Report:

@@ -4,6 +4,8 @@ from collections import defaultdict
 
 from dashboard.judging.verdicts import SAME_STATUS
 from dashboard.models import Check
+from opcheck.core.confirm import with_status
+from opcheck.core.report import Status
 from opcheck.core.verdict import Move, MovedCase, compare
 
 
@@ -20,7 +22,8 @@ def findings(check: Check) -> dict[Move, list[MovedCase]]:
     }
     for row in check.moves.all():
         result = after[row.case_id]
-        cases[row.case_id] = MovedCase(Move(row.move), before.get(row.case_id, result), result, row.note)
+        was = with_status(before.get(row.case_id, result), Status(row.before))
+        cases[row.case_id] = MovedCase(Move(row.move), was, with_status(result, Status(row.after)), row.note)
     by_move = defaultdict(list)
     for case in cases.values():
         by_move[case.move].append(case)

@@ -133,6 +133,7 @@ def rerun_change(
     if backend:
         checks = checks.filter(Q(setup__backend=backend) | Q(variant=backend))
     if failed_only or op:
+        checks.update(mutes_as_of=timezone.now())
         judged = [check.head.run for check in checks if check.head and check.verdict != Verdict.PENDING]
         queued = [rerun(run, asked_by, failed_only=failed_only, op=op) for run in judged]
         return any(queued)
@@ -162,6 +163,13 @@ def rerun(run: Run, asked_by: str, *, failed_only: bool = False, op: str = "") -
         reason = f"Rerun of {op}"
     if run.setup.uploaded or ((failed_only or op) and not case_ids):
         return False
+    if outdated := [check for check in run.checks.filter(head__run=run) if is_outdated(check)]:
+        # Results under other settings can be neither added to nor compared with, so all is run anew.
+        for check in outdated:
+            check.rerunning = True
+            open_check(check, asked_by)
+        _advance(outdated)
+        return True
     # Also for the runs that take this one's place, should its platform be gone.
     run.checks.update(rerunning=True)
     if not attempts.enqueue(run, reason, Attempt.Priority.ASKED, asked_by, case_ids):
@@ -219,7 +227,7 @@ def open_check(check: Check, asked_by: str, *, refresh_settings: bool = True) ->
         setup = setup_for(repository, recipe.model_copy(update=added))
         if check.scope == TOUCHED and check.setup_id != setup.pk:
             check.only_ops = []  # another adapter has other ops
-        check.setup, check.batch = setup, []
+        check.setup, check.batch, check.mutes_as_of = setup, [], timezone.now()
         if not check.scope:
             check.only_ops = repository.config.variants[check.variant].ops_in(Tier(check.tier))
         if not check.platform.startswith(f"{recipe.backend} "):
@@ -230,6 +238,12 @@ def open_check(check: Check, asked_by: str, *, refresh_settings: bool = True) ->
     check.deadline = repository.deadline()
     check.verdict = Verdict.PENDING
     check.save()
+
+
+def is_outdated(check: Check) -> bool:
+    """Its variant's settings have changed since it was asked for."""
+    today = check.change.repository.recipes.get(check.variant)
+    return today is not None and today != check.setup.recipe.model_copy(update={"finds": [], "calls": ""})
 
 
 def _advance(checks: Iterable[Check]) -> None:

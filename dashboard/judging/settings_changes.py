@@ -5,13 +5,21 @@ import functools
 from django.db import transaction
 
 from dashboard.judging import platforms
-from dashboard.judging.requests import check_change, open_check
-from dashboard.judging.verdicts import advance, sum_up, withdraw
+from dashboard.judging.backlog import work_through
+from dashboard.judging.requests import check_change, is_outdated, open_check
+from dashboard.judging.verdicts import WAITING, advance, sum_up, withdraw
 from dashboard.models import Check, Repository
 from dashboard.models.checks import TOUCHED
 from dashboard.queue.locks import lock_repository
 from opcheck.core.selection import Selection, Tier
 from opcheck.core.verdict import Verdict
+
+
+def follow_all() -> None:
+    unserved = (
+        Check.objects.filter(verdict=Verdict.PENDING).exclude(reason=WAITING).exclude(setup__backend="")
+    )
+    work_through(Repository.objects.filter(pk__in=unserved.values("setup__repository")), follow_settings)
 
 
 @transaction.atomic
@@ -23,8 +31,8 @@ def follow_settings(repository: Repository) -> None:
     pending = Check.objects.filter(setup__repository=repository, verdict=Verdict.PENDING)
     serving = functools.cache(platforms.serving)
     for check in pending.exclude(setup__backend="").select_related("setup__repository", "change"):
-        asked_under = check.setup.recipe.model_copy(update={"finds": [], "calls": ""})
-        if asked_under == recipes.get(check.variant) or serving(check.setup, check.tier):
+        check.change.repository = repository
+        if (check.variant in recipes and not is_outdated(check)) or serving(check.setup, check.tier):
             continue
         if not pending.filter(pk=check.pk).exists():  # judging another has settled it
             continue

@@ -29,8 +29,11 @@ def nightly(repository: Repository, variant: str) -> list[Tier]:
 
 
 def recipe_for(run: Run) -> Recipe:
-    """That of its settings. The longer limit is no part of them, so that stored runs stay usable."""
+    """That of its settings. A longer limit is no part of them, so that stored runs stay usable."""
     recipe = run.setup.recipe
+    if run.patience > 1:
+        limits = {name: getattr(recipe, name) * run.patience for name in ("case_timeout", "run_timeout")}
+        return recipe.model_copy(update=limits)
     if run.tier != Tier.FULL or not holds_whole_ops(run):
         return recipe
     variants = run.setup.repository.config.variants.items()

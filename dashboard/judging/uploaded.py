@@ -43,6 +43,9 @@ class UploadInquiry(Inquiry):
     def _import_again(self, base: Attempt, head: Attempt) -> Attempt:
         return head
 
+    def _import_baseline_again(self, base: Attempt) -> Attempt:
+        return base
+
     def _confirmed(self, first: Comparison, base: Attempt, head: Attempt) -> Comparison:
         return first
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.utils import timezone
 
-from dashboard.judging import platforms, touched_checks
+from dashboard.judging import earlier, platforms, touched_checks
 from dashboard.judging.backlog import work_through
 from dashboard.judging.batched import BatchInquiry
 from dashboard.judging.evaluation import Inquiry, NoAnswer, Waiting
@@ -44,7 +44,7 @@ def advance(check_id: int) -> None:
     if (change := asked.first()) is None:
         return
     check = change.checks.select_related("setup").get(pk=check_id)
-    awaited = list(check.runs.all())
+    awaited, was_pending = list(check.runs.all()), check.verdict == Verdict.PENDING
     follows = check.scope == TOUCHED and touched_checks.waiting_for_quick().contains(check)
     inquiry, comparison = (Inquiry(check), None) if follows else _inquire(check)
     reason = WAITING
@@ -76,16 +76,20 @@ def advance(check_id: int) -> None:
     for follower in touched_checks.followers(check).values_list("pk", flat=True):
         change.checks.filter(pk=follower).update(deadline=change.repository.deadline())
         advance(follower)
+    if was_pending and comparison and check.head_id and any(run.confirming for run in inquiry.runs):
+        for later in earlier.judged_too_soon(check).values_list("pk", flat=True):
+            advance(later)
 
 
 def sum_up(change: Change) -> None:
-    rows = change.checks.values_list("verdict", "scope", "counts")
-    checks = {(verdict, scope) for verdict, scope, _ in rows}
+    rows = change.checks.values_list("verdict", "scope", "warning", "counts")
+    checks = {(verdict, scope) for verdict, scope, *_ in rows}
     if any(verdict == Verdict.REGRESSION for verdict, _ in checks):
         checks.discard((Verdict.PENDING, TOUCHED))  # it can only add cases to the blame
     change.verdict = overall(verdict for verdict, _ in checks)
     change.results_changed = any(Move.RESULTS_CHANGED in counts for *_, counts in rows)
-    change.save(update_fields=["verdict", "results_changed"])
+    change.warned = any(warning for *_, warning, _ in rows)
+    change.save(update_fields=["verdict", "results_changed", "warned"])
     change_judged.send(Change, change=change)
 
 
@@ -131,13 +135,14 @@ def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiti
     cases = comparison.cases if comparison else ()
     if comparison is None:
         check.verdict = Verdict.PENDING
-        check.reason = waiting_for
+        check.reason, check.warning = waiting_for, ""
         check.judged_at = None
     else:
         check.verdict = comparison.verdict
         check.rerunning = False
         check.judged_at = check.judged_at or timezone.now()
-        check.reason = "The framework no longer imports." if comparison.broke_import else comparison.obstacle
+        check.reason = comparison.reason
+        check.warning = " ".join(filter(None, [inquiry.warning, comparison.warning]))
         # Nobody asked for these ops, which this device may lack or be too small for. The other checks answer.
         idle = check.reason == NO_VALUES or (check.touched and not (check.only_ops or check.cancelled_by))
         if check.scope == TOUCHED and check.verdict == Verdict.INCONCLUSIVE and idle:
@@ -153,6 +158,7 @@ def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiti
             "deadline",
             "verdict",
             "reason",
+            "warning",
             "judged_at",
             "head",
             "base",

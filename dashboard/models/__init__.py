@@ -7,6 +7,7 @@ from dashboard.models.recordings import NewApis, Recording
 from dashboard.models.repositories import Branch, Repository
 from dashboard.models.runners import Runner
 from dashboard.models.runs import Attempt, OpSummary, Run, Setup
+from dashboard.models.submodules import MissingSubmodule
 from dashboard.models.tokens import UploadToken
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Commit",
     "Diff",
     "Find",
+    "MissingSubmodule",
     "Mute",
     "NewApis",
     "OpSummary",

@@ -49,6 +49,7 @@ class Check(models.Model):
     first_asked_at = models.DateTimeField(auto_now_add=True)
     asked_by = models.CharField(max_length=200, blank=True)
     asked_at = models.DateTimeField()
+    mutes_as_of = models.DateTimeField(null=True, help_text="When its own change was last asked for.")
     deadline = models.DateTimeField()
     cancelled_by = models.CharField(max_length=200, blank=True)
     rerunning = models.BooleanField(
@@ -57,6 +58,7 @@ class Check(models.Model):
 
     verdict = models.CharField(max_length=16, choices=choices_of(Verdict), db_index=True)
     reason = models.TextField(blank=True)
+    warning = models.TextField(blank=True, db_default="", help_text="Why the verdict is not a plain one.")
     judged_at = models.DateTimeField(null=True)
     counts = models.JSONField(default=dict, help_text="Cases by move.")
     runs = models.ManyToManyField(
@@ -102,7 +104,7 @@ class Check(models.Model):
 
     @property
     def state(self) -> str:
-        return state_of(self.verdict, self.counts.get(Move.RESULTS_CHANGED))
+        return state_of(self.verdict, self.counts.get(Move.RESULTS_CHANGED), self.warning)
 
     @property
     def awaits_ops(self) -> bool:

@@ -6,11 +6,14 @@ from dashboard.models.choices import choices_of
 from dashboard.models.repositories import Branch, Repository
 from opcheck.core.verdict import Move, Verdict
 
+WARNING = "warning"
 
-def state_of(verdict: str, results_changed: object) -> str:
-    """What is drawn for a verdict. Changed results blame nobody, and are no plain green."""
-    is_green = verdict in (Verdict.UNCHANGED, Verdict.FIXED)
-    return Move.RESULTS_CHANGED if is_green and results_changed else verdict
+
+def state_of(verdict: str, results_changed: object, warned: object = False) -> str:
+    """What is drawn for a verdict. Changed results and warnings blame nobody, and are no plain green."""
+    if verdict not in (Verdict.UNCHANGED, Verdict.FIXED):
+        return verdict
+    return WARNING if warned else Move.RESULTS_CHANGED if results_changed else verdict
 
 
 class Commit(models.Model):
@@ -110,6 +113,9 @@ class Change(models.Model):
     deleted = models.PositiveBigIntegerField(default=0)
     verdict = models.CharField(max_length=16, choices=choices_of(Verdict), default=Verdict.NOT_RUN.value)
     results_changed = models.BooleanField(default=False, db_default=False, help_text="In any of its checks.")
+    warned = models.BooleanField(
+        default=False, db_default=False, help_text="One of its checks has a warning."
+    )
     not_run = models.CharField(max_length=16, choices=NotRun, default=NotRun.OLD)
 
     class Meta:
@@ -126,7 +132,7 @@ class Change(models.Model):
 
     @property
     def state(self) -> str:
-        return state_of(self.verdict, self.results_changed)
+        return state_of(self.verdict, self.results_changed, self.warned)
 
     @property
     def given_to_runners(self) -> bool:

@@ -71,6 +71,16 @@ class Run(models.Model):
         max_length=64, blank=True, db_index=True, help_text="Its digest, if one was run."
     )
     confirming = models.BooleanField(default=False)
+    pairing = models.CharField(
+        max_length=64,
+        blank=True,
+        db_default="",
+        db_index=True,
+        help_text="Runs with the same go to one runner.",
+    )
+    patience = models.PositiveSmallIntegerField(
+        default=1, db_default=1, help_text="The factor on the settings' time limits."
+    )
     basis = models.CharField(
         max_length=64,
         blank=True,

@@ -27,6 +27,8 @@ def find_run(
     confirming: bool = False,
     against: Commit | None = None,
     fuzz_seconds: int = 0,
+    pairing: str = "",
+    patience: int = 1,
 ) -> Run:
     """The one run for these, locked. `apart` is whatever else sets it apart from its like."""
     # A wheel or an upload belongs to its commit: another with the same tree may have been built otherwise.
@@ -48,6 +50,8 @@ def find_run(
             "repeats": selection.repeats,
             "confirming": confirming,
             "fuzz_seconds": fuzz_seconds,
+            "pairing": pairing,
+            "patience": patience,
         },
     )
     return run

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from dashboard.models import Attempt, Runner
 from dashboard.models.runs import AttemptQuerySet
-from dashboard.queue import attempts, logins
+from dashboard.queue import attempts, logins, pairings
 from dashboard.queue.locks import lock_run
 from runner.protocol import ANY_REPOSITORY, Progress
 
@@ -41,6 +41,7 @@ def claimable(runner: Runner, architecture: str | None = None) -> AttemptQuerySe
         fits &= Q(run__setup__has_ops_file=False)
     if not profile.fuzzes:
         fits &= Q(run__fuzz_seconds=0)
+    fits &= Q(run__pairing="") | Q(pk__in=pairings.open_to(runner))
     return (
         Attempt.objects.queue()
         .filter(fits, run__tier__in=profile.tiers)

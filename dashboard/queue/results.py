@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from dashboard.models import Attempt, OpSummary, Run, Runner
-from dashboard.queue import attempts, leases, reuse
+from dashboard.queue import attempts, files, leases, reuse
 from dashboard.queue.locks import lock_run
 from dashboard.queue.recorded_calls import store_calls
 from dashboard.queue.secrecy import redacted
@@ -18,7 +18,8 @@ from opcheck.core import report_json
 from opcheck.core.errors import BadInput
 from opcheck.core.report import Report, Status
 from opcheck.core.verdict import Verdict
-from runner.protocol import Ending, Outcome, Recorded
+from runner import disk
+from runner.protocol import UNREADABLE, Ending, Outcome, Recorded
 from runner.redaction import redact
 
 logger = logging.getLogger(__name__)
@@ -29,6 +30,13 @@ def accept(runner: Runner, lease: UUID, outcome: Outcome) -> None:
     run_id = runner.attempts.filter(lease=lease).values_list("run", flat=True).first()
     if run_id is None:
         raise leases.StaleLease
+    if outcome.ending is not Ending.LOST and disk.had_no_room(outcome):  # an older runner does not look
+        outcome = disk.handed_back(outcome)
+    elif outcome.ending is Ending.BROKEN and UNREADABLE in outcome.problem:
+        run = Run.objects.get(pk=run_id)
+        # A rerun fails at once: someone is watching it, and the earlier result stands.
+        if run.result_id is None and files.may_come_back(run):
+            outcome = outcome.model_copy(update={"ending": Ending.NOT_YET})
     report = None
     if outcome.ending is Ending.DONE and outcome.report:
         try:

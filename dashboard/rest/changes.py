@@ -32,6 +32,7 @@ class Change(Linked):
     deleted: int
     verdict: Verdict
     results_changed: bool = Field(description="Some recorded call gives another result. That blames nobody.")
+    warned: bool = Field(description="One of its checks has a warning, so that it is not a plain green.")
 
 
 class CheckInBrief(Schema):
@@ -41,6 +42,7 @@ class CheckInBrief(Schema):
     keyword: str
     verdict: Verdict
     reason: str
+    warning: str
     counts: dict[str, int] = Field(description="Cases, by how they moved.")
     inferred_from: int = Field(
         description="Above 0, the verdict is inferred from a batch of so many changes."

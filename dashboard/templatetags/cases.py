@@ -17,6 +17,8 @@ _HEADINGS = {
     "fixed": "Fixed",
     "flaky": "Flaky",
     "muted": "Muted",
+    "not_checked": "Not checked",
+    "fails_otherwise": "Failed before too, and now in another way",
     "already_failing": "Already failing before this change",
     "newly_supported": "Newly supported",
     "more_precise": "More precise",

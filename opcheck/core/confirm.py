@@ -4,12 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from opcheck.core.report import Report, Status
-from opcheck.core.verdict import Comparison, Move, MovedCase, got_worse
+from opcheck.core.evidence import Claim, claims
+from opcheck.core.report import CaseResult, Report, Status
+from opcheck.core.verdict import NO_VALUES, Comparison, Move, MovedCase, got_worse, moved_case
 
-FIRST_REPEATS = 5
+FIRST_REPEATS = 6
+"""The fewest with which a case that always fails on one side, and never on the other, is decided."""
 FURTHER_REPEATS = 20
 """For the cases whose outcome varied in the first repeats."""
+_DECIDING = (Move.REGRESSED, Move.FIXED)
 
 Outcomes = Mapping[str, Sequence[Status]]
 
@@ -27,44 +30,94 @@ class Repeats:
 
 
 def doubtful(comparison: Comparison) -> list[MovedCase]:
-    """The cases that decide the verdict."""
-    return [case for case in comparison.cases if case.move in (Move.REGRESSED, Move.FIXED)]
+    """The cases that decide the verdict, or would if one of their first results were a fluke."""
+    moves = (*_DECIDING, Move.NOT_CHECKED, Move.FAILS_OTHERWISE)
+    return [
+        each for each in comparison.cases if each.move in moves and each.before.status != each.after.status
+    ]
 
 
 def varying(comparison: Comparison, repeats: Repeats) -> list[MovedCase]:
-    return [
-        case
-        for case in doubtful(comparison)
-        if any(status is not case.before.status for status in repeats.base.get(case.id, ()))
-        or any(status is not case.after.status for status in repeats.head.get(case.id, ()))
-    ]
+    return [case for case in doubtful(comparison) if varies(case, repeats)]
+
+
+def varies(case: MovedCase, repeats: Repeats) -> bool:
+    sides = ((case.before, repeats.base), (case.after, repeats.head))
+    return any(len({first.status, *seen.get(case.id, ())} - {Status.SKIPPED}) > 1 for first, seen in sides)
+
+
+def claims_about(case: MovedCase, repeats: Repeats) -> list[Claim]:
+    """The best founded first. None where a side could not be repeated."""
+    if not (repeats.base.get(case.id) and repeats.head.get(case.id)):
+        return []
+
+    def counted(first: CaseResult, seen: Outcomes) -> list[Status]:
+        # A first timeout was held against nothing, and may come from a slower runner.
+        tells = first.status not in (Status.TIMEOUT, Status.SKIPPED)
+        return [first.status] * tells + list(seen[case.id])
+
+    return claims(counted(case.before, repeats.base), counted(case.after, repeats.head))
 
 
 def settle(comparison: Comparison, repeats: Repeats) -> Comparison:
     """Keep the moves that the repeats bear out, and call the others flaky."""
-    settled = {
-        case.id: _settle(case, repeats.base[case.id], repeats.head[case.id])
-        for case in doubtful(comparison)
-        if repeats.base.get(case.id) and repeats.head.get(case.id)
-    }
-    unrepeated = {case.id for case in doubtful(comparison)} - settled.keys()
-    cases = tuple(settled.get(case.id, case) for case in comparison.cases if case.id not in unrepeated)
-    obstacle = f"{len(unrepeated)} moved cases could not be repeated." if unrepeated else comparison.obstacle
-    return replace(comparison, cases=cases, obstacle=obstacle)
+    doubted, unrepeated = {case.id for case in doubtful(comparison)}, 0
+    cases: list[MovedCase] = []
+    for case in comparison.cases:
+        if case.id in doubted and claims_about(case, repeats):
+            cases += filter(None, [_settle(case, repeats)])
+        elif case.id in doubted and case.move in _DECIDING:
+            unrepeated += 1
+        else:
+            cases.append(case)
+    obstacle = comparison.obstacle
+    if unrepeated:
+        obstacle = f"{unrepeated} moved cases could not be repeated."
+    elif obstacle == NO_VALUES and any(each.works for seen in repeats.head.values() for each in seen):
+        obstacle = ""
+    return replace(comparison, cases=tuple(cases), obstacle=obstacle)
 
 
-def _settle(case: MovedCase, base: Sequence[Status], head: Sequence[Status]) -> MovedCase:
-    def is_bad(status: Status) -> bool:
-        return got_worse(case.before.status, status) if case.move is Move.REGRESSED else status.fails
-
-    on_base = sum(map(is_bad, [case.before.status, *base]))
-    on_head = sum(map(is_bad, [case.after.status, *head]))
+def _settle(case: MovedCase, repeats: Repeats) -> MovedCase | None:
+    made, base, head = claims_about(case, repeats), repeats.base[case.id], repeats.head[case.id]
+    best = made[0]
     note = (
-        f"Failed {on_head} of {len(head) + 1} times here, and {on_base} of {len(base) + 1} at the baseline."
+        f"Failed {best.head.bad} of {best.head.tries} times here, "
+        f"and {best.base.bad} of {best.base.tries} at the baseline."
     )
-    # One side must be spotless, and the other must have failed again: a single failure blames nobody.
-    clean, failing = (on_base, on_head) if case.move is Move.REGRESSED else (on_head, on_base)
-    return replace(case, move=case.move if clean == 0 and failing > 1 else Move.FLAKY, note=note)
+    if best.holds:
+        seen = (case.after.status, *head)
+        after = next(each for each in seen if best.move is Move.FIXED or got_worse(best.before, each))
+        return MovedCase(
+            best.move, with_status(case.before, best.before), with_status(case.after, after), note
+        )
+    if not varies(case, repeats):
+        steady = moved_case(with_status(case.before, base[0]), with_status(case.after, head[0]))
+        if steady is None or base[0] is head[0]:
+            return None
+        if steady.move not in _DECIDING:
+            return steady
+    only_here = any(each.move is Move.REGRESSED and each.head.bad and not each.base.bad for each in made)
+    return replace(case, move=Move.FLAKY, note=note, suspect=only_here)
+
+
+def with_status(result: CaseResult, status: Status) -> CaseResult:
+    """Where repeats gave another status than this first result, its details no longer apply."""
+    return result if result.status is status else CaseResult(result.id, status)
+
+
+def cleared(base: Report, head: Report, repeats: Iterable[Report]) -> Report:
+    """`base`, less the failures that its `repeats` have seen work and that would hide one of `head`'s."""
+    working = {id: [each for each in seen if each.works] for id, seen in _outcomes(repeats).items()}
+    troubled = {case.id for case in head.cases if not case.status.works}
+
+    def clear(case: CaseResult) -> CaseResult:
+        hides = case.status is Status.SKIPPED or (case.status.fails and case.id in troubled)
+        if not (hides and working.get(case.id)):
+            return case
+        return CaseResult(case.id, max(working[case.id], key=lambda status: status.severity))
+
+    return replace(base, cases=tuple(map(clear, base.cases))) if working else base
 
 
 def mark_flaky(comparison: Comparison, base: Report, head: Report, earlier: Iterable[Report]) -> Comparison:

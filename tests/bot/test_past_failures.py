@@ -38,7 +38,7 @@ def test_a_rerun_that_passes_is_followed_and_its_case_called_flaky(scene):
 
 def test_a_failure_on_both_sides_is_already_there_whichever_runners_saw_it(scene, repo):
     pull = scene.open(WRONG)
-    other = ScriptedRunner("other", script={repo.head: {SUM: "crash"}})
+    other = ScriptedRunner("other", script={repo.head: WRONG})
     scene.deliver()
     other.finish(other.claim())
     scene.settle()

@@ -77,7 +77,7 @@ def test_a_batch_is_bisected_to_the_change_that_moved_a_case(world, wait):
     assert world.verdicts(*shas) == ["unchanged"] * 10 + ["regression"] + ["unchanged"] * 5
     assert len(commits_run(world)) == 2 + 4
     assert check_at(shas[10]).inferred_from == 0
-    assert check_at(shas[10]).moves.get().note == "Failed 6 of 6 times here, and 0 of 6 at the baseline."
+    assert check_at(shas[10]).moves.get().note == "Failed 7 of 7 times here, and 0 of 7 at the baseline."
 
 
 @settings(max_examples=8, suppress_health_check=[HealthCheck.function_scoped_fixture])

@@ -55,7 +55,7 @@ def test_an_old_failure_is_traced_and_confirmed(history):
 
     assert (bisection.culprit, bisection.reason) == (change_at(shas[5]), "It fails since #105.")
     assert world.verdicts(*shas) == ["not_run"] * 5 + ["regression"] + ["not_run"] * 8
-    assert any(job.selection.repeats == 5 for job in world.runner.jobs)
+    assert any(job.selection.repeats == 6 for job in world.runner.jobs)
     assert {attempt.asked_by for attempt in Attempt.objects.filter(run__case_ids=[SUM])} == {"admin"}
 
 
@@ -74,7 +74,7 @@ def test_a_case_that_always_failed_blames_nobody(history):
 
 
 def test_a_flaky_case_blames_nobody(history):
-    world, shas, check = history([{SUM: ["pass", "wrong"]}] * 3 + [WRONG] * 3)
+    world, shas, check = history([{SUM: ["pass", "wrong"]}] * 3 + [{SUM: ["wrong", "pass"]}] * 3)
     bisection = run_bisection(world, check)
     assert (bisection.state, bisection.culprit) == ("inconclusive", None)
     assert "flaky" in bisection.reason

@@ -32,19 +32,19 @@ def test_a_regression_is_confirmed_on_both_sides_and_with_its_cases_only(world):
     base, head = world.repo.head, world.merge({SUM: "wrong"})
     world.runner.work()
     asked = [(job.revision.commit, job.selection.ids, job.selection.repeats) for job in world.runner.jobs]
-    assert asked == [(base, (), 1), (head, (), 1), (base, (SUM,), 5), (head, (SUM,), 5)]
+    assert asked == [(base, (), 1), (head, (), 1), (base, (SUM,), 6), (head, (SUM,), 6)]
 
 
 def test_a_race_on_the_head_alone_is_blamed_after_twenty_more_repeats(world):
     head = world.merge({SUM: ["wrong", "pass", "pass"]})
     world.runner.work()
     assert world.verdicts(head) == ["regression"]
-    assert [job.selection.repeats for job in world.runner.jobs] == [1, 1, 5, 5, 20, 20]
-    assert CaseMove.objects.get().note == "Failed 10 of 26 times here, and 0 of 26 at the baseline."
+    assert [job.selection.repeats for job in world.runner.jobs] == [1, 1, 6, 6, 20, 20]
+    assert CaseMove.objects.get().note == "Failed 10 of 27 times here, and 0 of 27 at the baseline."
 
 
 def test_a_case_that_fails_now_and_then_on_both_sides_is_flaky(world):
-    world.runner.script[world.repo.head] = {SUM: ["pass"] * 11 + ["wrong"]}
+    world.runner.script[world.repo.head] = {SUM: ["pass", "wrong", "pass"]}
     head = world.merge({SUM: ["wrong", "pass"]})
     world.runner.work()
     assert (world.verdicts(head), moves(head)) == (["unchanged"], {SUM: "flaky"})
@@ -188,7 +188,7 @@ def test_a_rerun_is_confirmed_anew(world):
     world.runner.work()
     requests.rerun_change(change_at(head), "admin")
     world.runner.work()
-    assert [job.selection.repeats for job in world.runner.jobs] == [1, 1, 5, 5] * 2
+    assert [job.selection.repeats for job in world.runner.jobs] == [1, 1, 6, 6] * 2
     assert world.verdicts(head) == ["regression"]
 
 

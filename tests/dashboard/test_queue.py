@@ -80,7 +80,7 @@ def test_confirmations_and_requests_go_before_routine_runs(world):
     requests.run_full_tier(change_at(broken), "admin")
     world.runner.work()
     order = [(job.selection.tier, job.selection.repeats) for job in world.runner.jobs[2:]]
-    assert order == [("quick", 5)] * 2 + [("full", 1)] * 2 + [("full", 5)] * 2 + [("quick", 1)]
+    assert order == [("quick", 6)] * 2 + [("full", 1)] * 2 + [("full", 6)] * 2 + [("quick", 1)]
 
 
 def test_a_repository_with_its_own_interpreter_is_run_only_there(world):

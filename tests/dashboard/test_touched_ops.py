@@ -46,7 +46,7 @@ def test_a_fault_that_only_the_full_tier_shows_is_confirmed_and_blamed(client, w
     world.runner.work()
 
     asked = [(job.selection.tier, job.selection.ops, job.selection.repeats) for job in world.runner.jobs]
-    assert asked == [("quick", (), 1)] * 2 + [("full", ("sum",), 1)] * 2 + [("full", ("sum",), 5)] * 2
+    assert asked == [("quick", (), 1)] * 2 + [("full", ("sum",), 1)] * 2 + [("full", ("sum",), 6)] * 2
     assert world.verdicts(head) == ["regression"]
     assert [move.case_id for move in full_check().moves.all()] == [DEEP]
     page = client.get(change_at(head).get_absolute_url()).text

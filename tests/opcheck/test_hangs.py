@@ -2,9 +2,10 @@
 
 import pytest
 
-from opcheck.core.report import CaseResult, Status
+from opcheck.core.report import CaseResult, Report, Status
 from opcheck.core.selection import Selection
-from opcheck.running.hangs import MOST_IN_A_ROW, MOST_IN_ALL, Hangs
+from opcheck.core.verdict import compare
+from opcheck.running.hangs import MOST_ACROSS_OPS, MOST_IN_A_ROW, MOST_IN_ALL, Hangs
 from opcheck.suite import select
 
 
@@ -36,3 +37,11 @@ def test_hangs_that_are_scattered_have_a_bound_too(cases):
 def test_a_few_neighbours_that_hang_do_not_cost_the_rest(cases):
     own = [case.id for case in cases if case.op.name == "layer_norm"]
     assert run(cases, own[10:15].__contains__) == [5, 0]
+
+
+def test_where_every_op_hangs_the_run_still_ends_and_is_never_green():
+    ops = select(Selection(keyword="forward/float32/basic"))
+    report = Report(tuple(Hangs().results(ops, lambda case: CaseResult(case.id, Status.TIMEOUT))))
+    assert sum(case.status is Status.TIMEOUT for case in report.cases) == MOST_ACROSS_OPS
+    report = Report((CaseResult("first/case", Status.PASS), *report.cases))
+    assert "not checked" in compare(report, report).obstacle

@@ -36,7 +36,7 @@ def repeats(base, head):
         *((before, after, "unchanged") for before in FAILING for after in FAILING[:2]),
         *((before, after, "unchanged") for before in FAILING[2:] for after in FAILING[2:]),
         *(("skipped", status, "unchanged") for status in Status),
-        *((status, "skipped", "unchanged") for status in Status),
+        *((status, "skipped", "inconclusive" if status.works else "unchanged") for status in Status),
         ("unsupported", "pass", "unchanged"),
         ("imprecise", "pass", "unchanged"),
     ],
@@ -80,19 +80,19 @@ def test_a_mute_covers_only_what_it_matches():
         (("pass", "wrong"), ["pass", "pass"], ["wrong", "wrong"], Move.REGRESSED),
         (("pass", "wrong"), ["pass", "pass"], ["pass", "crash"], Move.REGRESSED),
         (("pass", "wrong"), ["pass", "pass"], ["pass", "pass"], Move.FLAKY),
-        (("pass", "wrong"), ["pass", "wrong"], ["wrong", "wrong"], Move.FLAKY),
+        (("pass", "wrong"), ["pass", "wrong"], ["wrong", "pass"], Move.FLAKY),
         (("wrong", "pass"), ["wrong", "pass"], ["pass", "pass"], Move.FIXED),
         (("wrong", "pass"), ["wrong", "wrong"], ["pass", "wrong"], Move.FLAKY),
         (("wrong", "pass"), ["pass", "pass"], ["pass", "pass"], Move.FLAKY),
     ],
 )
 def test_repeats_settle_a_move(first, base, head, move):
-    assert settle(compare(*map(report, first)), repeats(base, head)).ids(move) == [CASE]
+    assert settle(compare(*map(report, first)), repeats(base * 13, head * 13)).ids(move) == [CASE]
 
 
-@given(st.lists(statuses, min_size=1), st.lists(statuses, min_size=1), st.sampled_from(FAILING))
-def test_a_failure_seen_at_the_baseline_is_never_blamed(base, head, failure):
-    settled = settle(compare(report("pass"), report("wrong")), repeats([*base, failure], head))
+@given(st.lists(statuses, min_size=1))
+def test_a_case_that_does_the_same_on_both_sides_is_never_blamed(seen):
+    settled = settle(compare(report("pass"), report("wrong")), repeats(seen, seen))
     assert settled.verdict is not Verdict.REGRESSION
 
 

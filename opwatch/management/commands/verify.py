@@ -51,6 +51,9 @@ class Judged:
     import_error: str = ""
     url: str = ""
     results_changed: list[str] = field(default_factory=list)
+    not_checked: list[str] = field(default_factory=list)
+    fails_otherwise: list[str] = field(default_factory=list)
+    warning: str = ""
 
 
 class Command(OpwatchCommand):
@@ -207,6 +210,7 @@ def _judged(change: Change, checks: QuerySet[Check]) -> Judged:
         title=change.title,
         verdict=overall(check.verdict for check in checks),
         reason=" ".join(dict.fromkeys(check.reason for check in checks if check.reason)),
+        warning=" ".join(dict.fromkeys(check.warning for check in checks if check.warning)),
         regressed=cases(Move.REGRESSED),
         fixed=cases(Move.FIXED),
         flaky=cases(Move.FLAKY),
@@ -217,6 +221,8 @@ def _judged(change: Change, checks: QuerySet[Check]) -> Judged:
         },
         more_precise=cases(Move.MORE_PRECISE),
         results_changed=cases(Move.RESULTS_CHANGED),
+        not_checked=cases(Move.NOT_CHECKED),
+        fails_otherwise=cases(Move.FAILS_OTHERWISE),
         import_error=_import_error(checks),
         url=settings.OPWATCH_PUBLIC_URL + change.get_absolute_url(),
     )
@@ -230,17 +236,23 @@ def _import_error(checks: QuerySet[Check]) -> str:
 
 
 def _state(judged: Judged) -> str:
-    return state_of(judged.verdict, judged.results_changed)
+    return state_of(judged.verdict, judged.results_changed, judged.warning)
 
 
 def _print(judged: list[Judged]) -> None:
     table = Table("Commit", "PR", "Verdict", "Change", box=None, pad_edge=False)
     for each in judged:
-        notes = [each.title, each.reason, each.import_error.strip().rpartition("\n")[2][:500]]
-        moved = {"regressed": each.regressed, "fixed": each.fixed, "flaky": each.flaky}
-        for word, ids in (
-            moved | {"more precise": each.more_precise, "changed": each.results_changed}
-        ).items():
+        notes = [each.title, each.reason, each.warning, each.import_error.strip().rpartition("\n")[2][:500]]
+        moved = {
+            "regressed": each.regressed,
+            "fixed": each.fixed,
+            "flaky": each.flaky,
+            "not checked": each.not_checked,
+            "fails otherwise": each.fails_otherwise,
+            "more precise": each.more_precise,
+            "changed": each.results_changed,
+        }
+        for word, ids in moved.items():
             notes += [f"  {word}: {case_id}" for case_id in ids[:_CASES_NAMED]]
             if len(ids) > _CASES_NAMED:
                 notes.append(f"  and {len(ids) - _CASES_NAMED} more")

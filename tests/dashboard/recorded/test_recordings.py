@@ -100,7 +100,7 @@ def test_a_check_its_repeats_and_its_bisection_keep_their_recording(recorded):
     check = change_at(head).checks.get()
     assert bisecting.bisect(check, BASIC, "admin").state == "found"
     assert {job.recipe.calls for job in recorded.runner.jobs} == {first}
-    assert [job.selection.basic_calls for job in recorded.runner.jobs] == [True, True, False, False]
+    assert [job.selection.basic_calls for job in recorded.runner.jobs] == [True] * 2 + [False] * 4
 
     recorded.merge(library())
     job = recorded.runner.claim()
