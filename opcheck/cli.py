@@ -169,7 +169,9 @@ def _repro(arguments: argparse.Namespace) -> int:
     try:
         with open_session(launch, Selection(), None, None) as session:
             finding, _ = session.examine(case)
-            if not (finding.status.fails or finding.status is Status.IMPRECISE):
+            # A recorded call that is now refused is a regression too.
+            is_refused = isinstance(case, RecordedCase) and finding.status is Status.UNSUPPORTED
+            if not (finding.status.fails or finding.status is Status.IMPRECISE or is_refused):
                 print(
                     f"Nothing to reproduce: {case.id} is {finding.status}. {finding.message}", file=sys.stderr
                 )
