@@ -73,6 +73,8 @@ def _declared(selection: Selection, ops_file: Path | None) -> tuple[list[Case], 
     for op in sorted(ops_named(selection.ops, ops_file), key=lambda op: op.name not in selection.first):
         if named_ops and op.name not in named_ops:
             continue
+        if selection.keyword.count("/") == 3 and not op.name.endswith(selection.keyword.partition("/")[0]):
+            continue  # an id has three slashes, so the keyword begins with the end of its op's name
         cases += _cases_of(op, selection.tier, selection.seed, ops_file, is_wanted)
         for id in drawn_ids[op.name]:
             try:

@@ -111,6 +111,17 @@ def test_each_op_that_fails_has_a_documented_cause(as_documented):
     assert [case for case in as_documented.cases if case.status.fails and case.op not in named] == []
 
 
+def test_no_further_case_fails_on_pytorch():
+    """An op with one documented cause would excuse any other."""
+    report = report_of("torch")
+    row = re.search(
+        r"^\| PyTorch (\S+) \| \d+ \| (\d+) \|", (DOCS / "faults.md").read_text("utf-8"), re.MULTILINE
+    )
+    if not report.framework_version.startswith(row[1]) or cpu().architecture != DOCUMENTED_ON:
+        pytest.skip("docs/faults.md does not cover this wheel and processor")
+    assert sum(case.status.fails for case in report.cases) == int(row[2])
+
+
 def test_each_case_has_the_status_that_the_last_release_gave_it(report):
     wheel = f"{report.target} {report.framework_version.partition('+')[0]} {cpu().architecture}"
     if not (released := read("statuses").get(wheel)):
