@@ -73,6 +73,8 @@ class Trial:
 
     def is_random(self) -> bool:
         """Or else it cannot be called again."""
+        if "seed" in self.case.call.kwargs:
+            return True
         try:
             return digest(self.replayer.call(self.case, self.inputs, seed=1)) != digest(self.result)
         except Failed:
