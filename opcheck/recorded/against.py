@@ -7,8 +7,10 @@ import numpy as np
 from opcheck.core.dtypes import BF16, type_of, widen
 from opcheck.core.expectation import Finding
 from opcheck.core.report import Status
-from opcheck.recorded.agreement import Unstable, agreement, sensitivity
+from opcheck.recorded.agreement import Rounding, agreement
+from opcheck.recorded.cases import WIDEST
 from opcheck.recorded.replayer import Arrays
+from opcheck.recorded.scales import Unstable, roughness, sensitivity
 from opcheck.recorded.trial import RANDOM, Trial, not_judged
 from opcheck.running.framework import Failed
 from opcheck.running.harness.recorded.replay import UPSTREAM
@@ -26,15 +28,16 @@ def against(trial: Trial, other: Trial) -> Finding:
     if other.is_random():
         return RANDOM
 
-    def shaken(inputs: Arrays) -> Arrays:
-        return Trial.of(other.replayer, other.case, inputs).result
-
-    # A smaller step would be lost in the other's own rounding.
-    step = max(rounding.narrowest.eps, 4 * other.rounding.narrowest.eps, BF16.eps * autocast)
     try:
-        scales = sensitivity(shaken, other.inputs, other.result, step, other.case.stream("shakes"))
+        return _with_scales(trial, other, reference, rounding)
     except (Failed, Unstable):
         return not_judged("one rounding of an input changes too much")
+
+
+def _with_scales(trial: Trial, other: Trial, reference: Arrays, rounding: Rounding) -> Finding:
+    # A smaller step would be lost in the other's own rounding.
+    step = max(rounding.narrowest.eps, 4 * other.rounding.narrowest.eps, BF16.eps * rounding.autocast)
+    scales = sensitivity(other, step)
     if trial.case.backward:
         overflows = _largest(other.outputs) > rounding.narrowest.largest
         if overflows or agreement(trial.outputs, other.outputs, rounding, scales).status.fails:
@@ -48,6 +51,10 @@ def against(trial: Trial, other: Trial) -> Finding:
         loose = {name: np.full(each.size, scales[name].max(initial=0)) for name, each in reference.items()}
         if not agreement(_magnitudes(trial.judged), _magnitudes(reference), rounding, loose).status.fails:
             return Finding(Status.PASS, "It is right up to signs and order")
+    if found.status.fails and other.case.dtype in WIDEST and trial.case.dtype not in WIDEST:
+        rough = {name: scales[name] + each for name, each in roughness(other).items()}
+        if not agreement(trial.judged, reference, rounding, rough).status.fails:
+            return replace(found, status=Status.IMPRECISE)
     return found
 
 

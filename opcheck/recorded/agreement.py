@@ -1,6 +1,5 @@
 """Holds one result of an op against another: of a wider type, of dense inputs, or on the CPU."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,17 +8,10 @@ from opcheck.core.bound import BASE_FACTOR, Close, Integers
 from opcheck.core.dtypes import BF16, F32, F64, Array, ElementType, type_of, widen, widen_exactly
 from opcheck.core.expectation import PASSED, Finding, Precision
 from opcheck.core.report import Status
-from opcheck.core.stream import Stream
 
 Arrays = dict[str, Array]
-SHAKES = 5
-RESIDUAL = 2.0**-44
 # Among fewer elements, an op with an extra rounding is often right by luck, and a reordering gets blamed.
 ENOUGH_TO_TELL = 64
-
-
-class Unstable(Exception):
-    """Inputs one rounding away are refused, or give a result of another shape."""
 
 
 @dataclass(frozen=True)
@@ -30,38 +22,6 @@ class Rounding:
     terms: int
     cancelled: float = 0.0
     autocast: bool = False
-
-
-def sensitivity(
-    function: Callable[[Arrays], Arrays], inputs: Arrays, result: Arrays, step: float, stream: Stream
-) -> Arrays:
-    """An estimate of Σ |x · ∂y/∂x|, from changing every input by about `step` of its size, both ways.
-
-    The step is a real rounding error and not a tiny one, so an output at a jump or a tie gets a huge value.
-    """
-    found = {name: np.zeros(each.shape) for name, each in result.items()}
-    inexact = {name: widen(each) for name, each in inputs.items() if not type_of(each).is_integer}
-    sizes = {name: _sizes(each) for name, each in inexact.items()}
-    for shake in range(SHAKES):
-        moves = {
-            name: step * size * Stream(stream.key + 64 * shake + at).bell(size.size).reshape(size.shape)
-            for at, (name, size) in enumerate(sizes.items())
-        }
-        for sign in (1, -1):
-            moved = function(inputs | {name: each + sign * moves[name] for name, each in inexact.items()})
-            for name, each in result.items():
-                if name not in moved or moved[name].shape != each.shape:
-                    raise Unstable
-                new, old = widen(moved[name]), widen(each)
-                same = (new == old) | (np.isnan(new) & np.isnan(old))
-                change = np.where(same, 0, np.nan_to_num(np.abs(new - old), nan=np.inf, posinf=np.inf))
-                found[name] = np.maximum(found[name], change / step)
-    # What is 0 to float64's precision is a residual, and has the rounding errors of the terms that cancelled.
-    terms = max((np.linalg.norm(_finite(each).ravel()) for each in inexact.values()), default=0)
-    for name, each in result.items():
-        if not type_of(each).is_integer and np.all(np.abs(widen(each)) <= RESIDUAL * terms):
-            found[name] = np.maximum(found[name], terms)
-    return found
 
 
 def agreement(got: Arrays, reference: Arrays, rounding: Rounding, scales: Arrays | None = None) -> Finding:
@@ -96,14 +56,14 @@ def _one(name: str, got: Array, wide: Array, rounding: Rounding, scale: Array | 
     is_free = (size == type_of(wide).largest) | (~(size <= narrow.largest) & ~np.isfinite(widen(got)))
     if scale is not None:
         is_free |= np.isinf(scale)
-        size = size + _finite(scale)
+        size = size + finite(scale)
     close = Close(value, size, rounding.terms, leeway=np.where(is_free, np.inf, 0))
     finding = close.check(name, got, precision)
     if scale is None or finding.status is Status.PASS:
         return finding
 
     # An op of unknown make may be accurate only beside its largest terms, as a factorization or an FFT is.
-    typical = np.sqrt(np.mean(np.square(np.where(is_free, 0, _finite(size))))) if size.size else 0
+    typical = np.sqrt(np.mean(np.square(np.where(is_free, 0, finite(size))))) if size.size else 0
     leeway = close.leeway + BASE_FACTOR * narrow.arithmetic.eps * rounding.cancelled
     loose = replace(close, scale=size + typical, leeway=leeway).check(name, got, precision)
     if loose.status is Status.WRONG:
@@ -112,11 +72,5 @@ def _one(name: str, got: Array, wide: Array, rounding: Rounding, scale: Array | 
     return replace(finding, status=Status.IMPRECISE) if is_telling else PASSED
 
 
-def _sizes(array: Array) -> Array:
-    """A small element may be added to an ordinary one, and be rounded as that is. A zero may be structure."""
-    sizes = _finite(np.abs(array))
-    return np.where(sizes > 0, np.maximum(sizes, np.median(sizes) if sizes.size else 0), 0)
-
-
-def _finite(values: Array) -> Array:
+def finite(values: Array) -> Array:
     return np.where(np.isfinite(values), values, 0)

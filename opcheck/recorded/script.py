@@ -78,8 +78,7 @@ def _call(case: RecordedCase, output: str, hooks: set[str], in_mode: bool) -> It
     names = ", ".join(arrays)
     yield f"def call({names}):"
     yield f"    result = {case.call.api}({_arguments(case)})"
-    yield "    tensor = type(to_tensor(np.zeros(1, np.float32), 'float32', False))"
-    yield f"    return flattened({'x0 if result is None else result' if arrays else 'result'}, tensor)\n"
+    yield f"    return {'x0 if result is None else result' if arrays else 'result'}\n"
 
     lines = ["np.random.seed(0)", *(["seed(0)"] if "seed" in hooks else [])]
     for (name, array), tensor in zip(arrays.items(), case.call.tensors, strict=True):
@@ -89,7 +88,8 @@ def _call(case: RecordedCase, output: str, hooks: set[str], in_mode: bool) -> It
             made = f"in_layout({made}, {tensor.layout!r})" if tensor.layout else made
         lines.append(f"{name} = {made}")
     given = ", ".join(f"{name}={f'{view}({name})' if view else name}" for name, view in views.items())
-    outputs = f"{'in_mode(call)' if in_mode else 'call'}({given})"
+    lines.append("tensor = type(to_tensor(np.zeros(1, np.float32), 'float32', False))")
+    outputs = f"flattened({'in_mode(call)' if in_mode else 'call'}({given}), tensor)"
     lines.append(f"outputs = list(map(read, {outputs}))")
     if pattern is not None:
         leaves = ", ".join(wanted)

@@ -43,6 +43,10 @@ FAULTS = {
     "slope_of_negatives": (
         "backward/float64/basic", "wrong", "Gradient", "return _map(x, np.abs(x.data), 1)",
     ),
+    "loses_digits": (
+        "forward/float32/basic", "imprecise", "Narrow against wide",
+        "return _map(x, x.data + 3000 - 3000, 1)",
+    ),
     "ignores_layout": (
         "forward/float32/transposed", "wrong", "Same answer",
         "return Tensor(x.data.ravel('K').reshape(x.shape))",

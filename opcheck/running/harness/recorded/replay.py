@@ -43,19 +43,19 @@ def replay(tensors: Tensors, request: Mapping[str, Any], arrays: Mapping[str, An
         for name, layout in request["layouts"].items()
     }
 
-    def call(**given: Any) -> list[Any]:
+    def call(**given: Any) -> Any:
         tags: dict[str, Callable[[Any], Any]] = {"tensor": lambda at: given[f"x{at}"], "dtype": tensors.dtype}
         args = decode(request["args"], tags)
         result = function(*args, **{name: decode(each, tags) for name, each in request["kwargs"].items()})
         # With no result, as of an assignment, the first argument is it.
-        return flattened(args[:1] if result is None else result, tensors.kind)[:MAX_OUTPUTS]
+        return args[:1] if result is None else result
 
     in_mode = adapter.in_mode(call) if hasattr(adapter, "in_mode") else call
 
     def forward(*varied: Any) -> list[Any]:
         given = leaves | dict(zip(wanted, varied, strict=False))
         shown = {name: hook(adapter, view)(each) if views[name] else each for name, each in given.items()}
-        return list(in_mode(**shown))
+        return flattened(in_mode(**shown), tensors.kind)[:MAX_OUTPUTS]
 
     results = forward()
     # Reading a lazy tensor may cut it from its graph, so gradients come from a second call.
