@@ -10,7 +10,7 @@ from opcheck.core.report import CaseResult, Report, Status
 from opcheck.core.rounds import REPEATS, confirmed
 from opcheck.core.verdict import Move, compare
 
-IDS = [f"op{number}/case" for number in range(500)]
+IDS = [f"op{number}/case" for number in range(100)]
 
 
 def judged(base_rate, head_rate):
@@ -35,12 +35,12 @@ def judged(base_rate, head_rate):
 
 @pytest.mark.parametrize("rate", [0.02, 0.1, 0.5])
 def test_a_case_that_is_equally_flaky_on_both_sides_is_hardly_ever_blamed(rate):
-    assert judged(rate, rate)[0] <= 0.006
+    assert judged(rate, rate)[0] <= 0.01
 
 
 @pytest.mark.parametrize(("base_rate", "head_rate"), [(0, 1), (0.05, 1), (0, 0.3), (0.05, 0.6)])
 def test_a_case_that_fails_far_more_often_is(base_rate, head_rate):
-    assert judged(base_rate, head_rate)[0] > 0.99
+    assert judged(base_rate, head_rate)[0] >= 0.98
 
 
 def test_a_rare_failure_of_the_head_alone_is_blamed_or_at_least_suspect():

@@ -39,7 +39,8 @@ def test_a_throttled_runner_beside_a_quick_one_blames_nobody(world):
 
 
 @pytest.mark.parametrize(
-    ("at_the_head", "verdict"), [(throttled, "unchanged"), ({SUM: "timeout"}, "regression")]
+    ("at_the_head", "verdict"),
+    [pytest.param(throttled, "unchanged", marks=pytest.mark.thorough), ({SUM: "timeout"}, "regression")],
 )
 def test_a_timeout_is_held_against_the_baselines_time_on_the_same_runner(world, at_the_head, verdict):
     base, head = world.repo.head, world.merge(at_the_head)
@@ -52,6 +53,7 @@ def test_a_timeout_is_held_against_the_baselines_time_on_the_same_runner(world, 
     assert repeats == [(base, 60), (head, 60)] * 2 + [(base, 600), (head, 600)] * 2
 
 
+@pytest.mark.thorough
 def test_a_round_whose_runner_leaves_is_played_again_on_another(world):
     base, head = world.repo.head, world.merge({SUM: "wrong"})
     for _ in range(3):
@@ -65,7 +67,7 @@ def test_a_round_whose_runner_leaves_is_played_again_on_another(world):
     assert page(head)[0] == "unchanged"
 
 
-@pytest.mark.parametrize("fluke", ["timeout", "wrong"])
+@pytest.mark.parametrize("fluke", ["timeout", pytest.param("wrong", marks=pytest.mark.thorough)])
 def test_what_repeats_have_cleared_does_not_hide_the_next_change(world, fluke):
     busy, wrong = world.merge_all([at_first(fluke), {SUM: "wrong"}])
     for job in [world.runner.claim() for _ in range(3)]:  # the second is judged before the first is confirmed
@@ -76,6 +78,7 @@ def test_what_repeats_have_cleared_does_not_hide_the_next_change(world, fluke):
     assert page(wrong)[0] == "regression"
 
 
+@pytest.mark.thorough
 def test_a_case_that_times_out_on_both_sides_is_looked_at_if_it_was_merely_slow(world):
     world.runner.script[world.repo.head] = throttled
     world.merge()

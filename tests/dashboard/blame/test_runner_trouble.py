@@ -15,6 +15,7 @@ from tests.dashboard.blame.seen import page
 from tests.dashboard.world import done, report_of
 
 
+@pytest.mark.thorough
 def test_a_runner_whose_disk_fills_leaves_service_and_another_takes_the_run(world, live_server, tmp_path):
     real.use_the_toy(world)
     world.merge(files={"toy.py": toy.source()})

@@ -12,7 +12,7 @@ ONLY = 'target = "sample"\n[variants.cpu]\nenabled = false\n'
     ("mistyped", "mended"),
     [
         ('target = "sample"\n[variants.cpuu]', 'target = "sample"\n[variants.cpu]'),
-        (f"{ONLY}[variants.cpuu]", 'target = "sample"'),
+        pytest.param(f"{ONLY}[variants.cpuu]", 'target = "sample"', marks=pytest.mark.thorough),
         (f'{ONLY}[variants.own]\nbackend = "cpuu"', f'{ONLY}[variants.own]\nbackend = "cpu"'),
     ],
 )

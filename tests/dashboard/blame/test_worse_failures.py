@@ -6,7 +6,9 @@ from tests.dashboard.blame.seen import page
 from tests.dashboard.world import SUM
 
 
-@pytest.mark.parametrize(("before", "after"), [("wrong", "crash"), ("error", "timeout")])
+@pytest.mark.parametrize(
+    ("before", "after"), [("wrong", "crash"), pytest.param("error", "timeout", marks=pytest.mark.thorough)]
+)
 def test_a_failing_case_that_now_takes_the_process_down_is_a_regression(world, before, after):
     world.runner.script[world.repo.head] = {SUM: before}
     head = world.merge({SUM: after})
