@@ -24,7 +24,7 @@ from opcheck.core.selection import Selection
 from opcheck.core.verdict import Move, compare
 from opcheck.recorded import calls
 from opcheck.recorded.calls import Call, Tensor
-from opcheck.recorded.recording import CALLS_AN_API
+from opcheck.recorded.choosing import CALLS_AN_API
 from opcheck.running.harness.arguments import grouped
 from opcheck.running.harness.recorded.plain import encode
 from opcheck.running.launch import Launch

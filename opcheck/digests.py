@@ -19,7 +19,8 @@ PRESENTATION = (
     "__main__.py", "aliases.py", "cli.py", "grouping.py", "junit.py", "naming.py", "retired.py",
     "signatures.py", "table.py", "registry", "sample", "core/confirm.py", "core/report_json.py",
     "core/timing.py", "core/verdict.py", "running/repro", "running/speed.py", "recorded/recording.py",
-    "recorded/script.py", "recorded/summary.py", "recorded/variety.py",
+    "recorded/script.py", "recorded/summary.py", "recorded/variety.py", "recorded/choosing.py",
+    "recorded/listener.py",
 )  # fmt: skip
 MODULES = {
     ".".join(path.relative_to(ROOT / "ops").with_suffix("").parts): path

@@ -79,6 +79,8 @@ class Replayer:
     def ask(
         self, request: dict[str, Any], arrays: Arrays, limit: int, patience: float = 1
     ) -> tuple[dict[str, Any], Arrays]:
+        if self.framework.has_run_ops:
+            self.framework.close()  # what declared ops left in its heap must not be in every fork
         if not self.framework.child or self.framework.child is not self._child:
             self._forks = bool(self.framework.ask({"recorded": "renew", "id": "A new fork"})[0].get("forks"))
             self._child = self.framework.child

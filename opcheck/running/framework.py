@@ -76,12 +76,13 @@ class Framework:
         self.adapter = find_adapter(launch.target, launch.ops_file)
         self.command = [*launch.sandbox, *wrapper, *_stage(launch, self.adapter, folder, window)]
         self.child: Child | None = None
+        self.has_run_ops = False
         self.version = self.path = ""
         self.lacks: tuple[str, ...] = ()
         self.inherited: tuple[str, ...] = ()
 
     def start(self) -> Child:
-        self.log.tail = ""
+        self.log.tail, self.has_run_ops = "", False
         child = self.child = Child(self.command, self.folder, self.env, self.log, self.stop, self.descriptors)
         child.allow(max(2 * self.timeout, MIN_IMPORT_SECONDS))
         try:
@@ -118,6 +119,8 @@ class Framework:
             return self.ask(request(case), inputs, limit=2**26 + 256 * elements)[1]
         except Failed as failure:
             return failure.finding
+        finally:
+            self.has_run_ops = True
 
     def ask(
         self, header: Mapping[str, Any], inputs: Arrays | None = None, limit: int = 0, patience: float = 1

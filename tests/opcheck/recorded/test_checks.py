@@ -13,7 +13,7 @@ from opcheck.core.selection import Selection
 from opcheck.core.verdict import Move, Verdict, compare
 from opcheck.recorded import calls
 from opcheck.recorded.script import script
-from opcheck.running.session import open_session
+from opcheck.running.session import open_session, run_suite
 from opcheck.suite import find_recorded
 from tests.opcheck.recorded.library import create_library, function, record_docs, replay
 from tests.opcheck.scripts import run_script
@@ -215,6 +215,20 @@ def test_what_a_change_does_to_recorded_calls(tmp_path):
     assert moves["lib.form/forward/float32/basic"].drift == math.inf
     only_drift = replace(head, cases=tuple(case for case in head.cases if case.op == "lib.formula"))
     assert compare(base, only_drift).verdict is Verdict.UNCHANGED
+
+
+def test_what_declared_ops_leave_behind_reaches_no_recorded_call(tmp_path):
+    adapter = """
+def op_exp(x):
+    lib.left_behind = True
+    return x
+"""
+    launch = create_library(
+        tmp_path, function("same", f"assert 'left_behind' not in globals()\n{DOUBLE}"), adapter
+    )
+    record_docs(launch)
+    report = run_suite(launch, Selection(ids=("exp/forward/float32/basic", "lib.same/forward/float32/basic")))
+    assert [case.status for case in report.cases] == [Status.WRONG, Status.PASS]
 
 
 def test_another_mode_is_held_against_eager(tmp_path):

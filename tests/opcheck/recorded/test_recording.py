@@ -7,7 +7,8 @@ from opcheck.cli import main
 from opcheck.core.report import Status
 from opcheck.recorded import calls
 from opcheck.recorded.calls import Call
-from opcheck.recorded.recording import CALLS_AN_API, record
+from opcheck.recorded.choosing import CALLS_AN_API
+from opcheck.recorded.recording import record
 from opcheck.running.harness.recorded.examples import code_in
 from tests.opcheck.recorded.library import create_library, function, record_docs, replay
 
