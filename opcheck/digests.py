@@ -17,10 +17,11 @@ ROOT = Path(__file__).parent
 # These show results, act on them or have no part in a run. Any other source may change one.
 PRESENTATION = (
     "__main__.py", "aliases.py", "cli.py", "grouping.py", "junit.py", "naming.py", "retired.py",
-    "signatures.py", "table.py", "registry", "sample", "core/confirm.py", "core/report_json.py",
-    "core/timing.py", "core/verdict.py", "running/repro", "running/speed.py", "recorded/recording.py",
-    "recorded/script.py", "recorded/summary.py", "recorded/variety.py", "recorded/choosing.py",
-    "recorded/listener.py",
+    "signatures.py", "table.py", "registry", "sample",
+    "core/confirm.py", "core/evidence.py", "core/report_json.py", "core/rounds.py", "core/timing.py",
+    "core/verdict.py", "running/repro", "running/speed.py",
+    "recorded/choosing.py", "recorded/listener.py", "recorded/recording.py", "recorded/script.py",
+    "recorded/summary.py", "recorded/variety.py",
 )  # fmt: skip
 MODULES = {
     ".".join(path.relative_to(ROOT / "ops").with_suffix("").parts): path

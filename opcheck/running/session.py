@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from itertools import chain
 from typing import TextIO
@@ -21,6 +21,7 @@ from opcheck.recorded import checks
 from opcheck.recorded.cases import RecordedCase
 from opcheck.recorded.replayer import Replayer
 from opcheck.running.framework import Framework, ImportFailed, open_framework
+from opcheck.running.hangs import Hangs
 from opcheck.running.large.slab_session import Station, open_station
 from opcheck.running.launch import Launch
 from opcheck.running.pool import Loaded, Pool, batches, open_pool
@@ -95,6 +96,7 @@ class Session:
     station: Station | None
     repeats: int
     replayers: Sequence[Replayer] = ()
+    hangs: Hangs = field(default_factory=Hangs)
 
     @property
     def loaded(self) -> Loaded:
@@ -102,8 +104,9 @@ class Session:
         return Loaded(first.version, first.path, first.inherited, frozenset(first.lacks))
 
     def results(self, cases: Sequence[AnyCase]) -> Iterator[CaseResult]:
-        for case in cases:
-            yield _worst([_run_case(self, case) for _ in range(self.repeats)])
+        return self.hangs.results(
+            cases, lambda case: _worst([_run_case(self, case) for _ in range(self.repeats)])
+        )
 
     def examine(self, case: AnyCase) -> tuple[Finding, str]:
         """The worst that any of the processes shows."""

@@ -10,7 +10,6 @@ from multiprocessing.connection import Connection
 
 from opcheck.core.errors import BadInput, Stopped
 from opcheck.running.framework import ImportFailed
-from opcheck.running.hangs import Hangs
 from opcheck.running.session import open_session
 from opcheck.suite import select_all
 
@@ -32,11 +31,10 @@ def serve(connection: Connection) -> None:
     try:
         with open_session(launch, selection, log, stop) as session:
             send(session.loaded)
-            hangs = Hangs()
             while True:
                 batch = replace(selection, ids=connection.recv())
                 cases = select_all(batch, launch.ops_file, launch.calls_file)
-                for result in hangs.results(cases, lambda case: next(session.results([case]))):
+                for result in session.results(cases):
                     send(result)
                 send(None)
     except (BadInput, ImportFailed) as error:

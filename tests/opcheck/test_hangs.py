@@ -6,7 +6,9 @@ from opcheck.core.report import CaseResult, Report, Status
 from opcheck.core.selection import Selection
 from opcheck.core.verdict import compare
 from opcheck.running.hangs import MOST_ACROSS_OPS, MOST_IN_A_ROW, MOST_IN_ALL, Hangs
+from opcheck.running.session import run_suite
 from opcheck.suite import select
+from tests.opcheck.toy import create_toy
 
 
 @pytest.fixture(scope="module")
@@ -45,3 +47,11 @@ def test_where_every_op_hangs_the_run_still_ends_and_is_never_green():
     assert sum(case.status is Status.TIMEOUT for case in report.cases) == MOST_ACROSS_OPS
     report = Report((CaseResult("first/case", Status.PASS), *report.cases))
     assert "not checked" in compare(report, report).obstacle
+
+
+def test_a_real_process_gives_up(tmp_path):
+    toy = create_toy(tmp_path, "def before(x):\n    time.sleep(600)", case_timeout=0.2)
+    statuses = [
+        case.status for case in run_suite(toy, Selection(keyword="forward/float32", ops=("sum",))).cases
+    ]
+    assert (statuses.count(Status.TIMEOUT), Status.SKIPPED in statuses) == (MOST_IN_A_ROW, True)

@@ -80,7 +80,7 @@ def _rows(branch: Branch, positions: list[int], variants: list[str]) -> list[Row
     sizes = Change.objects.filter(pk__in=ids).values_list("pk", "kind", "file_count", "added", "deleted")
     facts = {size[0]: size[1:] for size in sizes}
     checks = defaultdict(list)
-    fields = ("change", "variant", "verdict", "keyword", "scope", "counts", "inferred_from")
+    fields = ("change", "variant", "verdict", "keyword", "scope", "counts", "inferred_from", "warning")
     for check in Check.objects.filter(change__in=ids).values_list(*fields, named=True):
         checks[check.change].append(check)
     rows = []
@@ -94,6 +94,7 @@ def _rows(branch: Branch, positions: list[int], variants: list[str]) -> list[Row
                     state_of(
                         overall(each.verdict for each in own if each.variant == name),
                         any(Move.RESULTS_CHANGED in each.counts for each in own if each.variant == name),
+                        any(each.warning for each in own if each.variant == name),
                     )
                     for name in variants
                 ],

@@ -17,6 +17,7 @@ MOST_COUNTED = 1000
 
 _FIELDS = (
     "results_changed",
+    "warned",
     "pk",
     "head__sha",
     "pull_request__number",
@@ -39,10 +40,11 @@ class ChangeRef:
     committed_at: datetime
     url: str
     results_changed: bool = False
+    warned: bool = False
 
     @property
     def state(self) -> str:
-        return state_of(self.verdict, self.results_changed)
+        return state_of(self.verdict, self.results_changed, self.warned)
 
     def __str__(self) -> str:
         return f"#{self.pull_request}" if self.pull_request else self.sha[:10]
@@ -74,8 +76,8 @@ def _address(repository: Repository) -> str:
 
 
 def _ref(address: str, row: Iterable[Any]) -> ChangeRef:
-    changed, pk, sha, number, title, author, verdict, committed_at, kind, base = row
+    changed, warned, pk, sha, number, title, author, verdict, committed_at, kind, base = row
     query = f"?base={base}" if kind == Kind.RANGE else ""
     return ChangeRef(
-        pk, sha, number, title, author, verdict, committed_at, f"{address}{sha}/{query}", changed
+        pk, sha, number, title, author, verdict, committed_at, f"{address}{sha}/{query}", changed, warned
     )
