@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.db.models import Q
 
 from dashboard.coverage.heatmap import DTYPES, rank
+from dashboard.insights.check_excerpts import excerpt_of
 from dashboard.insights.excerpts import StoredReport
 from dashboard.models import CaseMove, Change
 from opcheck.core.report import Status
@@ -47,9 +48,9 @@ def _moved_cells(change: Change, variant: str, before: Mapping[str, Status]) -> 
     """`before` has the cases that moved. One more shape that works is no new dtype, so the rest count too."""
     ops = {id.partition("/")[0] for id in before}
     sides: dict[tuple[str, ...], tuple[set[Status], set[Status]]] = defaultdict(lambda: (set(), set()))
-    # Not from the change's readings, which may be written after its comment is.
-    for check in change.checks.filter(variant=variant, head__isnull=False).select_related("head"):
-        report = StoredReport(check.head)
+    # The excerpt may be written after the change's comment is.
+    for check in change.checks.filter(variant=variant, head__isnull=False).select_related("excerpt"):
+        report = excerpt.head if (excerpt := excerpt_of(check)) else StoredReport(check.head)
         for case in filter(None, (report.brief(id) for op in ops for id in report.listed(op=op))):
             was, now = sides[tuple(case.id.split("/")[:3])]
             was.add(before.get(case.id, case.status))

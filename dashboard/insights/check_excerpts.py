@@ -7,7 +7,7 @@ from functools import cached_property
 from dashboard.insights.excerpts import StoredReport
 from dashboard.insights.models import Excerpt
 from dashboard.models import Attempt, Check, packed_reports
-from opcheck.core.report import CaseResult, Report
+from opcheck.core.report import CaseResult, Report, Status
 
 
 @dataclass(frozen=True)
@@ -54,9 +54,15 @@ def store_excerpt(check: Check) -> None:
         return
     baseline = (check.base and check.base.report) or Report()
     failed = {case.id: case.status for case in baseline.cases if case.status.fails}
-    moved = set(check.moves.values_list("case_id", flat=True))
+    moves = {id: sides for id, *sides in check.moves.values_list("case_id", "before", "after")}
+    # Whether a dtype was added or dropped depends on its other cases too.
+    dtypes = {id.rpartition("/")[0] for id, sides in moves.items() if Status.UNSUPPORTED in sides}
     kept = tuple(
-        case for case in report.cases if case.id in moved or (case.id in failed and case.status.fails)
+        case
+        for case in report.cases
+        if case.id in moves
+        or (case.id in failed and case.status.fails)
+        or case.id.rpartition("/")[0] in dtypes
     )
     head, head_index = packed_reports.pack(replace(report, cases=kept))
     before = tuple(CaseResult(case.id, failed[case.id]) for case in kept if case.id in failed)

@@ -24,7 +24,7 @@ def what_happened_lately(visitor):
     signs = visitor.page.locator(".legend [data-cell]").evaluate_all(
         "cells => cells.map(cell => getComputedStyle(cell, '::before').content)"
     )
-    assert len(set(signs)) == len(signs) == 8
+    assert len(set(signs)) == len(signs) == 9
 
 
 def can_i_merge_this(visitor):

@@ -23,7 +23,8 @@ def id_of(op):
 def test_each_op_is_in_one_column_or_named_as_not_checked(seed):
     draw = random.Random(seed)
     ops = sorted(draw.sample([*(op.name for op in OPS), *OWN], draw.choice([3, 50, 100])))
-    weights = {op: draw.choice([[0] * 7 + [1], [0] * 6 + [9, 1], [1] * 8]) for op in ops}
+    rare = [0] * (len(STATES) - 2)
+    weights = {op: draw.choice([[*rare, 0, 1], [*rare, 9, 1], [1] * len(STATES)]) for op in ops}
     rows = [
         GridRow(None, "", False, [Cell(draw.choices(STATES, weights[op])[0]) for op in ops]) for _ in "abc"
     ]
