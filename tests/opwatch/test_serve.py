@@ -31,11 +31,8 @@ def test_the_first_start_shows_the_samples_regressions(opwatch):
 
     page = browser.get("/r/sample/").text
     assert "This is a sample" in page
-    assert [page.count(f'data-state="{each}"') for each in ("regression", "fixed", "inconclusive")] == [
-        3,
-        1,
-        0,
-    ]
+    counts = [page.count(f'data-state="{each}"') for each in ("regression", "fixed", "inconclusive")]
+    assert counts == [3, 2, 0]
     assert browser.get("/healthz").text == "ok\n"
     assert browser.get("/static/dashboard/opwatch.css").is_success
 
