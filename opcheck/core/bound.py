@@ -37,13 +37,13 @@ class Close:
     def slack(self, precision: Precision) -> Array:
         """The error of the arithmetic, which may also flush its own subnormals, as most GPU code does."""
         arithmetic = precision.arithmetic
-        return factor(self.terms) * arithmetic.eps * _finite(self.scale) + arithmetic.smallest_normal
+        return factor(self.terms) * arithmetic.eps * finite(self.scale) + arithmetic.smallest_normal
 
     def allowance(self, precision: Precision) -> Array:
         """The error of a few extra roundings to a 16-bit type."""
         narrow = precision.narrowest
         roundings = EXTRA_ROUNDINGS if narrow.is_16_bit else 0
-        return roundings * narrow.eps / 2 * (_finite(self.scale) + narrow.smallest_normal)
+        return roundings * narrow.eps / 2 * (finite(self.scale) + narrow.smallest_normal)
 
     def check(self, name: str, got: Array, precision: Precision) -> Finding:
         if misfit := check_form(name, got, self.value.shape, self.dtypes or precision.floats):
@@ -53,7 +53,7 @@ class Close:
         dtype, got = type_of(got), widen(got)
         slack = self.slack(precision)
         ulp = dtype.ulp(np.abs(self.value) + slack)
-        bound = ulp / 2 + slack + _finite(np.asarray(self.leeway))
+        bound = ulp / 2 + slack + finite(np.asarray(self.leeway))
         error = np.where(np.isinf(self.leeway), 0, _distance(self.value, got, dtype))
         if self.also is not None:
             error = np.minimum(error, _distance(self.also, got, dtype))
@@ -134,7 +134,7 @@ def _largest_ratio(error: Array, bound: Array) -> float:
     return float(f"{ratios.max(initial=0):.3g}")
 
 
-def _finite(scale: Array) -> Array:
+def finite(scale: Array) -> Array:
     return np.where(np.isfinite(scale), scale, 0)
 
 

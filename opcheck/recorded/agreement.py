@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from opcheck.core.bound import BASE_FACTOR, Close, Integers
+from opcheck.core.bound import BASE_FACTOR, Close, Integers, finite
 from opcheck.core.dtypes import BF16, F32, F64, Array, ElementType, type_of, widen, widen_exactly
 from opcheck.core.expectation import PASSED, Finding, Precision
 from opcheck.core.report import Status
+from opcheck.recorded.replayer import Arrays
 
-Arrays = dict[str, Array]
 # Among fewer elements, an op with an extra rounding is often right by luck, and a reordering gets blamed.
 ENOUGH_TO_TELL = 64
 
@@ -70,7 +70,3 @@ def _one(name: str, got: Array, wide: Array, rounding: Rounding, scale: Array | 
         return loose
     is_telling = narrow.is_16_bit and np.unique(value).size >= ENOUGH_TO_TELL
     return replace(finding, status=Status.IMPRECISE) if is_telling else PASSED
-
-
-def finite(values: Array) -> Array:
-    return np.where(np.isfinite(values), values, 0)

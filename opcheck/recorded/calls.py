@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from opcheck.core.errors import BadInput
+from opcheck.core.report_json import NOT_FINITE
 from opcheck.running.harness.recorded import plain
 from opcheck.running.harness.recorded.plain import MAX_ELEMENTS, MAX_TENSORS, MAX_VALUES, TYPES
 
@@ -22,7 +23,6 @@ MAX_RANK = 16
 API = re.compile(r"(?=.{3,120}$)[A-Za-z_]\w*(\.[A-Za-z_]\w*)+", re.ASCII)
 NAME = re.compile(r"[A-Za-z_]\w{0,119}", re.ASCII)
 LAYOUT = re.compile(r"[a-z\d]{0,12}", re.ASCII)
-NOT_FINITE = ("nan", "inf", "-inf")
 
 
 @dataclass(frozen=True)

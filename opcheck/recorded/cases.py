@@ -25,7 +25,7 @@ from opcheck.core.dtypes import (
     Array,
     ElementType,
     Shape,
-)  # fmt: skip
+)
 from opcheck.core.selection import Selection, Tier
 from opcheck.core.stream import Stream
 from opcheck.recorded.calls import Call, by_api
@@ -186,10 +186,11 @@ def cases_of(
     calls: Iterable[Call], selection: Selection, is_wanted: Callable[[str], bool] = bool
 ) -> Iterator[RecordedCase]:
     for own in by_api(calls).values():
-        labelled = {_label(call): call for call in reversed(own)}
-        first = _label(own[0])
-        for label in dict.fromkeys(map(_label, own[:1] if selection.basic_calls else own)):
-            recorded = Recorded(labelled[label], "" if label == first else label)
+        labelled: dict[str, Call] = {}
+        for call in own[:1] if selection.basic_calls else own:
+            labelled.setdefault(_label(call), call)
+        for at, (label, call) in enumerate(labelled.items()):
+            recorded = Recorded(call, label if at else "")
             for case in _cases(recorded, selection.seed):
                 if _is_in(case, selection) and is_wanted(case.id):
                     yield case

@@ -41,9 +41,10 @@ def examine(replayer: Replayer, case: RecordedCase) -> tuple[Finding, str]:
 
 @np.errstate(all="ignore")
 def _examine(replayer: Replayer, case: RecordedCase) -> tuple[Finding, str]:
+    inputs = case.arrays()
     try:
-        trial = Trial.of(replayer, case, case.arrays(), must_work=case.is_as_recorded)
-        again = replace(trial, result=replayer.call(case, trial.inputs, again=True, must_work=True))
+        trial = Trial(replayer, case, inputs, replayer.call(case, inputs, must_work=case.is_as_recorded))
+        again = replace(trial, result=replayer.call(case, inputs, again=True, must_work=True))
     except Failed as failure:
         found = failure.finding
         return Check.SURVIVES.named_in(found) if found.status.fails else found, ""

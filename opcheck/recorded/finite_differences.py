@@ -10,8 +10,8 @@ from opcheck.core.dtypes import Array
 from opcheck.core.expectation import Finding
 from opcheck.core.report import Mismatch, Status
 from opcheck.core.stream import Stream
+from opcheck.recorded.replayer import Arrays
 
-Arrays = dict[str, Array]
 # Large enough for a float64 op that keeps a constant, or does a step, in float32.
 STEP = 2.0**-13
 TOLERANCE = 1e-4

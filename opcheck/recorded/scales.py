@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from opcheck.core.bound import finite
 from opcheck.core.dtypes import F64, Array, type_of, widen
 from opcheck.core.stream import Stream
-from opcheck.recorded.agreement import finite
 from opcheck.recorded.replayer import Arrays
 from opcheck.recorded.trial import Trial
 

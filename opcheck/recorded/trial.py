@@ -42,10 +42,10 @@ class Trial:
     result: Arrays
 
     @classmethod
-    def of(cls, replayer: Replayer, case: RecordedCase, inputs: Arrays, must_work: bool = False) -> "Trial":
+    def of(cls, replayer: Replayer, case: RecordedCase, inputs: Arrays) -> "Trial":
         """Raises Failed."""
         typed = case.typed(inputs)
-        return cls(replayer, case, typed, replayer.call(case, typed, must_work=must_work))
+        return cls(replayer, case, typed, replayer.call(case, typed))
 
     @property
     def outputs(self) -> Arrays:
