@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from itertools import chain, islice, zip_longest
 from typing import Any
 
 from django.conf import settings
@@ -10,18 +9,18 @@ from django.conf import settings
 from bot.github import replies, transport
 from bot.github.client import GitHub
 from bot.manifest import CHECK_NAME
-from bot.models import Conversation, Link
+from bot.models import Conversation
+from bot.publishing.annotations import MOST_NOTICES as MOST_NOTICES  # a released name
+from bot.publishing.annotations import annotations_of
 from bot.publishing.comment import compose
 from bot.publishing.summary import WAITING, Summary
 from bot.publishing.wording import render
-from dashboard.models import Diff, PullRequest
+from dashboard.models import PullRequest
 from dashboard.models.history import WARNING
 from opcheck.core.verdict import Move, Verdict
-from opcheck.registry.python import phrases, squash
 
 NAME = CHECK_NAME
 MOST_ANNOTATIONS = 50
-MOST_NOTICES = 10
 
 # A check run's conclusion, and a commit status's state. No answer is never green.
 _MIRRORS: dict[str, tuple[str | None, str]] = {
@@ -57,7 +56,7 @@ def publish(conversation: Conversation, github: GitHub, summary: Summary) -> Non
         return
     conversation.update(check_digest="")  # unknown, should the reply be lost
     if transport.is_app():
-        annotations = _annotations(summary) + _notices(summary, conversation.link)
+        annotations = annotations_of(summary, conversation.link)
         output = {
             "title": title,
             "summary": text,
@@ -101,52 +100,3 @@ def _close_abandoned(conversation: Conversation, github: GitHub, current_sha: st
         conversation.update(check_digest="")
         github.write("PATCH", f"check-runs/{conversation.open_check_run[1]}", ended)
         conversation.update(open_check_run=None)
-
-
-def _annotations(summary: Summary) -> list[dict[str, object]]:
-    """One for each regressed op, or among many for each family, on the file that is likeliest the cause."""
-    files = Diff.objects.filter(change=summary.change).values_list("files", flat=True).first() or []
-    files = [file for file in files if file["status"] != "D"]
-    groups = summary.groups.get(Move.REGRESSED, []) if files else []
-    said = {file["path"]: set().union(*map(phrases, file["path"].split("/"))) for file in files if groups}
-    annotations = []
-    for group in groups:
-        names = {squash(op.rpartition(".")[2]) for op in group.ops}
-        file = max(
-            files,
-            key=lambda file: (
-                bool(names & said[file["path"]]),
-                (file["added"] or 0) + (file["deleted"] or 0),
-            ),
-        )
-        found = filter(None, chain.from_iterable(zip_longest(*group.by_op.values())))
-        cases = [
-            f"{each.case.id} on {each.check.variant}: {each.case.after.status}" for each in islice(found, 20)
-        ]
-        annotations.append(
-            {
-                "path": file["path"],
-                "start_line": 1,
-                "end_line": 1,
-                "annotation_level": "failure",
-                "title": f"{group.family or group.ops[0]} ({group.count})",
-                "message": "\n".join(cases),
-            }
-        )
-    return annotations
-
-
-def _notices(summary: Summary, link: Link) -> list[dict[str, object]]:
-    """The weightiest findings, at their lines. They do not change the conclusion."""
-    findings = [each for each in summary.brief.findings if each.path] if summary.brief else []
-    return [
-        {
-            "path": each.path,
-            "start_line": each.line,
-            "end_line": each.line,
-            "annotation_level": "notice",
-            "title": each.rule,
-            "message": (link.language == Link.Language.CHINESE and each.message_zh) or each.message,
-        }
-        for each in findings[:MOST_NOTICES]
-    ]

@@ -20,13 +20,15 @@ MOST_BYTES = 60_000
 """Under GitHub's limits for a comment, in characters, and for a check run's summary, in bytes."""
 
 
-def compose(conversation: Conversation, summary: Summary, *, with_review: bool = True) -> str:
-    """Lists are cut shorter until it fits, and each links to the whole."""
-    link = conversation.link
+def compose(
+    conversation: Conversation, summary: Summary, *, with_review: bool = True, with_links: bool = True
+) -> str:
+    """Lists are cut shorter until it fits, and each links to the whole where a server has pages."""
+    link, page = conversation.link, summary.change or summary.pull
     context: dict[str, object] = {
         "summary": summary,
         "verdict": render(link, "verdict.md", {"summary": summary}),
-        "url": settings.OPWATCH_PUBLIC_URL + (summary.change or summary.pull).get_absolute_url(),
+        "url": settings.OPWATCH_PUBLIC_URL + page.get_absolute_url() if with_links else "",
         "family_name": f"bot/{link.language}/family.md",
         "review": summary.brief if with_review else None,
     }

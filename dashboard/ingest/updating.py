@@ -71,7 +71,7 @@ def _ingest(
     repository.fetched_at, repository.fetch_error = timezone.now(), ""
     fields = ["fetched_at", "fetch_error", *edited]
     if not repository.preset:
-        repository.preset = _recognise(git, tip)
+        repository.preset = recognise_preset(git, tip)
         fields.append("preset")
     with transaction.atomic():
         repository.save(update_fields=fields if repository.pk else None)
@@ -95,7 +95,7 @@ def _check_news(repository: Repository, change_ids: list[int]) -> None:
         check_change(changes[pk])
 
 
-def _recognise(git: Git, tip: str) -> str:
+def recognise_preset(git: Git, tip: str) -> str:
     return next((preset for preset, path in _LANDMARKS.items() if has_path(git, tip, path)), "custom")
 
 

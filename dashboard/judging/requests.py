@@ -29,15 +29,19 @@ def check_change(
     runners: Sequence[Runner] = (),
     *,
     on_touched: Collection[Tier] = (),
+    variants: Collection[str] | None = None,
 ) -> list[Check]:
     """Ask for a verdict from each variant, by default on its routine tiers, reusing whatever has been run.
 
     Where `runners` serve a variant's backend, only results from their platforms will do. Beside a
-    `selection`, the tiers in `on_touched` run on the touched ops as they would by default.
+    `selection`, the tiers in `on_touched` run on the touched ops as they would by default. With
+    `variants`, only those are asked.
     """
     lock_repository(change.repository_id)
     checks = []
     for variant, recipe, wanted, scope in _questions(change.repository, selection, on_touched):
+        if variants is not None and variant not in variants:
+            continue
         # Nobody here can make an upload happen, so one is awaited only where CI is sure to be at work.
         if recipe.upload and asked_by and (selection or change.placements.exists()):
             continue
