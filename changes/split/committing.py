@@ -18,7 +18,7 @@ def commit_drafts(scratch: Git, drafts: Sequence[Draft], base: str, head: Commit
         for mark, draft in enumerate(drafts, 1)
         for line in _commands(draft, mark, base, draft.origin or head)
     )
-    # Kept as a pack, which `create_branches` hands to the clone.
+    # One pack is quicker to write than its objects one by one.
     return scratch.words(
         "-c", "fastimport.unpackLimit=0", "-c", "core.ignoreCase=false", "fast-import", "--quiet", "--force",
         stdin=b"".join(line + b"\n" for line in stream),
@@ -59,6 +59,15 @@ def quoted(path: bytes) -> bytes:
     return b'"%s"' % _UNQUOTABLE.sub(lambda match: b"\\%03o" % match[0][0], path)
 
 
+def copy_objects(scratch: Git, git: Git, commits: Sequence[str]) -> None:
+    """Gives `git` these commits of `scratch`, the first of which is on top of one that it has."""
+    revisions = lines([*commits, *(f"^{first}^" for first in commits[:1])])
+    pack = scratch(
+        "pack-objects", "-q", "--revs", "--local", "--missing=allow-any", "--stdout", stdin=revisions
+    )
+    git("unpack-objects", "-q", stdin=pack)
+
+
 def create_branches(git: Git, scratch: Git, branches: dict[str, str]) -> None:
     """All or none. A branch that exists is never moved."""
     for name in branches:
@@ -66,8 +75,7 @@ def create_branches(git: Git, scratch: Git, branches: dict[str, str]) -> None:
             git("check-ref-format", "--branch", name)
         except GitError:
             raise GitError(f"not a name for a branch: {name!r}") from None
-    for pack in (scratch.directory / "objects/pack").glob("*.pack"):
-        git("unpack-objects", "-q", stdin=pack.read_bytes())
+    copy_objects(scratch, git, list(branches.values()))
     git(
         "update-ref",
         "--stdin",

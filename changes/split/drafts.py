@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from changes.commits import Commit
+from changes.split.needs import Need
+from changes.split.pieces import Piece
 from changes.split.stack import Kind, Pattern
 
 Entry = tuple[str, str | bytes]
@@ -32,3 +34,6 @@ class Draft:
     pull_request: int | None = None
     origin: Commit | None = None
     """The commit whose author it keeps."""
+    pieces: Sequence[Piece] = ()
+    wants: Sequence[Need] = ()
+    """What its pieces need, whether that comes before it or not."""

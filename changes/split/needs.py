@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from posixpath import commonprefix
@@ -31,6 +31,18 @@ class Why(IntEnum):
     REDEFINED = 7
 
 
+_UNMET = {
+    Why.CONTINUES: "{then} builds on its own lines in part {part}.",
+    Why.INCLUDES: "{then} takes in {first}, which part {part} adds.",
+    Why.DECLARED: "{then} uses {name}, which part {part} declares in {first}.",
+    Why.DEFINED: "{then} uses {name}, which part {part} adds to {first}.",
+    Why.TESTS: "{then} tests {first}, which part {part} changes.",
+    Why.DROPS: "{then} is deleted, and {first} uses it until part {part}.",
+    Why.FLAG: "{then} reads the flag {name}, which part {part} defines in {first}.",
+    Why.REDEFINED: "{then} uses {name}, which part {part} changes in {first}.",
+}
+
+
 @dataclass(frozen=True, slots=True)
 class Need:
     first: Piece
@@ -38,12 +50,25 @@ class Need:
     why: Why
     name: str
 
+    def unmet(self, part: int) -> str:
+        """In words, where `first` is in that later part."""
+        return _UNMET[self.why].format(first=self.first.path, then=self.then.path, name=self.name, part=part)
+
 
 def find_needs(pieces: Sequence[Piece], vocabulary: Vocabulary) -> list[Need]:
     """The firmest first."""
     needs = [*_continuations(pieces), *_symbols(pieces, vocabulary), *_files(pieces), *_tests(pieces)]
     needs += [*_signatures(pieces, vocabulary), *_macro_definitions(pieces)]
     return sorted(needs, key=lambda need: need.why)
+
+
+def unmet(needs: Iterable[Need], home: Mapping[Piece, int]) -> list[str]:
+    """Those that the order of the parts breaks, in words: the firmest for each later part."""
+    broken: dict[int, str] = {}
+    for need in needs:
+        if (later := home[need.first]) > home[need.then] and later not in broken:
+            broken[later] = need.unmet(later + 1)
+    return list(broken.values())
 
 
 def _continuations(pieces: Sequence[Piece]) -> Iterator[Need]:

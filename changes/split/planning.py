@@ -47,7 +47,7 @@ def plan(edits: Sequence[Edit], tree: str, context: Context, limits: Limits) -> 
     """`tree` is what all the edits lead to."""
     pieces, patterns = _pieces(edits, context)
     # These two cannot be placed freely: what frees a path goes first, and what cannot be read goes last.
-    first = _in_the_way(pieces)
+    first = in_the_way(pieces)
     last = [piece for piece in pieces if piece.kind == Kind.ABSENT]
     placed = {piece.edit for piece in (*first, *last)}
     pieces = share_out([piece for piece in pieces if piece.edit not in placed], context.vocabulary)
@@ -66,7 +66,7 @@ def plan(edits: Sequence[Edit], tree: str, context: Context, limits: Limits) -> 
     ]
     needs = find_needs(pieces, context.vocabulary)
     packed = pack(start, needs, affinities(code, needs, context.vocabulary), limits)
-    drafts = _drafts([batch for batch in (first, *packed, last) if batch], needs, context)
+    drafts = drafts_of([batch for batch in (first, *packed, last) if batch], needs, context)
     if last:
         drafts[-1] = replace(drafts[-1], entries={}, tree=tree)
     return drafts
@@ -89,7 +89,7 @@ def _pieces(edits: Sequence[Edit], context: Context) -> tuple[list[Piece], dict[
     return pieces, patterns
 
 
-def _in_the_way(pieces: Sequence[Piece]) -> Batch:
+def in_the_way(pieces: Sequence[Piece]) -> Batch:
     """Files that leave a path where a folder comes, and files that leave a folder where a file comes."""
     made = {piece.path for piece in pieces if piece.facts.status in "AR"}
     made_folders = {folder for path in made for folder in folders(path)}
@@ -104,7 +104,7 @@ def _in_the_way(pieces: Sequence[Piece]) -> Batch:
     return [replace(piece, kind=Kind.CODE) for piece in leaving]
 
 
-def _drafts(parts: Sequence[Batch], needs: Sequence[Need], context: Context) -> list[Draft]:
+def drafts_of(parts: Sequence[Batch], needs: Sequence[Need], context: Context) -> list[Draft]:
     home = {piece: index for index, batch in enumerate(parts) for piece in batch}
     needs_of = defaultdict(list)
     for need in needs:
@@ -127,10 +127,12 @@ def _drafts(parts: Sequence[Batch], needs: Sequence[Need], context: Context) -> 
                 reason=wording.reason(batch, inner, context.vocabulary, context.past),
                 excuse=_EXCUSES[kind],
                 entries={
-                    path: entry for each in batch for path, entry in _entries(each.edit, applied[each.edit])
+                    path: entry for each in batch for path, entry in entries_of(each.edit, applied[each.edit])
                 },
                 needs=[drafts[other] for other in earlier],
                 pattern=pattern,
+                pieces=batch,
+                wants=needs_of[index],
             )
         )
     return drafts
@@ -143,7 +145,7 @@ def _topic_titles(parts: Sequence[Batch]) -> dict[int, Topic]:
     return {number: Topic(wording.topic_title(own)) for number, own in pieces.items()}
 
 
-def _entries(edit: Edit, applied: Sequence[Hunk]) -> Iterator[tuple[bytes, Entry | None]]:
+def entries_of(edit: Edit, applied: Sequence[Hunk]) -> Iterator[tuple[bytes, Entry | None]]:
     file = edit.file
     mode, blob = file.modes[1], file.objects[1]
     if file.raw_old_path:

@@ -31,6 +31,7 @@ def _about(part: Part) -> Iterator[str]:
         facts.append("after " + ", ".join(str(index + 1) for index in part.depends_on))
     yield "; ".join(facts)
     yield part.reason
+    yield from (f"Broken dependency: {words}" for words in part.unmet)
     if part.oversize_reason:
         yield f"Over the limit. {part.oversize_reason}"
 

@@ -1,25 +1,34 @@
 """Splitting the change between two commits."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from changes.commits import read_commits
 from changes.diffs import FileChange, read_diffs
 from changes.git import Git, GitError
 from changes.history import bundled, own_commits
-from changes.split import patches
+from changes.split import patches, planning
 from changes.split.bundles import replay, telling_commits
 from changes.split.committing import commit_drafts, create_branches, one_line
 from changes.split.drafts import Draft
-from changes.split.edits import read_edits
+from changes.split.edits import Edit, read_edits
+from changes.split.facts import Facts, read_facts
 from changes.split.names import Vocabulary
+from changes.split.needs import unmet
 from changes.split.past import Past, read_steps
 from changes.split.paths import folders
-from changes.split.planning import Context, plan
+from changes.split.planning import Context
+from changes.split.plans import Plan, PlanError, Unit
+from changes.split.rebuilding import adds_up, applied, rebuilt
 from changes.split.scratch import borrowing
 from changes.split.stack import Limits, Part, PartFile, Stack
+from changes.split.units import plan_of, pull_units
+
+_NO_PLAN = Plan("", "")
 
 
 @dataclass(frozen=True)
@@ -30,6 +39,12 @@ class Split:
     _git: Git
     _scratch: Git
     _commits: Sequence[tuple[str, Sequence[FileChange]]]
+    plan: Plan = _NO_PLAN
+    """Its parts are the stack's, in the same order."""
+
+    @property
+    def commits(self) -> list[str]:
+        return [sha for sha, _ in self._commits]
 
     def patch(self, index: int) -> bytes:
         return patches.mail(self._scratch, *self._commits[index])
@@ -40,38 +55,105 @@ class Split:
     def create_branches(self, prefix: str) -> list[str]:
         """One for each part, each on top of the one before."""
         names = [f"{prefix}/{name}" for name in self.stack.names]
-        create_branches(
-            self._git, self._scratch, {name: sha for name, (sha, _) in zip(names, self._commits, strict=True)}
-        )
+        create_branches(self._git, self._scratch, dict(zip(names, self.commits, strict=True)))
         return names
+
+
+class Step(NamedTuple):
+    """The base with some of the change applied. The same tree always has the same commit."""
+
+    commit: str
+    tree: str
+
+
+class Splitter:
+    """One change, from which stacks and single steps are built in a scratch repository."""
+
+    def __init__(
+        self, git: Git, scratch: Git, base: str, head: str, limits: Limits, cache: Path | None
+    ) -> None:
+        self._commits = read_commits(git, head, exclude=[base])
+        if head not in self._commits:
+            raise GitError(f"{head[:10]} adds nothing to {base[:10]}: the base comes first")
+        self.git, self.scratch, self.limits, self._cache = git, scratch, limits, cache
+        self.base = git.merge_base(base, head) or base  # unrelated, or too shallow to tell
+        self.head = self._commits[head]
+        pulls = bundled(head, self._commits)
+        drafts = list(replay(scratch, self.base, pulls)) if pulls else []
+        shas, made = self._commit(drafts)
+        # A bundled PR may turn out to be there already, and `git am` refuses an empty patch.
+        self._pulls = pull_units({draft: files for draft, files in zip(drafts, made, strict=True) if files})
+        files = _files(scratch, [(head, shas[-1] if shas else self.base)])[0]
+        self.edits = {edit.path: edit for edit in read_edits(scratch, files)} if files else {}
+        self._facts: dict[str, Facts] = {}
+
+    @cached_property
+    def context(self) -> Context:
+        return Context(
+            Vocabulary.sample(self.scratch, self.base),
+            Past.of(read_steps(self.git, self.base, self._cache)),
+            telling_commits(self.git, own_commits(self.head.sha, self._commits), self.limits),
+        )
+
+    @cached_property
+    def files(self) -> dict[str, tuple[Edit, Facts]]:
+        return {path: (edit, self._facts.get(path) or read_facts(edit)) for path, edit in self.edits.items()}
+
+    def propose(self) -> Split:
+        """The stack that Opwatch itself would make."""
+        drafts = list(self._pulls.values())
+        if self.edits:
+            drafts += planning.plan(list(self.edits.values()), self.head.tree, self.context, self.limits)
+        self._facts = {piece.path: piece.facts for draft in drafts for piece in draft.pieces}
+        return self._split(drafts, plan_of(self.base, self.head.sha, drafts, self._pulls))
+
+    def build(self, plan: Plan) -> Split:
+        """The same plan always gives the same commits. Raises PlanError for one of another change."""
+        if (plan.base, plan.head) != (self.base, self.head.sha):
+            raise PlanError(f"the plan is not that of {self.base[:10]}..{self.head.sha[:10]}")
+        if not adds_up(plan.units, self._pulls, self.edits):
+            raise PlanError("the plan's parts do not add up to the change")
+        drafts = rebuilt(plan, self._pulls, self.files, self.context, self.head.tree)
+        worded = (
+            replace(part, title=draft.title, reason=draft.reason)
+            for part, draft in zip(plan.parts, drafts, strict=True)
+        )
+        return self._split(drafts, plan.with_parts(worded))
+
+    def step(self, units: Collection[Unit]) -> Step:
+        """A commit on top of the base, in `scratch`."""
+        draft = applied(units, self._pulls, self.edits, self.head.tree)
+        [commit] = commit_drafts(self.scratch, [draft], self.base, self.head)
+        return Step(commit, *self.scratch.words("rev-parse", f"{commit}^{{tree}}"))
+
+    def _commit(self, drafts: Sequence[Draft]) -> tuple[list[str], list[list[FileChange]]]:
+        shas = commit_drafts(self.scratch, drafts, self.base, self.head) if drafts else []
+        return shas, _files(self.scratch, list(zip(shas, [self.base, *shas], strict=False)))
+
+    def _split(self, drafts: Sequence[Draft], plan: Plan) -> Split:
+        shas, made = self._commit(drafts)
+        if [] in made and len(made) > 1:  # a pull request that was joined with its revert
+            empty = made.index([])
+            return self.build(plan.join(empty, empty - 1 if empty else 1))
+        stack = _stack(self.base, self.head.sha, dict(zip(drafts, made, strict=True)), self.limits)
+        return Split(stack, self.git, self.scratch, list(zip(shas, made, strict=True)), plan)
+
+
+@contextmanager
+def open_change(
+    git: Git, base: str, head: str, limits: Limits, cache: Path | None = None
+) -> Iterator[Splitter]:
+    """What `head` adds to `base`, from their merge base on. History is indexed in `cache`."""
+    with borrowing(git) as scratch:
+        yield Splitter(git, scratch, base, head, limits, cache)
 
 
 @contextmanager
 def split_change(
     git: Git, base: str, head: str, limits: Limits, cache: Path | None = None
 ) -> Iterator[Split]:
-    """Splits what `head` adds to `base`, from their merge base on. History is indexed in `cache`."""
-    commits = read_commits(git, head, exclude=[base])
-    if head not in commits:
-        raise GitError(f"{head[:10]} adds nothing to {base[:10]}: the base comes first")
-    base = git.merge_base(base, head) or base  # unrelated, or too shallow to tell
-    with borrowing(git) as scratch:
-        pulls = bundled(head, commits)
-        drafts = list(replay(scratch, base, pulls)) if pulls else []
-        reviewed = commit_drafts(scratch, drafts, base, commits[head])[-1] if drafts else base
-        if files := _files(scratch, [(head, reviewed)])[0]:
-            context = Context(
-                Vocabulary.sample(scratch, base),
-                Past.of(read_steps(git, base, cache)),
-                telling_commits(git, own_commits(head, commits), limits),
-            )
-            drafts += plan(read_edits(scratch, files), commits[head].tree, context, limits)
-        shas = commit_drafts(scratch, drafts, base, commits[head])
-        made = _files(scratch, list(zip(shas, [base, *shas], strict=False)))
-        # A bundled PR may turn out to be there already, and `git am` refuses an empty patch.
-        kept = {draft: (sha, files) for draft, sha, files in zip(drafts, shas, made, strict=True) if files}
-        stack = _stack(base, head, {draft: files for draft, (_, files) in kept.items()}, limits)
-        yield Split(stack, git, scratch, list(kept.values()))
+    with open_change(git, base, head, limits, cache) as splitter:
+        yield splitter.propose()
 
 
 def _files(scratch: Git, steps: Sequence[tuple[str, str]]) -> list[list[FileChange]]:
@@ -85,6 +167,7 @@ def _stack(base: str, head: str, drafts: Mapping[Draft, Sequence[FileChange]], l
     """Counts are git's own, taken from the commits."""
     indices = {draft: index for index, draft in enumerate(drafts)}
     topics = {topic: number for number, topic in enumerate(dict.fromkeys(draft.topic for draft in drafts))}
+    home = {piece: index for draft, index in indices.items() for piece in draft.pieces}
     on_paths = list(_needed_to_apply(drafts.values()))
     parts = []
     for index, (draft, changed) in enumerate(drafts.items()):
@@ -106,6 +189,7 @@ def _stack(base: str, head: str, drafts: Mapping[Draft, Sequence[FileChange]], l
                 oversize_reason=None if fits else draft.excuse,
                 pattern=draft.pattern,
                 pull_request=draft.pull_request,
+                unmet=tuple(map(one_line, unmet(draft.wants, home))),
             )
         )
     return Stack(base, head, tuple(one_line(topic.title) for topic in topics), tuple(parts))

@@ -87,6 +87,8 @@ class Part:
     oversize_reason: str | None
     pattern: Pattern | None
     pull_request: int | None
+    unmet: tuple[str, ...] = ()
+    """Its broken dependencies: what it needs from later parts, in words."""
 
     @property
     def added(self) -> int:
