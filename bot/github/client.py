@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
+from hashlib import sha256
 from typing import Any, Generic, TypeVar
 from urllib.parse import parse_qsl, quote, urlsplit
 
@@ -11,7 +12,7 @@ from django.core.cache import caches
 from django.utils import timezone
 from pydantic import TypeAdapter, ValidationError
 
-from bot.github import pacing, replies, transport
+from bot.github import pacing, replies, reply_cache, transport
 from bot.github.errors import GitHubError, Paused
 from bot.models import Link
 
@@ -36,7 +37,8 @@ class GitHub:
         self.link = link
 
     def get(self, path: str, kind: type[T], **query: object) -> T:
-        return _read(kind, self._request("GET", path, query))
+        """Costs no rate limit if the reply is the same as the last time."""
+        return _read(kind, self._get(path, query))
 
     def if_changed(self, path: str, kind: type[T], etag: str, **query: object) -> tuple[T, str] | None:
         """With its new ETag. None if it still has `etag`, which costs no rate limit."""
@@ -47,14 +49,15 @@ class GitHub:
         """None if it still has `etag`, which costs no rate limit."""
         headers = {"If-None-Match": etag} if etag else {}
         response = self._request("GET", path, {"per_page": PAGE_SIZE, **query}, headers)
-        if response.status == 304:
-            return None
-        listed = _LINK.findall(response.headers.get("link", ""))
-        links = {name: dict(parse_qsl(urlsplit(url).query)) for url, name in listed}
-        return Page(_read(list[kind], response), response.headers.get("etag", ""), links)  # type: ignore[valid-type]
+        return None if response.status == 304 else _page(kind, response)
 
     def all(self, path: str, kind: type[T], **query: Any) -> Iterator[T]:
-        while page := self.page(path, kind, **query):
+        """Only the pages that differ from the last time cost any rate limit."""
+        while True:
+            query = {"per_page": PAGE_SIZE, **query}
+            page = _page(kind, self._get(path, query))
+            if "next" not in page.links and len(page.items) >= int(query["per_page"]):
+                reply_cache.forget(self._key(path, query))  # it would keep its ETag when a next page appears
             yield from page.items
             if "next" not in page.links:
                 return
@@ -114,6 +117,12 @@ class GitHub:
         remembered = caches["default"].get_or_set(quote(key), partial(self.may_run, login), _SAY_SECONDS)
         return bool(remembered) or self.link.lists_as_trusted(login)
 
+    def _get(self, path: str, query: Mapping[str, object]) -> transport.Response:
+        return reply_cache.revalidated(self._key(path, query), partial(self._request, "GET", path, query))
+
+    def _key(self, path: str, query: Mapping[str, object]) -> str:
+        return sha256(repr((self.link.pk, path, sorted(query.items()))).encode()).hexdigest()
+
     def _request(
         self,
         verb: str,
@@ -152,6 +161,12 @@ class GitHub:
 
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def _page(kind: type[T], response: transport.Response) -> Page[T]:
+    listed = _LINK.findall(response.headers.get("link", ""))
+    links = {name: dict(parse_qsl(urlsplit(url).query)) for url, name in listed}
+    return Page(_read(list[kind], response), response.headers.get("etag", ""), links)  # type: ignore[valid-type]
 
 
 def _read(kind: type[T], response: transport.Response) -> T:

@@ -1,12 +1,15 @@
-"""PyGithub's authentication and connections, without its retries, pauses and lazy requests."""
+"""PyGithub's connections, without its retries, pauses, lazy requests and tokens."""
 
 import threading
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from django.conf import settings
+from pydantic import ValidationError
 
+from bot.github import credentials, tokens
 from bot.github.errors import GitHubError
 
 API_VERSION = "2022-11-28"  # later ones drop merge_commit_sha
@@ -17,11 +20,17 @@ _per_thread = threading.local()
 class Response:
     status: int
     headers: Mapping[str, str]
-    body: str
+    body: str = field(repr=False)
+
+
+class _NoToken(GitHubError):
+    def __init__(self, response: Response) -> None:
+        super().__init__(f"GitHub gave the App no token ({response.status}): {response.body[:200]}")
+        self.response = response
 
 
 def is_app() -> bool:
-    return bool(settings.OPWATCH_GITHUB_APP_ID)
+    return credentials.has_app()
 
 
 def send(
@@ -33,51 +42,83 @@ def send(
     body: object,
 ) -> Response:
     """As the token's user, as an App's installation, or without `installation` as the App itself."""
+
+    def send_with(bearer: str) -> Response:
+        return send_as_is(verb, url, query, {**headers, "Authorization": f"Bearer {bearer}"}, body)
+
+    if is_app() and not installation:
+        return send_with(_signature())
+    try:
+        response = send_with(used := token(installation))
+        if response.status == 401 and is_app():  # it was revoked, and nothing has been done
+            return send_with(token(installation, refused=used))
+    except _NoToken as refusal:
+        # Its 404 means that the App was uninstalled, and must not pass for that of the thing asked for.
+        return replace(refusal.response, status=401) if refusal.response.status == 404 else refusal.response
+    return response
+
+
+def token(installation: int | None, refused: str = "") -> str:
+    """What the API and git take: the installation's, or without an App the user's."""
+    if is_app() and installation:
+        return tokens.shared(installation, partial(_mint, installation), refused)
+    if users := str(settings.OPWATCH_GITHUB_TOKEN):
+        return users
+    raise GitHubError(
+        "connect GitHub in the admin, or set OPWATCH_GITHUB_APP_ID and OPWATCH_GITHUB_KEY_FILE, "
+        "or OPWATCH_GITHUB_TOKEN"
+    )
+
+
+def send_as_is(
+    verb: str, url: str, query: Mapping[str, Any], headers: Mapping[str, str], body: object
+) -> Response:
+    """With no credentials but those in `headers`."""
     # PyGithub takes a fifth of a second to import, and most commands never use it.
-    from github import GithubException
-    from jwt import PyJWTError
     from requests import RequestException
 
     try:
-        client = _client(installation)
-        return Response(*client.requester.requestJson(verb, url, dict(query), dict(headers), body))
-    except GithubException as error:  # from minting a token
-        # Its 404 means that the App was uninstalled, and must not pass for that of the thing asked for.
-        return Response(401 if error.status == 404 else error.status, error.headers or {}, str(error.data))
-    except RequestException as error:
+        return Response(*_client().requester.requestJson(verb, url, dict(query), dict(headers), body))
+    except (RequestException, ValueError) as error:  # their messages may quote a header
         raise GitHubError(f"cannot reach {settings.OPWATCH_GITHUB_API_URL}: {type(error).__name__}") from None
     except RuntimeError as error:  # a redirect to another host
         raise GitHubError(str(error)) from None
-    except (OSError, ValueError, PyJWTError) as error:
-        raise GitHubError(f"cannot use the App's key in OPWATCH_GITHUB_KEY_FILE: {error}") from None
 
 
-def _client(installation: int | None) -> Any:
-    """One for each thread, and kept: a client is not thread-safe, and a new one mints a new token."""
-    from github import Auth, Github
+def _signature() -> str:
+    from github import Auth
+    from jwt import PyJWTError
 
-    url, token = settings.OPWATCH_GITHUB_API_URL, settings.OPWATCH_GITHUB_TOKEN
-    app, key_file = settings.OPWATCH_GITHUB_APP_ID, settings.OPWATCH_GITHUB_KEY_FILE
+    app = credentials.app()
+    try:
+        return Auth.AppAuth(app.id, app.key or "empty").token
+    except (ValueError, PyJWTError) as error:
+        raise credentials.unusable_key(error) from None
+
+
+def _mint(installation: int) -> tokens.Token:
+    response = send(None, "POST", f"/app/installations/{installation}/access_tokens", {}, {}, None)
+    if response.status >= 300:
+        raise _NoToken(response)
+    try:
+        return tokens.Token.model_validate_json(response.body)
+    except ValidationError:
+        raise GitHubError("GitHub's reply with a token could not be read") from None
+
+
+def _client() -> Any:
+    """One for each thread, since a client is not thread-safe."""
+    from github import Github
+
     clients = vars(_per_thread)
-    if (key := repr((url, token, app, key_file, installation))) not in clients:
-        auth: Auth.Auth
-        if app and key_file:
-            as_app = Auth.AppAuth(app, key_file.read_text("utf-8-sig") or "empty")
-            auth = as_app.get_installation_auth(installation) if installation else as_app
-        elif token and not app:
-            auth = Auth.Token(token)
-        else:
-            raise GitHubError(
-                "set OPWATCH_GITHUB_APP_ID and OPWATCH_GITHUB_KEY_FILE, or OPWATCH_GITHUB_TOKEN"
-            )
+    if (url := settings.OPWATCH_GITHUB_API_URL) not in clients:
         # Its own retry would send a POST again after a 5xx, and sleep out a rate limit in the worker.
-        clients[key] = Github(
+        clients[url] = Github(
             base_url=url,
-            auth=auth,
             retry=None,
             seconds_between_requests=None,
             seconds_between_writes=None,
             api_version=API_VERSION,
             user_agent="Opwatch",
         )
-    return clients[key]
+    return clients[url]

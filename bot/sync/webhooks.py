@@ -4,13 +4,13 @@ import hashlib
 import hmac
 import zlib
 
-from django.conf import settings
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from bot import tasks
+from bot.github import credentials
 from bot.models import Delivery
 from bot.sync import deliveries
 
@@ -23,10 +23,9 @@ def receive(request: HttpRequest) -> HttpResponse:
     body = request.read(SIZE_LIMIT + 1)
     if len(body) > SIZE_LIMIT:
         return HttpResponse("Larger than 25 MiB.\n", status=413, content_type="text/plain")
-    secret = settings.OPWATCH_GITHUB_WEBHOOK_SECRET.encode()
-    expected = f"sha256={hmac.new(secret, body, hashlib.sha256).hexdigest()}"
-    signature = request.headers.get("X-Hub-Signature-256", "")
-    if not (secret and hmac.compare_digest(expected.encode(), signature.encode())):
+    signature = request.headers.get("X-Hub-Signature-256", "").encode()
+    digests = (hmac.digest(secret.encode(), body, "sha256") for secret in credentials.webhook_secrets())
+    if not any(hmac.compare_digest(f"sha256={each.hex()}".encode(), signature) for each in digests):
         return HttpResponse("The signature does not match.\n", status=403, content_type="text/plain")
 
     delivery, _ = Delivery.objects.get_or_create(

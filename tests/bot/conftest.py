@@ -6,6 +6,7 @@ from cryptography.hazmat.primitives.asymmetric import rsa
 from jwt import algorithms
 
 from bot import tasks
+from bot.github.client import GitHub
 from bot.models import Link
 from dashboard.ingest.updating import ingest
 from dashboard.models import Repository
@@ -46,3 +47,18 @@ def scene(github, repo, settings, key_file):
     link = Link.objects.create(repository=repository, full_name="owner/project", live=True)
     tasks.poll_all()
     return Scene(github.forge, github, link, ScriptedRunner())
+
+
+@pytest.fixture
+def app(github, settings, key_file):
+    settings.OPWATCH_GITHUB_URL = settings.OPWATCH_GITHUB_API_URL = github.url
+    settings.OPWATCH_GITHUB_APP_ID, settings.OPWATCH_GITHUB_KEY_FILE = "1", key_file
+
+
+@pytest.fixture
+def link(app, github):
+    """With no history behind it, which makes it far cheaper than a scene."""
+    repository = Repository.objects.create(name="project", source=f"{github.url}/owner/project.git")
+    link = Link.objects.create(repository=repository, full_name="owner/project", live=True)
+    GitHub(link).identify()
+    return link

@@ -1,6 +1,7 @@
 """GitHub's own description of its API, against which the stand-in and Opwatch's requests are held."""
 
 import json
+import os
 import re
 from functools import cache
 from pathlib import Path
@@ -8,14 +9,22 @@ from pathlib import Path
 from jsonschema import Draft4Validator
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data" / "github"
+WHOLE = os.environ.get("OPWATCH_TEST_GITHUB_DESCRIPTION")
+"""The path of GitHub's whole description. Without it, operations that the subset lacks go unchecked."""
 _BLANKS = {"string": "", "integer": 0, "number": 0, "boolean": False, "array": []}
 
 
 @cache
 def load():
     """None where the shared folder is absent."""
-    file = DATA / "openapi-subset.json"
+    file = Path(WHOLE) if WHOLE else DATA / "openapi-subset.json"
     return Description(json.loads(file.read_text(), object_hook=_as_json_schema)) if file.exists() else None
+
+
+def of(verb, path):
+    """What this request is held to, if anything."""
+    described = load()
+    return described if WHOLE or (described and described.operations(verb, path)) else None
 
 
 def _as_json_schema(node):
@@ -24,19 +33,27 @@ def _as_json_schema(node):
     return node
 
 
+def _pattern(path):
+    """A ref or a branch at the end of a path may have slashes in it."""
+    path = re.sub(r"(/git/[\w-]+/)\{ref\}$|(/branches/)\{branch\}$", r"\1\2.+", path)
+    return re.sub(r"\{[\w-]+\}", "[^/]+", path)
+
+
 class Description:
     def __init__(self, document):
         self.document = document
-        self.paths = [
-            (re.compile(re.sub(r"\{\w+\}", "[^/]+", path)), item) for path, item in document["paths"].items()
-        ]
+        literal_first = sorted(document["paths"].items(), key=lambda each: each[0].count("{"))
+        self.paths = [(re.compile(_pattern(path)), item) for path, item in literal_first]
 
-    def operation(self, verb, path):
-        found = [
+    def operations(self, verb, path):
+        return [
             item[verb.lower()]
             for pattern, item in self.paths
             if pattern.fullmatch(path) and verb.lower() in item
         ]
+
+    def operation(self, verb, path):
+        found = self.operations(verb, path)
         assert found, f"GitHub has no {verb} {path}"
         return found[0]
 

@@ -4,12 +4,16 @@ import hashlib
 import hmac
 import json
 import re
+import secrets
 import subprocess
 import threading
 import time
 from collections import Counter
+from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from django.utils import timezone
 
 from tests.bot import description
 from tests.bot.routes import ROUTES, NotFound
@@ -30,7 +34,10 @@ def signed(event, payload, guid="1", secret=SECRET):
 
 
 class StandIn(ThreadingHTTPServer):
-    """`fault(verb, path)` may return (status, headers, whether the request takes effect all the same)."""
+    """`fault(verb, path)` may return (status, headers, whether the request takes effect all the same).
+
+    Each token that it mints is new, lasts an hour by `now`, and has ETags of its own.
+    """
 
     def __init__(self, forge):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -38,6 +45,7 @@ class StandIn(ThreadingHTTPServer):
         self.fault = lambda verb, path: None
         self.requests, self.violations = [], []
         self.remaining = 5000
+        self.now, self.tokens = lambda: timezone.now(), {}
         self.checks_per_route, self.checked = 25, Counter()  # holding a reply against the description is slow
         self.lock = threading.Lock()
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -45,6 +53,17 @@ class StandIn(ThreadingHTTPServer):
     @property
     def writes(self):
         return [(verb, path) for verb, path in self.requests if verb != "GET" and "access_tokens" not in path]
+
+    def mint(self):
+        token = f"ghs_{secrets.token_hex(18)}"
+        self.tokens[token] = self.now() + timedelta(hours=1)
+        return {"token": token, "expires_at": f"{self.tokens[token]:%FT%TZ}"}
+
+    def accepts(self, token):
+        return token == "user-token" or (token in self.tokens and self.now() < self.tokens[token])
+
+    def expire_tokens(self):
+        self.tokens = dict.fromkeys(self.tokens, self.now())
 
     def fail_once(self, verb, ending, status, headers=(), takes_effect=False):
         def fault(asked_verb, path):
@@ -87,7 +106,7 @@ class Handler(BaseHTTPRequestHandler):
         assert self.headers["X-GitHub-Api-Version"] == "2022-11-28"
         credential = self.headers.get("Authorization", "").partition(" ")[2]
         as_app = path.startswith("/app") or path.endswith("/installation")
-        if not (credential.count(".") == 2 if as_app else credential in ("installation-token", "user-token")):
+        if not (credential.count(".") == 2 if as_app else server.accepts(credential)):
             return 401, {}, {"message": "Bad credentials"}
         fault = server.fault(verb, path)
         if fault and not fault[2]:
@@ -102,7 +121,7 @@ class Handler(BaseHTTPRequestHandler):
             (f, m) for (v, p), f in ROUTES.items() if v == verb and (m := re.fullmatch(p, local))
         ]
         server.checked[route] += 1
-        described = description.load() if server.checked[route] <= server.checks_per_route else None
+        described = description.of(verb, path) if server.checked[route] <= server.checks_per_route else None
         if described:
             described.check_request(verb, path, query, body)
         try:
@@ -111,13 +130,15 @@ class Handler(BaseHTTPRequestHandler):
             )
         except NotFound:
             return 404, {}, {"message": "Not Found"}
+        if path.endswith("/access_tokens"):
+            reply = server.mint()
         if fault:
             return fault[0], fault[1], {"message": "Made to fail, after the fact"}
 
         status, headers = 201 if verb == "POST" and not path.endswith("/labels") else 200, {}
         if isinstance(reply, list):
             reply, headers = self.paged(path, query, reply)
-        headers["ETag"] = f'"{hashlib.sha256(json.dumps(reply).encode()).hexdigest()}"'
+        headers["ETag"] = f'"{hashlib.sha256(json.dumps([credential, reply]).encode()).hexdigest()}"'
         if self.headers.get("If-None-Match") == headers["ETag"]:
             return 304, headers, None
         server.remaining -= not as_app
