@@ -1,6 +1,6 @@
 """A stack as text for a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from changes.split.committing import one_line
 from changes.split.stack import CAVEAT, Kind, Part, Pattern, Stack
@@ -9,22 +9,35 @@ from changes.split.wording import counted
 _LISTED = 20
 
 
-def as_text(stack: Stack) -> str:
+def as_text(stack: Stack, proven: Sequence[bool] = ()) -> str:
+    """`proven` says of each part whether it passes a check, where one was run."""
     if not stack.parts:
         return "The change leaves every file as it was."
-    lines = [f"{counted(len(stack.parts), 'part')} in {counted(len(stack.topics), 'topic')}. {CAVEAT}"]
+    lines = [f"{counted(len(stack.parts), 'part')} in {counted(len(stack.topics), 'topic')}. {note(proven)}"]
     topic = None
     for number, part in enumerate(stack.parts, 1):
         if part.topic != topic and part.kind != Kind.MERGED and len(stack.topics) > 1:
             lines += ["", f"Topic {part.topic + 1}: {stack.topics[part.topic]}"]
         topic = part.topic
-        lines += ["", f"{number:3}. {part.title}", *(f"     {one_line(line)}" for line in _about(part))]
+        lines += [
+            "",
+            f"{number:3}. {part.title}",
+            *(f"     {one_line(line)}" for line in _about(part, proven[number - 1 : number])),
+        ]
         lines += [f"       {line}" for line in (_pattern(part.pattern) if part.pattern else _files(part))]
     return "\n".join(lines)
 
 
-def _about(part: Part) -> Iterator[str]:
+def note(proven: Sequence[bool]) -> str:
+    if not any(proven):
+        return CAVEAT
+    steps = "Every step passes" if all(proven) else f"{sum(proven)} of {len(proven)} steps are known to pass"
+    return f"Applied in order, the parts give exactly the change's tree. {steps} the check."
+
+
+def _about(part: Part, proven: Sequence[bool]) -> Iterator[str]:
     facts = [counted(len(part.files), "file"), f"+{part.added:,} -{part.deleted:,}"]
+    facts += ["proven" if each else "not proven" for each in proven]
     if part.kind.quick:
         facts.append("quick to review")
     if part.depends_on:

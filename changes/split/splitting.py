@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
 from changes.commits import read_commits
 from changes.diffs import FileChange, read_diffs
@@ -26,6 +25,7 @@ from changes.split.plans import Plan, PlanError, Unit
 from changes.split.rebuilding import adds_up, applied, rebuilt
 from changes.split.scratch import borrowing
 from changes.split.stack import Limits, Part, PartFile, Stack
+from changes.split.trials import Step
 from changes.split.units import plan_of, pull_units
 
 _NO_PLAN = Plan("", "")
@@ -57,13 +57,6 @@ class Split:
         names = [f"{prefix}/{name}" for name in self.stack.names]
         create_branches(self._git, self._scratch, dict(zip(names, self.commits, strict=True)))
         return names
-
-
-class Step(NamedTuple):
-    """The base with some of the change applied. The same tree always has the same commit."""
-
-    commit: str
-    tree: str
 
 
 class Splitter:
