@@ -4,6 +4,7 @@
 import contextlib
 import inspect
 import math  # noqa: F401
+import pkgutil
 import sqlite3
 import subprocess
 from collections.abc import Callable, Iterator
@@ -23,6 +24,13 @@ Tensor = Any
 # kernel's driver directly, and so ignore which GPU a runner chose. AMD also refuses gfx90a.
 BACKENDS = {"cpu": ("CLANG", "CPU"), "cuda": ("CUDA",), "rocm": ("HIP", "HSA")}
 FLOAT8 = {"float8_e4m3fn": "fp8e4m3", "float8_e5m2": "fp8e5m2"}
+KERNEL_CLASSES = (
+    "tinygrad.codegen.linearizer:Linearizer",
+    "tinygrad.codegen.kernel:Kernel",
+    "tinygrad.opt.kernel:Kernel",
+    "tinygrad.codegen.opt.kernel:Kernel",
+    "tinygrad.codegen.opt.postrange:Scheduler",
+)
 
 
 def setup(device: str, mode: str) -> None:
@@ -38,6 +46,7 @@ def setup(device: str, mode: str) -> None:
     if hasattr(tinygrad.helpers, "ALLOW_TF32"):
         tinygrad.helpers.ALLOW_TF32.value = 0
     share_compile_cache()
+    stop_numbering_kernels()
 
 
 def share_compile_cache() -> None:
@@ -47,6 +56,20 @@ def share_compile_cache() -> None:
         connection = helpers.db_connection()
         connection.execute("PRAGMA busy_timeout = 60000")
         connection.execute("PRAGMA synchronous = OFF")
+
+
+class NoCounts(dict[str, int]):
+    def __getitem__(self, name: str) -> int:
+        return 1
+
+
+def stop_numbering_kernels() -> None:
+    """Versions that number a kernel's name by those before it miss their cache once other cases run first."""
+    for name in KERNEL_CLASSES:
+        with contextlib.suppress(ImportError, AttributeError):
+            owner = pkgutil.resolve_name(name)
+            if isinstance(owner.kernel_cnt, dict):
+                owner.kernel_cnt = NoCounts()
 
 
 def dtype_named(name: str) -> Any:
