@@ -4,21 +4,25 @@ Each change of a batch takes these steps for itself. They agree, since they see 
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from django.db.models import Q
 from django.utils import timezone
 
 from dashboard.judging import tiers
-from dashboard.judging.evaluation import Inquiry, NoAnswer, Waiting, ran
+from dashboard.judging.evaluation import Inquiry, NoAnswer, ran
+from dashboard.judging.moved_ops import OnMovedOps, moves_to_trace, ops_to_trace
 from dashboard.models import Attempt, Change, Check, Commit, Run
+from opcheck.core.selection import Selection
 from opcheck.core.verdict import Comparison, Move, Verdict, compare
 
 
 @dataclass
 class BatchInquiry(Inquiry):
     bisecting: bool = False
+    narrowed: dict[str, Selection] = field(default_factory=dict)
+    """What is run at the commits between two whole runs, where few ops moved between those."""
 
     def comparison(self) -> Comparison:
         check = self.check
@@ -31,30 +35,54 @@ class BatchInquiry(Inquiry):
         high = min(cut for cut in cuts if cut > own)
         if len(cuts) > 2:
             self._enlist()
-        if high - low == 1:
-            return super().comparison()
+        found = self._within(line[low : high + 1], own - low)
+        if selection := next(iter(self.narrowed.values()), None):
+            return OnMovedOps(**vars(found), ops=len(selection.ops), changes=len(self.narrowed) + 1)
+        return found
 
-        reason = f"Batch of {high - low} changes"
-        ends = [self._ask(line[cut], reason) for cut in (low, high)]
+    def _within(self, line: Sequence[Commit], own: int) -> Comparison:
+        """For the change after `line[own]`."""
+        check, size = self.check, len(line) - 1
+        if size == 1:
+            return super().comparison()
+        ends = [self._ask(commit, f"Batch of {size} changes") for commit in (line[0], line[-1])]
         base, head = map(self._outcome, ends)
-        if base and head and (quiet := _if_nothing_moved(base, head)):
-            self.base, self.head, self.inferred_from = base, head, high - low
-            return quiet
-        ran_at_an_end = any(end and ran(end) for end in (base, head))
-        if not ran_at_an_end and check.tier in tiers.nightly(check.change.repository, check.variant):
+        before, after = (end.report if end and ran(end) else None for end in (base, head))
+        if base and head and before and after:
+            found = self._across(base, head, compare(before, after))
+            if not (found.obstacle or moves_to_trace(found)):
+                self.base, self.head, self.inferred_from = base, head, size
+                return replace(found, cases=tuple(c for c in found.cases if c.move is not Move.BITS_CHANGED))
+            if not self.narrowed and (ops := ops_to_trace(found, before, after)):
+                self.narrowed = {commit.sha: replace(check.selection, ops=ops) for commit in line[1:-1]}
+        if not (before or after) and check.tier in tiers.nightly(check.change.repository, check.variant):
             # As when it outlasts run_timeout: halving would spend that on every change of the day.
             problem = head.problem if head else ""
-            raise NoAnswer(
-                f"The {check.tier} tier ran at neither end of {high - low} changes. {problem}".strip()
-            )
+            raise NoAnswer(f"The {check.tier} tier ran at neither end of {size} changes. {problem}".strip())
 
         self.bisecting = True
         self._enlist()
         allowed = timedelta(hours=check.change.repository.config.deadline_hours)
         ended = (run.attempts.light().latest("id").ended_at or timezone.now() for run in ends)
         check.deadline = max(check.deadline, max(ended) + allowed)
-        self._ask(line[(low + high) // 2], f"Bisecting a batch of {high - low} changes")
-        raise Waiting
+        half = size // 2
+        self._outcome(self._ask(line[half], f"Bisecting a batch of {size} changes"))
+        return self._within(line[: half + 1], own) if own < half else self._within(line[half:], own - half)
+
+    def _across(self, base: Attempt, head: Attempt, first: Comparison) -> Comparison:
+        """A failure at both ends that repeats have cleared at the first may be chance again, or be new.
+
+        Where nothing else moved, repeats at the two ends tell which, and spare the halving.
+        """
+        cleared = self._cleared(base, head)
+        if cleared == base.report or head.report is None:
+            return first
+        return compare(cleared, head.report) if moves_to_trace(first) else self._moves(base, head)
+
+    def _ask(
+        self, commit: Commit, reason: str, selection: Selection | None = None, confirms: Sequence[int] = ()
+    ) -> Run:
+        return super()._ask(commit, reason, selection or self.narrowed.get(commit.sha), confirms)
 
     def _priority(self) -> int:
         usual = super()._priority()
@@ -114,15 +142,3 @@ def taken_up(check: Check, line: Sequence[Commit], *conditions: Q) -> set[int]:
     )
     begun = set(runs.values_list(f"commit__{source}", flat=True))
     return {place for place, commit in enumerate(line) if getattr(commit, source) in begun}
-
-
-def _if_nothing_moved(base: Attempt, head: Attempt) -> Comparison | None:
-    """Changed bits are put down to nobody: a kernel with atomics changes them in every run."""
-    if not (base.report and head.report and ran(base) and ran(head)):
-        return None
-    whole = compare(base.report, head.report)
-    if whole.obstacle or any(
-        case.move not in (Move.ALREADY_FAILING, Move.BITS_CHANGED) for case in whole.cases
-    ):
-        return None
-    return replace(whole, cases=tuple(case for case in whole.cases if case.move is Move.ALREADY_FAILING))

@@ -28,11 +28,14 @@ def catch_up() -> None:
 
 
 def batch_mates(run: Run) -> QuerySet[Check]:
-    """The checks whose batch this run cuts, though they may not have asked for it."""
-    if not holds_whole_ops(run):
+    """The checks whose batch this run cuts, though they may not have asked for it.
+
+    Without a result it cuts none. Gathering a batch withdraws a run for each of its changes.
+    """
+    if not (run.result_id and holds_whole_ops(run)):
         return Check.objects.none()
     alike = Check.objects.filter(setup=run.setup_id, platform=run.platform, tier=run.tier, keyword="")
-    return alike.filter(ListHolds(F("batch"), Value(run.commit.sha)))
+    return alike.filter(ListHolds(F("batch"), Value(run.commit.sha)), only_ops=run.only_ops)
 
 
 def _routine() -> QuerySet[Check]:

@@ -92,10 +92,7 @@ class Inquiry:
         return replace(self._moves(self.base, self.head), mended_import=mended)
 
     def _moves(self, base: Attempt, head: Attempt) -> Comparison:
-        before, after, mutes = _report(base), _report(head), self._muted()
-        if base != head and any(case.status.fails for case in before.cases):
-            repeats = [*earlier.repeats_of(base), *earlier.repeats_of_timeouts(self.check, before, after)]
-            before = confirm.cleared(before, after, repeats)
+        before, after, mutes = self._cleared(base, head), _report(head), self._muted()
         found = mute(compare(before, after), mutes)
         if confirm.doubtful(found):
             found = mute(self._confirmed(found, base, head), mutes)
@@ -104,6 +101,13 @@ class Inquiry:
             found = credit_restored(found, earlier.dropped_before(self.check))
         replaced = head.run.attempts.filter(state=Attempt.State.DONE).exclude(pk=head.pk)
         return confirm.mark_flaky(found, before, after, map(_report, replaced))
+
+    def _cleared(self, base: Attempt, head: Attempt) -> Report:
+        before, after = _report(base), _report(head)
+        if base == head or not any(case.status.fails for case in before.cases):
+            return before
+        repeats = [*earlier.repeats_of(base), *earlier.repeats_of_timeouts(self.check, before, after)]
+        return confirm.cleared(before, after, repeats)
 
     def _baseline(self) -> Commit | None:
         return self._commit(self.check.change.base)

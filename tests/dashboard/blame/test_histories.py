@@ -145,8 +145,7 @@ def check_pages(play):
         for variant in case["variants"]
         if not case["last_run"]
     }
-    # One that fails by chance at both ends of a batch is not repeated, and so is not known to be flaky there.
-    assert {each for each in at_tip if each[1] not in (FLAKY, SLOW)} <= truth.broken
+    assert at_tip <= truth.broken
     evident = {(variant, case) for variant, case in truth.broken if case in QUICK}
     if not truth.imports or any(case not in play.muted for _, case in evident):
         assert health["state"] != "healthy"
