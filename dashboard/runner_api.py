@@ -12,7 +12,9 @@ from ninja.security import HttpBearer
 
 from changes.git import GitError
 from dashboard import tasks
+from dashboard.coverage.edited_kernels import scan_kernels
 from dashboard.coverage.touched import checked_ops_at
+from dashboard.exercised.watching import subject_of, watch_for
 from dashboard.judging.fuzzing import fuzzing_of
 from dashboard.judging.tiers import recipe_for
 from dashboard.models import Commit, Placement, Recording, Repository, Runner
@@ -85,6 +87,9 @@ def claim(request: RunnerRequest, wanted: Claim) -> HttpResponse:
     if attempt is None or attempt.lease is None:
         return HttpResponse(status=204)
     run = attempt.run
+    watch = watch_for(run) if request.auth.profile.traces else None
+    if watch and watch.kernels and (change := subject_of(run)):
+        scan_kernels.delay(change.pk)
     job = Job(
         lease=attempt.lease,
         lease_seconds=settings.OPWATCH_LEASE_SECONDS,
@@ -95,6 +100,7 @@ def claim(request: RunnerRequest, wanted: Claim) -> HttpResponse:
         fuzzing=fuzzing_of(run),
         recording=recorded_calls.examples_to_record(run),
         new_apis=recorded_calls.examples_for_new_apis(attempt),
+        watch=watch,
         reuses_ops=reuse.may_be_spared(run),
         selection=replace(
             run.selection, ids=tuple(attempt.case_ids or run.case_ids), first=checked_ops_at(run.commit)

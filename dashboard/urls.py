@@ -3,6 +3,7 @@ from django.urls import path
 from dashboard.views import (
     actions,
     cases,
+    changed_code,
     changes,
     comparing,
     ops,
@@ -18,6 +19,7 @@ urlpatterns = [
     path("", repositories.repository_list, name="repositories"),
     path("r/<str:name>/", repositories.change_list, name="changes"),
     path("r/<str:name>/changes/<str:sha>/", changes.change_detail, name="change"),
+    path("r/<str:name>/diffs/<int:pk>/", changed_code.file_diff, name="file_diff"),
     path("r/<str:name>/pull/<int:number>/", pulls.pull_detail, name="pull_request"),
     path("r/<str:name>/pulls/", pulls.pull_list, name="pull_requests"),
     path("checks/<int:pk>/<slug:move>/", changes.moved_cases, name="moved_cases"),

@@ -9,6 +9,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from dashboard.coverage.edited_kernels import scan_kernels
+from dashboard.exercised.outcomes import Share
+from dashboard.exercised.storing import exercised
 from dashboard.insights.excerpts import StoredReport
 from dashboard.judging.verdicts import overall
 from dashboard.models import CaseMove, Change, Check
@@ -39,6 +42,9 @@ class Judged:
     not_checked: list[str] = field(default_factory=list)
     fails_otherwise: list[str] = field(default_factory=list)
     warning: str = ""
+    exercised: Share | None = None
+    cases_exercising: int = 0
+    unreached: list[str] = field(default_factory=list)
 
     def fails(self, *, or_no_answer: bool) -> bool:
         """The command is to exit 1."""
@@ -52,6 +58,8 @@ def read_verdict(change: Change, checks: QuerySet[Check]) -> Judged:
         return list(dict.fromkeys(moved.values_list("case_id", flat=True)))
 
     sharing = Change.objects.filter(passed_over_by__in=checks.filter(verdict=Verdict.REGRESSION))
+    scan_kernels(change.pk)  # should its task still wait
+    code = exercised(change)
     return Judged(
         commit=change.head.sha,
         pull_request=change.pull_request.number if change.pull_request else None,
@@ -71,6 +79,9 @@ def read_verdict(change: Change, checks: QuerySet[Check]) -> Judged:
         results_changed=cases(Move.RESULTS_CHANGED),
         not_checked=cases(Move.NOT_CHECKED),
         fails_otherwise=cases(Move.FAILS_OTHERWISE),
+        exercised=code.share,
+        cases_exercising=code.cases,
+        unreached=[each.name for each in code.missed],
         import_error=_import_error(checks),
         url=settings.OPWATCH_PUBLIC_URL + change.get_absolute_url(),
     )
@@ -84,7 +95,7 @@ def _import_error(checks: QuerySet[Check]) -> str:
 
 
 def _state(judged: Judged) -> str:
-    return state_of(judged.verdict, judged.results_changed, judged.warning)
+    return state_of(judged.verdict, judged.results_changed, judged.warning, judged.unreached)
 
 
 def print_table(judged: list[Judged]) -> None:
@@ -99,7 +110,10 @@ def print_table(judged: list[Judged]) -> None:
             "fails otherwise": each.fails_otherwise,
             "more precise": each.more_precise,
             "changed": each.results_changed,
+            "no case reached": each.unreached,
         }
+        if cases := each.cases_exercising:
+            notes.append(f"{cases:,} case{'s' * (cases > 1)} ran the changed code.")
         for word, ids in moved.items():
             notes += [f"  {word}: {case_id}" for case_id in ids[:_CASES_NAMED]]
             if len(ids) > _CASES_NAMED:

@@ -16,6 +16,7 @@ from opcheck.core import report_json
 from opcheck.core.errors import BadInput, Stopped
 from opcheck.core.report import Report
 from opcheck.core.selection import Selection, is_api
+from opcheck.core.trace import joined
 from opcheck.digests import op_digests
 from opcheck.fuzz.printing import show_finds
 from opcheck.fuzz.search import fuzz
@@ -108,7 +109,8 @@ def _run(lease: Lease, supplier: Supplier, device: Device, folder: Path, log: Te
         print(f"Running {lease.progress.total} cases on {device.name}", file=log)
         lease.allow(job.recipe.run_timeout * selection.repeats)
         after_case = partial(_after_case, lease, supplier)
-        report = run_suite(launch, selection, log=log, on_result=after_case, stop=lease.stop, jobs=jobs)
+        watched = replace(launch, watch=job.watch)
+        report = run_suite(watched, selection, log=log, on_result=after_case, stop=lease.stop, jobs=jobs)
         _vouch_for(report, supplier, framework, log)
     if job.new_apis and not report.import_error:
         recorded = try_new_apis(lease, job.new_apis, launch, folder / "new-calls.jsonl", log)
@@ -130,7 +132,8 @@ def _selection(job: Job, calls_file: Path | None) -> Selection:
 def _joined(stored: Report, fresh: Report, ids: Sequence[str]) -> Report:
     cases = {case.id: case for case in (*stored.cases, *fresh.cases)}
     inherited = dict.fromkeys((*stored.inherited, *fresh.inherited))
-    return replace(fresh, cases=tuple(cases[id] for id in ids), inherited=tuple(inherited))
+    trace = joined(stored.trace, fresh.trace)
+    return replace(fresh, cases=tuple(cases[id] for id in ids), inherited=tuple(inherited), trace=trace)
 
 
 def _fuzz(

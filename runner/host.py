@@ -68,6 +68,7 @@ class Host:
             tiers=list(Tier),
             ops_files=True,
             fuzzes=True,
+            traces=True,
             records=True,
         )
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 
 from opcheck.core.selection import Selection
 from opcheck.core.timing import Timing
+from opcheck.core.trace import Watch
 from runner.redaction import secrets_in
 
 ROUTE = "runner/v1/"
@@ -64,6 +65,8 @@ class Profile(Message, frozen=True):
     """It takes a job's `fuzzing`. A runner that does not say would run the selection in its place."""
     records: bool = False
     """It takes a job's `recording`. A runner that does not say runs no recorded call either, on any side."""
+    traces: bool = False
+    """It takes a job's `watch`."""
 
     def platforms(self, repository: str) -> list[str]:
         environment = self.environments.get(repository) or self.environments.get(ANY_REPOSITORY)
@@ -162,6 +165,8 @@ class Job(Message, frozen=True):
     """Where set, the job is to record these, and no case is judged."""
     new_apis: Examples | None = None
     """Where set, these are recorded after the cases, and their calls are run."""
+    watch: Watch | None = None
+    """Where set, the report is to say which cases reached this."""
 
 
 class Progress(Message, frozen=True):

@@ -16,17 +16,19 @@ def annotations_of(summary: Summary, link: Link) -> list[dict[str, object]]:
 
 
 def _failures(summary: Summary) -> list[dict[str, object]]:
-    """One for each regressed op, or among many for each family, on the file that is likeliest the cause."""
+    """One for each regressed op, or among many for each family, where the cause is likeliest."""
     files = Diff.objects.filter(change=summary.change).values_list("files", flat=True).first() or []
     files = [file for file in files if file["status"] != "D"]
     groups = summary.groups.get(Move.REGRESSED, []) if files else []
     said = {file["path"]: set().union(*map(phrases, file["path"].split("/"))) for file in files if groups}
+    suspect = {each.path: each.added[0] for each in reversed(summary.exercised.suspects) if each.added}
     annotations = []
     for group in groups:
         names = {squash(op.rpartition(".")[2]) for op in group.ops}
         file = max(
             files,
             key=lambda file: (
+                file["path"] in suspect,
                 bool(names & said[file["path"]]),
                 (file["added"] or 0) + (file["deleted"] or 0),
             ),
@@ -38,8 +40,8 @@ def _failures(summary: Summary) -> list[dict[str, object]]:
         annotations.append(
             {
                 "path": file["path"],
-                "start_line": 1,
-                "end_line": 1,
+                "start_line": suspect.get(file["path"], 1),
+                "end_line": suspect.get(file["path"], 1),
                 "annotation_level": "failure",
                 "title": f"{group.family or group.ops[0]} ({group.count})",
                 "message": "\n".join(cases),

@@ -16,7 +16,7 @@ from bot.publishing.comment import compose
 from bot.publishing.summary import WAITING, Summary
 from bot.publishing.wording import render
 from dashboard.models import PullRequest
-from dashboard.models.history import WARNING
+from dashboard.models.history import UNREACHED, WARNING
 from opcheck.core.verdict import Move, Verdict
 
 NAME = CHECK_NAME
@@ -30,6 +30,7 @@ _MIRRORS: dict[str, tuple[str | None, str]] = {
     # A status has nothing between green and blocking the merge, so there its description must tell.
     Move.RESULTS_CHANGED: ("neutral", "success"),
     WARNING: ("neutral", "success"),
+    UNREACHED: ("neutral", "success"),
     Verdict.INCONCLUSIVE: ("neutral", "error"),
     Verdict.NOT_RUN: ("skipped", "success"),
     Verdict.PENDING: (None, "pending"),

@@ -11,8 +11,11 @@ from bot.models import Conversation
 from bot.sync.merges import lasting_regression
 from changes.lineage.lineages import Lineage
 from dashboard.coverage.card import Card, card_of
+from dashboard.coverage.edited_kernels import scan_kernels
 from dashboard.coverage.models import Assessment
 from dashboard.coverage.touched import touched_by
+from dashboard.exercised.outcomes import Outcome
+from dashboard.exercised.storing import exercised
 from dashboard.judging.findings import findings
 from dashboard.judging.new_apis import NewApi, added_by
 from dashboard.lineage.tracing import lineage_of
@@ -91,6 +94,7 @@ class Summary:
     split: Split | None = None
     brief: Brief | None = None
     lineage: Lineage = field(default_factory=Lineage)
+    exercised: Outcome = field(default_factory=Outcome)
 
     @property
     def sha(self) -> str:
@@ -99,7 +103,7 @@ class Summary:
     @property
     def state(self) -> str:
         warned = any(check.warning for check in self.checks)
-        return state_of(self.verdict, Move.RESULTS_CHANGED in self.moved, warned)
+        return state_of(self.verdict, Move.RESULTS_CHANGED in self.moved, warned, self.exercised.missed)
 
     @property
     def changed_ops(self) -> list[ChangedOp]:
@@ -252,6 +256,7 @@ def summarise(conversation: Conversation, pull: PullRequest) -> Summary:
         split=split,
         brief=brief_of(change, pull),
         lineage=lineage_of(change),
+        exercised=Outcome() if verdict == Verdict.PENDING else _exercised(change),
     )
 
 
@@ -265,6 +270,11 @@ def _behind(pull: PullRequest, change: Change) -> tuple[int, int] | None:
         return None
     age = tip.change.head.committed_at - base.change.head.committed_at
     return (tip.position - base.position, age.days) if age >= FAR_BEHIND else None
+
+
+def _exercised(change: Change) -> Outcome:
+    scan_kernels(change.pk)  # should its task still wait
+    return exercised(change)
 
 
 def _coverage(change: Change) -> Card | None:

@@ -7,5 +7,5 @@ class CoverageConfig(AppConfig):
     name = "dashboard.coverage"
 
     def ready(self) -> None:
-        for name in ("tasks", "narrowing"):  # each connects a signal receiver
+        for name in ("tasks", "narrowing", "edited_kernels"):  # each has a task or a signal's receiver
             import_module(f"{self.name}.{name}")

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from django.db import transaction
 
 from changes.git import GitError
-from changes.history import Kind
 from dashboard.coverage.models import Assessment, CellMove, TouchedOp
 from dashboard.coverage.reported_ops import reported_ops
-from dashboard.coverage.revisions import fork_point
 from dashboard.coverage.scanner import Scanner
+from dashboard.exercised import watching
 from dashboard.models import Branch, Change, Repository
 from dashboard.queue.locks import lock_repository
 from opcheck.registry.impact import Impact, Move, basis_of
@@ -76,7 +75,7 @@ def assess(scanner: Scanner, changes: Sequence[Change]) -> None:
 
 
 def compared_with(scanner: Scanner, change: Change) -> str:
-    return fork_point(scanner.git, change.base, change.head.sha) if change.kind == Kind.RANGE else change.base
+    return watching.compared_with(change, scanner.git)
 
 
 def _store(impacts: dict[int, Impact | None], basis: str) -> None:

@@ -7,16 +7,19 @@ further, so they can be taken twice, in any order, and after any crash.
 import hashlib
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from changes.history import Kind
+from dashboard.exercised.watching import needs_its_own_run
 from dashboard.judging import drift, earlier, missing_submodules
 from dashboard.models import Attempt, Change, Check, Commit, Mute, PullRequest, Run
+from dashboard.models.checks import TOUCHED
 from dashboard.queue import attempts
 from opcheck.core import confirm, rounds
 from opcheck.core.report import Report
 from opcheck.core.selection import Selection, Tier
-from opcheck.core.verdict import Comparison, Move, compare, credit_restored, mute
+from opcheck.core.verdict import Comparison, Move, Verdict, compare, credit_restored, mute
 
 MOST_ANCESTORS = 25
 """How far back a baseline is looked for."""
@@ -89,7 +92,10 @@ class Inquiry:
         mended = _does_not_import(self.base)
         self.base = self._nearest_that_ran(self.base)
         self._time(self.base.run.commit)
-        return replace(self._moves(self.base, self.head), mended_import=mended)
+        comparison = replace(self._moves(self.base, self.head), mended_import=mended)
+        if comparison.verdict in (Verdict.UNCHANGED, Verdict.FIXED):
+            self._trace(head)
+        return comparison
 
     def _moves(self, base: Attempt, head: Attempt) -> Comparison:
         before, after, mutes = self._cleared(base, head), _report(head), self._muted()
@@ -209,6 +215,18 @@ class Inquiry:
             )
             self._need(run, f"Timing {change}", Attempt.Priority.ROUTINE)
             self.timed = run.result
+
+    def _trace(self, head: Report) -> None:
+        """A green verdict waits for proof that the changed code ran, unless that would take a build."""
+        check, change = self.check, self.check.change
+        is_cheap = check.scope != TOUCHED and not (check.setup.recipe.build or check.setup.uploaded)
+        if is_cheap and needs_its_own_run(change, head.trace):
+            run = attempts.find_run(
+                check.setup, check.platform, change.head, check.selection, ["trace", change.pk], traces=change
+            )
+            self._need(run, f"Tracing {change}", self._priority())
+            with suppress(NoAnswer):
+                self._result(run)
 
     def _muted(self) -> dict[str, str]:
         """A verdict does not change as a mute expires, until someone asks for this very change again."""

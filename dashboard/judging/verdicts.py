@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from django.db import transaction
 from django.utils import timezone
 
+from dashboard.exercised import storing
 from dashboard.judging import earlier, platforms, touched_checks
 from dashboard.judging.backlog import work_through
 from dashboard.judging.batched import BatchInquiry
@@ -89,7 +90,9 @@ def sum_up(change: Change) -> None:
     change.verdict = overall(verdict for verdict, _ in checks)
     change.results_changed = any(Move.RESULTS_CHANGED in counts for *_, counts in rows)
     change.warned = any(warning for *_, warning, _ in rows)
-    change.save(update_fields=["verdict", "results_changed", "warned"])
+    if change.verdict != Verdict.PENDING and (outcome := storing.update(change)):
+        change.unreached = bool(outcome.missed)
+    change.save(update_fields=["verdict", "results_changed", "warned", "unreached"])
     change_judged.send(Change, change=change)
 
 

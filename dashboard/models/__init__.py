@@ -1,5 +1,6 @@
 from dashboard.models.bisections import Bisection
 from dashboard.models.checks import CaseMove, Check
+from dashboard.models.edited_code import EditedCode
 from dashboard.models.finds import Find
 from dashboard.models.history import Change, Commit, Diff, Placement, PullRequest
 from dashboard.models.mutes import Mute
@@ -19,6 +20,7 @@ __all__ = [
     "Check",
     "Commit",
     "Diff",
+    "EditedCode",
     "Find",
     "MissingSubmodule",
     "Mute",

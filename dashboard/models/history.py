@@ -7,13 +7,15 @@ from dashboard.models.repositories import Branch, Repository
 from opcheck.core.verdict import Move, Verdict
 
 WARNING = "warning"
+UNREACHED = "unreached"
 
 
-def state_of(verdict: str, results_changed: object, warned: object = False) -> str:
-    """What is drawn for a verdict. Changed results and warnings blame nobody, and are no plain green."""
+def state_of(verdict: str, results_changed: object, warned: object = False, unreached: object = False) -> str:
+    """What is drawn for a verdict. Each of the others blames nobody, and makes it no plain green."""
     if verdict not in (Verdict.UNCHANGED, Verdict.FIXED):
         return verdict
-    return WARNING if warned else Move.RESULTS_CHANGED if results_changed else verdict
+    caveats = {WARNING: warned, Move.RESULTS_CHANGED: results_changed, UNREACHED: unreached}
+    return next(filter(caveats.get, caveats), verdict)
 
 
 class Commit(models.Model):
@@ -116,6 +118,9 @@ class Change(models.Model):
     warned = models.BooleanField(
         default=False, db_default=False, help_text="One of its checks has a warning."
     )
+    unreached = models.BooleanField(
+        default=False, db_default=False, help_text="No case ran some function or kernel that it edits."
+    )
     not_run = models.CharField(max_length=16, choices=NotRun, default=NotRun.OLD)
 
     class Meta:
@@ -132,7 +137,7 @@ class Change(models.Model):
 
     @property
     def state(self) -> str:
-        return state_of(self.verdict, self.results_changed, self.warned)
+        return state_of(self.verdict, self.results_changed, self.warned, self.unreached)
 
     @property
     def given_to_runners(self) -> bool:

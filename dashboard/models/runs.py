@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from dashboard.models import packed_reports
 from dashboard.models.choices import choices_of
-from dashboard.models.history import Commit
+from dashboard.models.history import Change, Commit
 from dashboard.models.repositories import Repository
 from dashboard.models.runners import Runner
 from opcheck.core.report import Report
@@ -80,6 +80,13 @@ class Run(models.Model):
     )
     patience = models.PositiveSmallIntegerField(
         default=1, db_default=1, help_text="The factor on the settings' time limits."
+    )
+    traces = models.ForeignKey(
+        Change,
+        models.CASCADE,
+        null=True,
+        related_name="+",
+        help_text="Set where it is only to show which cases reach this change's lines.",
     )
     basis = models.CharField(
         max_length=64,

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.utils import timezone
 
-from dashboard.models import Attempt, Commit, Run, Setup
+from dashboard.models import Attempt, Change, Commit, Run, Setup
 from dashboard.queue.locks import lock_run
 from dashboard.signals import run_finished, run_queued
 from opcheck.core.selection import Selection
@@ -29,6 +29,7 @@ def find_run(
     fuzz_seconds: int = 0,
     pairing: str = "",
     patience: int = 1,
+    traces: Change | None = None,
 ) -> Run:
     """The one run for these, locked. `apart` is whatever else sets it apart from its like."""
     # A wheel or an upload belongs to its commit: another with the same tree may have been built otherwise.
@@ -52,6 +53,7 @@ def find_run(
             "fuzz_seconds": fuzz_seconds,
             "pairing": pairing,
             "patience": patience,
+            "traces": traces,
         },
     )
     return run

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from dashboard.models import Attempt, OpSummary, Run
 from opcheck.core.report import Report
+from opcheck.core.trace import joined
 from runner.protocol import without_suite
 
 
@@ -27,8 +28,10 @@ def holds_whole_ops(run: Run) -> bool:
 
 
 def may_be_spared(run: Run) -> bool:
-    """Reruns and confirming repeats are there to doubt earlier results."""
-    return not (run.confirming or run.result_id or run.checks.filter(rerunning=True).exists())
+    """Reruns and confirming repeats doubt earlier results, and a run that traces adds to them."""
+    return not (
+        run.traces_id or run.confirming or run.result_id or run.checks.filter(rerunning=True).exists()
+    )
 
 
 def known_cases(run: Run, digests: Mapping[str, str]) -> Report | None:
@@ -54,5 +57,10 @@ def known_cases(run: Run, digests: Mapping[str, str]) -> Report | None:
                 if case.op in ops and run.keyword in case.id and (not ids or case.id in ids)
             )
             inherited = tuple(op for op in report.inherited if op in ops)
-            known = replace(report, cases=known.cases + cases, inherited=known.inherited + inherited)
+            known = replace(
+                report,
+                cases=known.cases + cases,
+                inherited=known.inherited + inherited,
+                trace=joined(known.trace, report.trace),
+            )
     return known if known.cases else None

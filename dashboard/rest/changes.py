@@ -7,6 +7,8 @@ from ninja import Field, Query, Router, Schema
 
 from dashboard import models
 from dashboard.coverage.views.base import point_named
+from dashboard.exercised.outcomes import Share
+from dashboard.exercised.storing import exercised
 from dashboard.rest.fields import Linked, Typed, at
 from dashboard.rest.lookups import branch_named, change_numbered, listed_changes, repository_named
 from dashboard.rest.paging import Page, Paging
@@ -33,6 +35,7 @@ class Change(Linked):
     verdict: Verdict
     results_changed: bool = Field(description="Some recorded call gives another result. That blames nobody.")
     warned: bool = Field(description="One of its checks has a warning, so that it is not a plain green.")
+    unreached: bool = Field(description="No case ran some function or kernel that it edits.")
 
 
 class CheckInBrief(Schema):
@@ -61,10 +64,17 @@ class Place(Schema):
 class ChangeInFull(ListedChange):
     message: str = at("head.body", "")
     not_run_because: str | None
+    exercised: Share | None = Field(
+        description="How much of its changed code a case ran. Null if it has none."
+    )
     places: list[Place] = at("placements", [])
     blamed_with: list[Change] = Field(
         description="Later regressions, whose blame it shares as it did not run."
     )
+
+    @staticmethod
+    def resolve_exercised(change: models.Change) -> Share | None:
+        return exercised(change).share
 
     @staticmethod
     def resolve_not_run_because(change: models.Change) -> str | None:

@@ -11,7 +11,16 @@ register = template.Library()
 _SECTIONS = {
     "Overview": ["overview"],
     "Grid": ["grid"],
-    "Changes": ["changes", "change", "moved_cases", "run", "split", "split_part", "change_triage"],
+    "Changes": [
+        "changes",
+        "change",
+        "file_diff",
+        "moved_cases",
+        "run",
+        "split",
+        "split_part",
+        "change_triage",
+    ],
     "Open PRs": ["pull_requests", "pull_request"],
     "Inbox": ["inbox"],
     "Ops": ["ops", "op_charts", "case"],

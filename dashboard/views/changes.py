@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from changes.history import Kind
+from dashboard.exercised.storing import exercised
 from dashboard.insights.queries.findings import MovedCases, check_card
 from dashboard.insights.queries.refs import refs
 from dashboard.insights.queries.waiting import places_of
@@ -14,6 +15,7 @@ from dashboard.judging import recordings
 from dashboard.judging.new_apis import added_by
 from dashboard.models import Attempt, Change, Check, Commit, Diff, Repository, Run
 from dashboard.pages import visible_repository
+from dashboard.views.changed_code import changed_files
 from opcheck.core.verdict import Move, Verdict
 
 CASES_SHOWN = 5
@@ -65,9 +67,12 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
     # A squash or a rebase makes new commits; the pull request keeps those that were reviewed.
     sources = [change, pull.current] if pull and pull.current and change.placements.exists() else [change]
     commits = Commit.objects.filter(changes__in=sources).distinct().order_by("committed_at", "id")
+    outcome = None if change.verdict in (Verdict.PENDING, Verdict.NOT_RUN) else exercised(change)
     context = {
         "repository": repository,
         "change": change,
+        "exercised": outcome,
+        "changed_files": outcome and changed_files(change, outcome, files),
         "pull": pull,
         "heads": pull
         and pull.changes.select_related("repository", "head")

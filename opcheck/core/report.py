@@ -6,6 +6,7 @@ from enum import StrEnum
 
 from opcheck.core.selection import Selection
 from opcheck.core.sketch import Sketch
+from opcheck.core.trace import Footprint, Trace
 
 
 class Status(StrEnum):
@@ -69,6 +70,8 @@ class CaseResult:
     """For a find of the fuzzer, a known case that fails in the same way."""
     sketch: Sketch | None = None
     """Of a recorded call's result, which no oracle vouches for."""
+    footprint: Footprint | None = None
+    """Only on its way from a session to the report, whose trace sums these up."""
 
     @property
     def op(self) -> str:
@@ -93,6 +96,8 @@ class Report:
     """The ops that ran an extended target's own code, and none of the library under test."""
     drawn: int = 0
     """In a report of the fuzzer, which holds only its finds, how many drawn cases were judged."""
+    trace: Trace | None = None
+    """Where the run was given something to watch."""
 
     @property
     def judged_by_kernels(self) -> dict[str, int]:

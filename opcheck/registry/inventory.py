@@ -11,6 +11,7 @@ from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 from opcheck.naming import TEST_PATH
 from opcheck.registry.blobs import Blobs
 from opcheck.registry.cells import Cell, Registry
+from opcheck.registry.edited_kernels import EditedKernel
 from opcheck.registry.tested import Test
 
 T = TypeVar("T")
@@ -88,6 +89,10 @@ class Inventory(ABC):
 
     def may_move_cells(self, paths: Collection[str]) -> bool:
         return False
+
+    def edited_kernels(self, before: Self, path: str) -> Sequence[EditedKernel]:
+        """Those of an edited file of compiled code. None where there is no telling."""
+        return ()
 
     @staticmethod
     @abstractmethod

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, cached_property
+from pathlib import PurePosixPath
 from typing import NamedTuple, Self
 
 from opcheck.registry import edits, names, tested
@@ -19,6 +20,7 @@ from opcheck.registry.definitions import (
     read_python,
     read_python_users,
 )
+from opcheck.registry.edited_kernels import EditedKernel
 from opcheck.registry.inventory import INERT, TESTS, Inventory, Reach, Span
 from opcheck.registry.owners import PLACES_OF_OPS, Owners, in_ops_folder, own_op, owners_in, place_of
 from opcheck.registry.python import absolute_imports, dotted, import_names, members, squash, statements, words
@@ -29,6 +31,10 @@ from opcheck.running.harness.recorded.public_api import PUBLIC
 
 _ASIDE = re.compile(r"(^|/)(autogen|extra|scripts|third_party|tools)/")
 _NATIVE = re.compile(r"\.(c|cc|cpp|cu|cuh|h|hip|hpp|metal|rs)$")
+_DEVICES = {
+    "cpu": ("cpu",), "cuda": ("cuda", "rocm"), "gpu": ("cuda", "rocm"), "hip": ("rocm",), "rocm": ("rocm",),
+    "mps": ("mps",), "xpu": ("xpu",),
+}  # fmt: skip
 _CALL = re.compile(r"\b(\w+)\(")
 _USERS = {"python": read_python_users, "native": read_native_users}
 
@@ -147,6 +153,15 @@ class Plain(Inventory):
         named = frozenset(filter(None, ops))
         functions = frozenset(name for name in named if "." in name)
         return [Reach(named - functions, shared, functions)]
+
+    def edited_kernels(self, before: Self, path: str) -> Sequence[EditedKernel]:
+        """Only in a folder that is named for a device. Elsewhere an op's name may be that of any flavour."""
+        place = PurePosixPath(path)
+        if place.parent.name not in _DEVICES or not {"quantized", "sparse", "nested"}.isdisjoint(place.parts):
+            return ()
+        backward = True if {"grad", "backward", "bwd"}.intersection(words(place.stem)) else None
+        ops = sorted(op for reach in self.reach(before, [path]) for op in reach.ops)
+        return [EditedKernel((op,), backward, _DEVICES[place.parent.name], is_guessed=True) for op in ops]
 
     def _pieces(self, path: str) -> Mapping[Hashable, Definition | Test]:
         """Each by something that changes when it does."""

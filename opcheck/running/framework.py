@@ -24,6 +24,7 @@ from opcheck.running.adapter import Adapter, find_adapter
 from opcheck.running.child import Child, Log, Lost
 from opcheck.running.launch import Launch, environment
 from opcheck.running.sanitizer import NO_POOLING, SLOWDOWN, Sanitizer
+from opcheck.running.tracing import Tracer
 from opcheck.running.window import Window
 
 HARNESS = "_opcheck_harness"
@@ -64,7 +65,8 @@ class Framework:
         self.folder = folder
         self.log = Log(log)
         self.stop = stop
-        self.descriptors = [window.fileno()] if window else []
+        self.tracer = Tracer(launch.watch, folder) if launch.watch else None
+        self.descriptors = [each.fileno() for each in (window, self.tracer and self.tracer.marks) if each]
         self.env = environment(launch, folder)
         self.timeout = launch.case_timeout
         self.sanitizer = Sanitizer(tool, self.env) if tool else None
@@ -74,7 +76,7 @@ class Framework:
             self.log.watcher = self.sanitizer.read
         wrapper = self.sanitizer.command if self.sanitizer else []
         self.adapter = find_adapter(launch.target, launch.ops_file)
-        self.command = [*launch.sandbox, *wrapper, *_stage(launch, self.adapter, folder, window)]
+        self.command = [*launch.sandbox, *wrapper, *_stage(launch, self.adapter, folder, window, self.tracer)]
         self.child: Child | None = None
         self.has_run_ops = False
         self.version = self.path = ""
@@ -155,6 +157,8 @@ class Framework:
         try:
             child.send(header, inputs or {})
             reply, outputs = child.receive(limit)
+            if self.tracer:
+                self.tracer.note(reply.get("kernels"))
             if reply.get("status") in RAISED:
                 failure = Finding(Status(reply["status"]), _text(reply.get("message", "")))
         except Lost as lost:
@@ -197,6 +201,8 @@ def open_framework(
             yield framework
         finally:
             framework.close()
+            if framework.tracer:
+                framework.tracer.marks.close()
 
 
 def request(case: Case) -> dict[str, Any]:
@@ -214,7 +220,9 @@ def request(case: Case) -> dict[str, Any]:
     }
 
 
-def _stage(launch: Launch, adapter: Adapter, folder: Path, window: Window | None) -> list[str]:
+def _stage(
+    launch: Launch, adapter: Adapter, folder: Path, window: Window | None, tracer: Tracer | None
+) -> list[str]:
     """Copy the harness and the adapter into `folder`, and return the command that runs them."""
     if launch.mode not in adapter.modes:
         raise BadInput(f"{launch.target} has no mode {launch.mode!r}, only {', '.join(adapter.modes)}.")
@@ -240,6 +248,7 @@ def _stage(launch: Launch, adapter: Adapter, folder: Path, window: Window | None
         "mode": launch.mode,
         "memory_limit": launch.memory_limit,
         "window": window.fileno() if window else None,
+        "watch": str(tracer.settings) if tracer else None,
     }
     # -B: bytecode left in a checkout could be taken for that of the next commit.
     return [str(Path(python).absolute()), "-B", "-u", "-m", HARNESS, json.dumps(settings)]

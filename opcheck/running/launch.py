@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from opcheck.core.trace import Watch
+
 INHERITED = ("PATH", "LANG", "LANGUAGE", "TZ", "CC", "CXX", "CUDA_HOME", "CUDA_PATH", "ROCM_PATH", "HIP_PATH")
 INHERITED_ENDINGS = ("_LIBRARY_PATH", "_VISIBLE_DEVICES")
 # The order of a sum follows the number of threads, and results must not follow a runner's cores.
@@ -20,7 +22,7 @@ class Launch:
     `paths` come first on the child's import path, `env` is added to a scrubbed environment, and `sandbox`
     is put before the command. `cache` outlives the run and may be shared by runs at the same time.
     `sanitize` runs the framework under compute-sanitizer. `ops_file` declares ops beside the built-in ones,
-    and `calls_file` holds recorded calls.
+    and `calls_file` holds recorded calls. With a `watch`, the report says which cases reached what.
     """
 
     target: str
@@ -37,6 +39,7 @@ class Launch:
     sanitize: bool = False
     ops_file: Path | None = None
     calls_file: Path | None = None
+    watch: Watch | None = None
 
 
 def environment(launch: Launch, folder: Path) -> dict[str, str]:

@@ -26,6 +26,7 @@ from opcheck.running.large.slab_session import Station, open_station
 from opcheck.running.launch import Launch
 from opcheck.running.pool import Loaded, Pool, batches, open_pool
 from opcheck.running.sanitizer import tools_for
+from opcheck.running.tracing import TraceBuilder
 from opcheck.suite import AnyCase, select_all, suite_version
 
 # An unfused op holds several tensors of its input's size, each perhaps widened.
@@ -58,6 +59,7 @@ def run_suite(
         else open_session(launch, selection, log, stop)
     )
     results = {}
+    tracing = TraceBuilder(launch.watch) if launch.watch else None
     try:
         with opened as session:
             ran = {case.op.name for case in cases}
@@ -68,13 +70,14 @@ def run_suite(
             lacking = (_lacking(case, selection.repeats) for case in cases if case.op.name in lacks)
             served = session.results([case for case in cases if case.op.name not in lacks])
             for result in chain(served, lacking):
-                results[result.id] = result
+                results[result.id] = tracing.add(result) if tracing else result
                 if on_result:
                     on_result(result)
     except ImportFailed as failure:
         report = replace(report, import_error=str(failure))
     else:
-        report = replace(report, cases=tuple(results[case.id] for case in cases))
+        trace = tracing.trace() if tracing else None
+        report = replace(report, cases=tuple(results[case.id] for case in cases), trace=trace)
     return replace(report, seconds=round(time.monotonic() - started, 3))
 
 
@@ -147,6 +150,7 @@ def _run_case(session: Session, case: AnyCase) -> CaseResult:
     started = time.monotonic()
     finding, bits = session.examine(case)
     seconds = round(time.monotonic() - started, 4)
+    tracer = session.frameworks[0].tracer
     return CaseResult(
         case.id,
         finding.status,
@@ -157,6 +161,7 @@ def _run_case(session: Session, case: AnyCase) -> CaseResult:
         error_ratio=finding.error_ratio,
         judged_on=finding.judged_on,
         sketch=finding.sketch,
+        footprint=tracer.take(dtype=case.id.split("/")[2]) if tracer else None,
     )
 
 

@@ -64,4 +64,5 @@ STEPS = (
     Step("Fix a misspelt import (#9)", undoes=(MISSPELT_IMPORT,)),
     Step("Support bfloat16 in sum and mean (#10)", makes=NARROW_ACCUMULATOR, undoes=(REDUCTIONS,)),
     Step("Add the fused norms (#11)", adds=("fused_norms",)),
+    Step("Add a fused mixture of experts (#12)", adds=("experts",)),
 )

@@ -86,6 +86,22 @@ def in_mode(op: Callable[..., Any]) -> Callable[..., Any]:
     return {"amp": autocast, "compiled": static, "onednn": static}.get(settings["mode"], op)
 
 
+def kernels_run() -> list[tuple[str, str]]:
+    """Paddle counts them in three dtypes and a rest. It leaves out gradients' kernels, which we infer."""
+    core = paddle.base.core
+    counted = core.get_low_precision_op_list()
+    core.clear_low_precision_op_list()
+    paddle.set_flags({"FLAGS_low_precision_op_list": 1})
+    endings = ("", "_grad") if settings.pop("differentiated", "") else ("",)
+    return [
+        (name + ending, dtype)
+        for name, counts in counted.items()
+        for dtype, count in zip(("float16", "bfloat16", "float32", ""), counts.split(","), strict=True)
+        for ending in endings
+        if int(count)
+    ]
+
+
 def is_unsupported(error: Exception) -> bool:
     return any(re.search(pattern, str(error), re.DOTALL) for pattern in NO_KERNEL)
 
@@ -143,6 +159,7 @@ def gradients(output: Tensor, upstream: Tensor, inputs: list[Tensor]) -> Any:
     if output.stop_gradient:
         raise NotImplementedError("the op has no backward pass")
     upstream = upstream if upstream.dtype == output.dtype else upstream.cast(output.dtype)
+    settings["differentiated"] = "yes"
     return paddle.grad([output], inputs, [upstream], allow_unused=True)
 
 

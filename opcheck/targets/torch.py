@@ -54,6 +54,17 @@ def in_mode(op: Callable[..., Any]) -> Any:
     return autocast if settings["mode"] == "amp" else op
 
 
+def kernels_run() -> list[tuple[str, str]]:
+    """By the older profiler, which starts in microseconds and names no dtype."""
+    native = torch._C._profiler
+    threads = torch.autograd._disable_profiler_legacy() if torch.autograd._profiler_enabled() else []
+    names = {event.name() for events in threads for event in events}
+    nothing_more = (False,) * 5
+    config = native.ProfilerConfig(native.ProfilerState.CPU, *nothing_more, native._ExperimentalConfig())
+    torch.autograd._enable_profiler_legacy(config)
+    return [(name.removeprefix("aten::"), "") for name in names if name.startswith("aten::")]
+
+
 def is_unsupported(error: Exception) -> bool:
     return bool(NO_KERNEL.search(str(error)))
 

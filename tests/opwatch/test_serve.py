@@ -33,6 +33,7 @@ def test_the_first_start_shows_the_samples_regressions(opwatch):
     assert "This is a sample" in page
     counts = [page.count(f'data-state="{each}"') for each in ("regression", "fixed", "inconclusive")]
     assert counts == [3, 2, 0]
+    assert "but no case reached <code>fused_moe</code>" in browser.get("/r/sample/pull/12/").text
     assert browser.get("/healthz").text == "ok\n"
     assert browser.get("/static/dashboard/opwatch.css").is_success
 

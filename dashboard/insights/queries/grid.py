@@ -39,7 +39,7 @@ class GridRow:
 
     @property
     def state(self) -> str:
-        return state_of(self.verdict, self.change.results_changed, self.change.warned)
+        return state_of(self.verdict, self.change.results_changed, self.change.warned, self.change.unreached)
 
 
 @dataclass(frozen=True)

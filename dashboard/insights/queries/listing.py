@@ -95,6 +95,7 @@ def _rows(branch: Branch, positions: list[int], variants: list[str]) -> list[Row
                         overall(each.verdict for each in own if each.variant == name),
                         any(Move.RESULTS_CHANGED in each.counts for each in own if each.variant == name),
                         any(each.warning for each in own if each.variant == name),
+                        change.unreached,
                     )
                     for name in variants
                 ],

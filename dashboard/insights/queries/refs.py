@@ -18,6 +18,7 @@ MOST_COUNTED = 1000
 _FIELDS = (
     "results_changed",
     "warned",
+    "unreached",
     "pk",
     "head__sha",
     "pull_request__number",
@@ -41,10 +42,11 @@ class ChangeRef:
     url: str
     results_changed: bool = False
     warned: bool = False
+    unreached: bool = False
 
     @property
     def state(self) -> str:
-        return state_of(self.verdict, self.results_changed, self.warned)
+        return state_of(self.verdict, self.results_changed, self.warned, self.unreached)
 
     def __str__(self) -> str:
         return f"#{self.pull_request}" if self.pull_request else self.sha[:10]
@@ -76,8 +78,18 @@ def _address(repository: Repository) -> str:
 
 
 def _ref(address: str, row: Iterable[Any]) -> ChangeRef:
-    changed, warned, pk, sha, number, title, author, verdict, committed_at, kind, base = row
+    changed, warned, unreached, pk, sha, number, title, author, verdict, committed_at, kind, base = row
     query = f"?base={base}" if kind == Kind.RANGE else ""
     return ChangeRef(
-        pk, sha, number, title, author, verdict, committed_at, f"{address}{sha}/{query}", changed, warned
+        pk,
+        sha,
+        number,
+        title,
+        author,
+        verdict,
+        committed_at,
+        f"{address}{sha}/{query}",
+        changed,
+        warned,
+        unreached,
     )

@@ -26,11 +26,15 @@ _REUSED = {"sum": "add_n", "mean": "mean_all"}
 _SPARSE = "sparse_"
 
 
+def todays_name(reported: str) -> str:
+    return _RENAMED.get(reported) or _AFFIXES.sub("", reported)
+
+
 def ops_run(call: Call) -> set[str]:
     """As the YAML files name them. Paddle's counter leaves the `sparse_` off a sparse op's name."""
     reported = {name.rstrip("_") for name in call.kernels}
     own = {name for name in reported if _REUSED.get(name) not in reported}
-    ops = {_RENAMED.get(name) or _AFFIXES.sub("", name) for name in own}
+    ops = set(map(todays_name, own))
     if any(each.layout for each in call.tensors) and not any(op.startswith(_SPARSE) for op in ops):
         return {_SPARSE + op for op in ops}
     ops = {_SPARSE + op if op.startswith("to_sparse") else op for op in ops}

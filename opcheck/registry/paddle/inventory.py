@@ -9,10 +9,12 @@ from typing import Self
 from opcheck.registry.cells import Cell, Registry
 from opcheck.registry.cmake import read_script
 from opcheck.registry.definitions import read_native
+from opcheck.registry.edited_kernels import EditedKernel
 from opcheck.registry.inventory import TESTS, Inventory, Reach, Span
 from opcheck.registry.paddle import bound, includes, tests, xpu
 from opcheck.registry.paddle.apis import Api, ops_by_api, read_apis
 from opcheck.registry.paddle.builds import find_builds
+from opcheck.registry.paddle.edited_kernels import edited_kernels
 from opcheck.registry.paddle.ops import Entry, Ops, link_ops, of_one_family, read_entries
 from opcheck.registry.paddle.reach import reaches
 from opcheck.registry.paddle.registry import assemble
@@ -187,6 +189,9 @@ class Paddle(Inventory):
                 ops = self._bound.functions.get((path, each.name), ())
                 functions = [] if ops or each.ops else [dotted(path, each.name)]
                 yield Reach(frozenset(ops), functions=frozenset(functions))
+
+    def edited_kernels(self, before: Self, path: str) -> Sequence[EditedKernel]:
+        return edited_kernels(path, before, self)
 
     @property
     def _calls(self) -> Calls:

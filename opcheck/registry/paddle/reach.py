@@ -23,7 +23,7 @@ from opcheck.registry.python import squash
 if TYPE_CHECKING:
     from opcheck.registry.paddle.inventory import Paddle
 
-__all__ = ["MOST_NAMED", "reach", "reaches"]
+__all__ = ["MOST_NAMED", "by_definitions", "only_registrations", "reach", "reaches"]
 
 Pieces = dict[Hashable, Any]
 """The parts of a file, each by something that changes when it does."""
@@ -55,7 +55,7 @@ def reaches(paths: Collection[str], before: "Paddle", after: "Paddle") -> Iterat
             inert = INERT.search(path) or TESTS.search(path) or path.startswith("tools/")
             found[path] = Reach(shared=not inert)
     shared = [path for path, kind in kinds.items() if kind in _CPP and found[path].shared]
-    for path, ops in _by_definitions(shared, before, after):
+    for path, ops in by_definitions(shared, before, after):
         known = found[path].ops  # such as all sixty ops of the activations' file
         found[path] = Reach((ops & known or known) if len(known) > MOST_NAMED else known | ops, shared=True)
     return iter(found.values())
@@ -120,7 +120,7 @@ def _ops_of(kind: str, path: str, piece: Any, side: "Paddle") -> Iterable[str]:
     return tests.subjects(path, piece, side.ops, side.apis)
 
 
-def _by_definitions(
+def by_definitions(
     paths: Collection[str], before: "Paddle", after: "Paddle"
 ) -> Iterator[tuple[str, frozenset[str]]]:
     """Shared C++ holds much that is one op's: `add_grad`, `ExpFunctor`, `ConcatOpInferSymbolicShape`."""
@@ -174,7 +174,7 @@ def _spellings(ops: Ops) -> dict[str, str]:
 def _of_source(path: str, before: "Paddle", after: "Paddle") -> Reach:
     side = after if path in after.sources else before
     if own := before.ops_in(path) | after.ops_in(path):
-        if only := _only_registrations(path, before, after):
+        if only := only_registrations(path, before, after):
             return Reach(frozenset(only))
         # Other kernels call this one through its header.
         return Reach(frozenset(own), shared=len(own | _users(_headers(path, side), side)) > MOST_NAMED)
@@ -187,7 +187,7 @@ def _of_source(path: str, before: "Paddle", after: "Paddle") -> Reach:
     return Reach(frozenset[str]().union(*namesakes), shared=True)
 
 
-def _only_registrations(path: str, before: "Paddle", after: "Paddle") -> set[str]:
+def only_registrations(path: str, before: "Paddle", after: "Paddle") -> set[str]:
     """Where nothing else changed: one more dtype for `relu` leaves the file's sixty other ops alone."""
     old, new = before.sources.get(path), after.sources.get(path)
     if not (old and new) or old.rest != new.rest:

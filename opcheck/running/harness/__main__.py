@@ -9,6 +9,7 @@ import resource
 import sys
 import traceback
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -16,6 +17,7 @@ from typing import Any
 from . import wire
 from .blame import ADAPTER, Blame
 from .isolation import isolate
+from .probes import Probes
 from .supervisor import fork_worker
 
 MAX_MESSAGE = 800
@@ -65,7 +67,14 @@ def main() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))
 
     blame, adapter = Blame(settings["packages"]), ModuleType(ADAPTER)
-    channel.send(load(adapter, settings, blame))
+    watch = json.loads(Path(settings["watch"]).read_bytes()) if settings["watch"] else {}
+    if probes := watch.get("files") and Probes(watch["files"], watch["marks"], settings["packages"]):
+        probes.install()
+    hello = load(adapter, settings, blame)
+    if probes:
+        probes.clear()
+    kernels_run(adapter, watch)
+    channel.send(hello)
     resident = Resident(adapter, settings, channel.acknowledge)
     recorded = Steps(adapter, settings["device"], blame, summary)
     reply: tuple[Mapping[str, Any], Mapping[str, Any]]
@@ -79,9 +88,16 @@ def main() -> None:
             else:
                 reply = {}, answer(adapter, request, arrays)
         except BaseException as error:
-            channel.send(explain(error, request["id"], adapter, blame))
-        else:
-            channel.send(*reply)
+            reply = explain(error, request["id"], adapter, blame), {}
+        channel.send({**reply[0], **kernels_run(adapter, watch)}, reply[1])
+
+
+def kernels_run(adapter: ModuleType, watch: Mapping[str, Any]) -> dict[str, Any]:
+    """Since it was last asked. No case may fail because the adapter cannot tell."""
+    if watch.get("kernels"):
+        with suppress(Exception):
+            return {"kernels": sorted({f"{name} {dtype}" for name, dtype in adapter.kernels_run()})}
+    return {}
 
 
 def load(adapter: ModuleType, settings: Mapping[str, Any], blame: Blame) -> dict[str, Any]:
