@@ -1,12 +1,14 @@
 """Finding, in English or Chinese, a promise to do something after the merge.
 
 A sentence must name both a time after this pull request and work to be done then. "Will fix" and "稍后修改"
-alone usually mean the next push.
+alone usually mean the next push. A question or a condition undoes the whole sentence, and a negation or an
+"already" only its own clause.
 """
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import groupby
 
 LONGEST_SENTENCE = 400
 
@@ -28,10 +30,19 @@ _INTENT = re.compile(
     rf"|^(?:(?:ok|okay|sure|yes|thanks|thx|todo|got it|good catch|lgtm)\W+)*"
     rf"(?:{_WORK}|leave|leaving|defer\w*)\b"
 )
-_NO_PROMISE = re.compile(
-    r"\?|\b(?:won't|will not|will never|no need|not need|don't need|not going|cannot|can't|could you|can you|"
-    r"if|whether|unless|maybe|might|already|instead of|rather than|you will|you'll|clos(?:e|ed|ing) this)\b"
+_CLAUSE_END = re.compile(
+    r"\s*(?:[,:()—–]|\.\.\.| -+ )\s*| (?:so|but|because|since|(?:al)?though|however) "
+    r"| as (?=(?:this|it|i|we|they|there)\b)"
+    r"|(?: and|(?<=\bhere)|(?<=\bnow)) (?=(?:i|we|it|this|will|let)\b)"
+    r"| (?=(?:not (?:in|for|as)|nor|instead of|rather than)\b)"
 )
+_UNSETTLED = re.compile(r"\?|(?:^|[,:(—–-] ?|\b(?:but|and|only) )(?:if|unless)\b|\bclos(?:e|ed|ing) this\b")
+_DENIED = re.compile(
+    r"\b(?:won't|will not|will never|no need|not need|don't need|not going|could you|can you|if|whether|"
+    r"unless|maybe|might|you will|you'll)\b|^(?:not|nor|instead of|rather than)\b(?!.*\bwill\b)"
+)
+_UNABLE = re.compile(r"\b(?:cannot|can't|can not)\b")
+_PLAN = re.compile(r"(?:\bwill|'ll|\bshall|\bgoing to|\bgonna|\bplan(?:ning)? to|\blet me|\blet's)\b")
 _DOES_WORK = re.compile(
     rf"\b{_WORK}(?:e?d|ing|ped|ne)?\b|\b(?:modified|unified|simplified|leave|leaving|defer\w*|send|open|submit|"
     r"put up|come|follow)\b"
@@ -47,10 +58,19 @@ _WORK_ZH = re.compile(
     "修|改|补|加|删|移除|去掉|处理|解决|优化|完善|支持|实现|更新|清理|重构|迁移|统一|调整|恢复|打开|开启|跟进|替换"
     "|整理|适配|升级|拆|做|fix"
 )
-_NO_PROMISE_ZH = re.compile(
-    r"\?|吗|么$|呢$|是否|是不是|能否|能不能|可否|要不要|会不会|如果|假如|否则|可能|不[会用再需必要]|无需|没必要|已经?(?!知)"
-    r"|(?:修复|修改|解决|处理|支持|添加|补充)了|注意|后续会(?:被|导致|报|出|影响|用到|调用|自动|根据)"
+# A space between two Chinese characters stands for a comma.
+_CLAUSE_END_ZH = re.compile(r"[,:()—…]|(?<=[一-鿿]) (?=[一-鿿])|但是?|不过|所以|因此|因为|由于")
+_UNSETTLED_ZH = re.compile(
+    r"\?|吗|么$|呢$|是否|是不是|能否|能不能|可否|要不要|会不会|如果|假如|否则|注意|,已经?合[入并]了?$"
 )
+_DENIED_ZH = re.compile(
+    r"可能|不[会用再需必要]|无需|没必要|已经?(?!知)|(?:修复|修改|解决|处理|支持|添加|补充)了"
+    rf"|后续会(?:被|导致|报|出|影响|用到|调用|自动|根据)|(?:不能?|[无没]法)(?:在|[放留等]到)(?:{_LATER_ZH.pattern})"
+)
+_OF_THE_OBJECT_ZH = re.compile(
+    r"(?<=删除|删掉|移除|去掉|清理|修复|处理|补充|替换)(?:不|已|无需|可能).{1,8}?的(?=.)"
+)
+"""As in "删除不再使用的代码", where it is the code that is not used."""
 
 
 def promise_in(body: str) -> str:
@@ -60,12 +80,42 @@ def promise_in(body: str) -> str:
 
 def _promises(sentence: str) -> bool:
     plain = " ".join(unicodedata.normalize("NFKC", sentence).lower().replace("’", "'").split())
-    if (later := _LATER.search(plain)) and not _NO_PROMISE.search(plain):
-        rest = plain[: later.start()] + " " + plain[later.end() :]
-        if _INTENT.search(rest) and _DOES_WORK.search(rest):
-            return True
-    packed = plain.replace(" ", "").rstrip("。!~")
-    return bool(_LATER_ZH.search(packed) and _WORK_ZH.search(packed) and not _NO_PROMISE_ZH.search(packed))
+    return _promises_in_english(plain) or _promises_in_chinese(plain)
+
+
+def _promises_in_english(plain: str) -> bool:
+    if _UNSETTLED.search(plain):
+        return False
+    for words in _affirmed(_CLAUSE_END.split(plain), _is_denied):
+        if later := _LATER.search(words):
+            rest = words[: later.start()] + " " + words[later.end() :]
+            if _INTENT.search(rest) and _DOES_WORK.search(rest):
+                return True
+    return False
+
+
+def _is_denied(clause: str) -> bool:
+    """What follows a plan only describes its object, as in "will fix the cases that can't run"."""
+    lead, *planned = _PLAN.split(clause, maxsplit=1)
+    return bool(_DENIED.search(clause) or _UNABLE.search(lead) or ("already" in lead and not planned))
+
+
+def _promises_in_chinese(plain: str) -> bool:
+    if _UNSETTLED_ZH.search(plain.replace(" ", "").rstrip("。!~")):
+        return False
+    clauses = [_OF_THE_OBJECT_ZH.sub("", each.replace(" ", "")) for each in _CLAUSE_END_ZH.split(plain)]
+    return any(
+        _LATER_ZH.search(packed := words.replace(" ", "")) and _WORK_ZH.search(packed)
+        for words in _affirmed(clauses, _DENIED_ZH.search)
+    )
+
+
+def _affirmed(clauses: list[str], is_denied: Callable[[str], object]) -> Iterator[str]:
+    """Each clause that is not denied, and each unbroken run of them: "In the next PR, I will fix it"."""
+    for denied, group in groupby(filter(None, clauses), lambda each: bool(is_denied(each))):
+        if not denied:
+            run = list(group)
+            yield from {*run, " ".join(run)}
 
 
 def _sentences(body: str) -> Iterator[str]:
