@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from heapq import merge
 
 from changes.coverage.files import read_blobs
@@ -34,14 +34,19 @@ class Owners:
 
 
 def owners_at(git: Git, commit: str) -> Owners:
+    return Owners(first_file_at(git, commit, LOCATIONS))
+
+
+def first_file_at(git: Git, commit: str, paths: Sequence[str]) -> str:
+    """The text of the first that exists. Empty if the clone lacks it, or it is too large."""
     try:
-        listed = text(git("ls-tree", "--full-tree", commit, "--", *LOCATIONS)).splitlines()
+        listed = text(git("ls-tree", "--full-tree", commit, "--", *paths)).splitlines()
     except GitError:  # a clone without trees
-        return Owners()
+        return ""
     blobs = {path: sha for _, kind, sha, path in map(str.split, listed) if kind == "blob"}
-    first = next((blobs[path] for path in LOCATIONS if path in blobs), None)
+    first = next((blobs[path] for path in paths if path in blobs), None)
     content = read_blobs(git, [first]).get(first, b"") if first else b""
-    return Owners(content.decode("utf-8-sig", errors="replace") if len(content) < SIZE_LIMIT else "")
+    return content.decode("utf-8-sig", errors="replace") if len(content) < SIZE_LIMIT else ""
 
 
 def _rules(source: str) -> Iterator[tuple[Pattern, tuple[str, ...]]]:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from changes.commits import Person
 from changes.git import Git, text
+from changes.routing.mailmap import mailmap_at
 from changes.routing.owners import Owners, owners_at
 from changes.routing.people import Identity, unify
 from changes.split.past import Past, read_steps
@@ -40,6 +41,7 @@ class Roster:
     past: Past
     signatures: Sequence[Person]
     """Newest first."""
+    mailmap: Sequence[Identity] = ()
 
     @classmethod
     def read(cls, git: Git, base: str, cache: Path | None) -> "Roster":
@@ -48,7 +50,8 @@ class Roster:
             "--format=%an%x00%ae", base, "--",
         )  # fmt: skip
         people = [Person(*line.split("\0")) for line in dict.fromkeys(text(signed).split("\n")) if line]
-        return cls(owners_at(git, base), Past.of(read_steps(git, base, cache, DEPTH)), people)
+        past = Past.of(read_steps(git, base, cache, DEPTH))
+        return cls(owners_at(git, base), past, people, mailmap_at(git, base))
 
     def suggest(
         self, groups: Sequence[Collection[str]], authors: Collection[str]
@@ -56,7 +59,8 @@ class Roster:
         """For each group of paths: owners first, and then others. `authors` are aliases to leave out."""
         owned = {path: self.owners.of(path) for paths in groups for path in paths}
         owners = {owner: Identity.of_owner(owner) for named in owned.values() for owner in named}
-        people = unify([*map(Identity.of, self.signatures), *owners.values()])
+        known = [*self.mailmap, *map(Identity.of, self.signatures), *owners.values()]
+        people = unify(sorted(known, key=lambda each: not each.name))
         eligible = {
             alias: person
             for alias, person in people.items()
