@@ -8,6 +8,7 @@ from changes.git import Git, GitError
 from changes.split.scratch import borrowing
 from changes.triage.change import Change, read_change
 from changes.triage.findings import Finding, Untested
+from changes.triage.keys import told_apart
 from changes.triage.later import Later, Undecidable
 from changes.triage.presets import conventions_of
 from changes.triage.ranking import ranked
@@ -46,7 +47,7 @@ def examine(
                 other = read(start, end, paths)
                 theirs = {finding.key for finding in _apply({finding.rule for finding in found}, other)}
                 found = [finding for finding in found if finding.key not in theirs]
-    return ranked(found)
+    return ranked(told_apart(found))
 
 
 def standing(

@@ -21,11 +21,23 @@ class Finding:
     """What it is about, in terms that outlast line numbers. Only its rule reads it."""
     weight: int = 50
     """How much it matters, up to 100."""
+    extent: int = 0
+    """How many lines or tests it stands for, where that can be several. One that grows is a new finding."""
+    given_key: str = ""
+    """The key that tells it from one like it, or that it had before it moved."""
 
     @property
     def key(self) -> str:
         """The same after a rebase, and after edits elsewhere in the file."""
-        return hashlib.sha256(f"{self.rule}\0{self.path}\0{self.subject}".encode()).hexdigest()[:12]
+        return self.given_key or digest(self.rule, self.path, self.subject)
+
+    def as_json(self) -> dict[str, object]:
+        shown = ("rule", "path", "line", "message", "message_zh", "subject", "weight", "key")
+        return {name: getattr(self, name) for name in shown}
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256("\0".join(map(str, parts)).encode()).hexdigest()[:12]
 
 
 class Untested(NamedTuple):

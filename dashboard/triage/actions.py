@@ -18,7 +18,8 @@ PERMISSION = "triage.triage"
 def dismiss(pull: PullRequest, keys: Iterable[str], by: str) -> None:
     lock_repository(pull.repository_id)
     Dismissal.objects.bulk_create(
-        [Dismissal(pull=pull, key=key, by=by) for key in keys], ignore_conflicts=True
+        [Dismissal(pull=pull, key=key, change_id=pull.current_id, by=by) for key in keys],
+        ignore_conflicts=True,
     )
     _announce(pull)
 

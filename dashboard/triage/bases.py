@@ -4,6 +4,7 @@ import hashlib
 import json
 from dataclasses import dataclass
 
+from changes.history import Kind
 from dashboard.models import Change
 from dashboard.splits.models import Split
 from dashboard.triage.models import Reading
@@ -29,8 +30,14 @@ def basis_of(change: Change) -> Basis:
     split = Split.objects.filter(pk=change.pk, state=Split.State.DONE).values_list(
         "under_files", "under_lines"
     )
+    # A step that a rebase merged may be read before its pull request, and so its findings' keys, are known.
+    rebased = pull and pull.merge_sha and change.kind == Kind.PUSH and change.pk != pull.current_id
+    late = [change.pull_request_id] if rebased else []
     return Basis(
-        title, description, _digest(config.rules_on, description), _digest(title, config.areas, split.first())
+        title,
+        description,
+        _digest(config.rules_on, description, *late),
+        _digest(title, config.areas, split.first()),
     )
 
 

@@ -14,6 +14,7 @@ from dashboard.coverage.scanner import fork_point
 from dashboard.models import Change, PullRequest
 from dashboard.splits.models import parts_of
 from dashboard.triage.bases import Basis, basis_of
+from dashboard.triage.finding_keys import with_lasting_keys
 from dashboard.triage.models import Reading
 from opcheck.ops import OPS
 
@@ -57,7 +58,7 @@ def _examine(change: Change, base: str, basis: Basis) -> list[Finding]:
         for move in assessment_of(change).moves.filter(untested=True)
     ]
     repository = change.repository
-    return examine(
+    found = examine(
         repository.git,
         _branch_tip(change, base) or base,
         change.head.sha,
@@ -65,7 +66,8 @@ def _examine(change: Change, base: str, basis: Basis) -> list[Finding]:
         rules=repository.config.triage.rules,
         untested=untested,
         preset=repository.preset,
-    )[:MOST_FINDINGS]
+    )
+    return with_lasting_keys(change, found[:MOST_FINDINGS])
 
 
 def _branch_tip(change: Change, base: str) -> str | None:

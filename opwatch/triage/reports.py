@@ -1,7 +1,7 @@
 """All that can be said of a change without running it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from changes.commits import Commit, read_commits
@@ -33,7 +33,7 @@ class Report:
         routing = self.routing.as_json()
         parts = zip(self.parts, routing.pop("part_reviewers"), strict=False)
         return {
-            "findings": [asdict(each) | {"key": each.key} for each in self.findings],
+            "findings": [each.as_json() for each in self.findings],
             "ops": list(self.impact.ops),
             "not_checked": self.impact.unchecked,
             "shared": self.impact.shared,

@@ -76,7 +76,7 @@ def _once_live(block: Silenced) -> Finding:
         safeguards, key=lambda each: each[0].weight, default=(_CODE, block.first() or block.lines[0])
     )
     matters = acting and is_library(block.file.path)
-    return _finding(block.file, line, kind, kind.weight if matters else kind.weight // 2)
+    return _finding(block.file, line, kind, kind.weight if matters else kind.weight // 2, len(block.lines))
 
 
 def _added_beside(block: Silenced) -> Iterator[Line]:
@@ -107,7 +107,7 @@ def _dead_safeguards(file: File) -> Iterator[Line]:
                 yield line
 
 
-def _finding(file: File, line: Line, kind: Kind, weight: int) -> Finding:
+def _finding(file: File, line: Line, kind: Kind, weight: int, extent: int = 1) -> Finding:
     code = quoted(line.code)
     why, why_zh = (" and say why that is safe", "并说明原因") if kind.sign else ("", "")
     return Finding(
@@ -118,4 +118,5 @@ def _finding(file: File, line: Line, kind: Kind, weight: int) -> Finding:
         f"{kind.name_zh}被注释掉了：{code}。请恢复，或删除{why_zh}。",
         subject_of(file.new, line),
         weight,
+        extent,
     )

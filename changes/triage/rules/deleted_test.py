@@ -231,4 +231,5 @@ def _report(file: File, gone: dict[str, Statement], remains: _Remains) -> Iterat
             f"删除了 {tests}，但 {quoted(op)} 仍然存在。请保留测试，或说明现在由什么覆盖。",
             f"{op[:200]} {next(iter(gone))}",
             56,
+            len(gone),
         )

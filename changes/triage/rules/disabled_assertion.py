@@ -35,6 +35,7 @@ def find(change: Change) -> Iterator[Finding]:
                 f"断言被注释掉了：{quoted(line.code)}。请恢复，或说明它为何不再成立。",
                 subject_of(file.new, line),
                 68,
+                len(block.lines),
             )
     for file in change.files:
         if file.is_test and file.old.text and (ASSERTION.search(file.removed) or _HINT.search(file.added)):

@@ -44,6 +44,7 @@ def find(change: Change) -> Iterator[Finding]:
                 f"测试被注释掉了：{quoted(found.code)}。请恢复；如不再需要，请删除并说明原因。",
                 subject_of(block.file.new, found),
                 66,
+                len(block.lines),
             )
 
 

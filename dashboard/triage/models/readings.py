@@ -48,6 +48,9 @@ class Dismissal(models.Model):
 
     pull = models.ForeignKey(PullRequest, models.CASCADE, related_name="dismissals", db_index=False)
     key = models.CharField(max_length=12)
+    change = models.ForeignKey(
+        Change, models.SET_NULL, null=True, related_name="+", help_text="Its head at the time."
+    )
     by = models.TextField()
     at = models.DateTimeField(default=timezone.now)
 
