@@ -1,10 +1,10 @@
 """The `[triage]` table of a repository's settings."""
 
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, Field
 
-from changes.triage.rules import RULES
+from changes.triage.rules import RULES, rules_in_force
 
 
 def _known_rule(name: str) -> str:
@@ -25,4 +25,8 @@ class Triage(BaseModel, frozen=True, extra="forbid"):
 
     @property
     def rules_on(self) -> list[str]:
-        return [name for name, rule in RULES.items() if self.rules.get(name, rule.default)]
+        return [name for name, is_on in rules_in_force(self.rules).items() if is_on]
+
+    def with_precise_defaults(self) -> Self:
+        """As a new repository has it: an imprecise rule is off unless `rules` turns it on."""
+        return self.model_copy(update={"rules": rules_in_force(self.rules, precise_only=True)})

@@ -13,7 +13,7 @@ from changes.triage.later import Later, Undecidable
 from changes.triage.presets import conventions_of
 from changes.triage.ranking import ranked
 from changes.triage.reverts import reverted
-from changes.triage.rules import RULES
+from changes.triage.rules import RULES, rules_in_force
 from changes.triage.snapshot import Snapshot
 
 _MOST_COMPARED_PATHS = 500  # they travel on git's command line
@@ -33,7 +33,7 @@ def examine(
     rules = rules or {}
     if unknown := sorted(set(rules) - set(RULES)):
         raise ValueError(f"no such rule: {', '.join(unknown)} (there are: {', '.join(RULES)})")
-    chosen = [name for name, rule in RULES.items() if rules.get(name, rule.default)]
+    chosen = [name for name, is_on in rules_in_force(rules).items() if is_on]
     base, head = (git.resolve(each) or each for each in (base, head))  # a diff is found by whole names
     fork = git.merge_base(base, head) or base
     conventions = conventions_of(preset)

@@ -53,6 +53,12 @@ class Repository(models.Model):
         editable=False,
         help_text="It was added by a release that records calls.",
     )
+    precise_rules_only = models.BooleanField(
+        default=True,
+        db_default=False,
+        editable=False,
+        help_text="It was added by a release that leaves imprecise triage rules off by default.",
+    )
     fetched_at = models.DateTimeField(null=True, editable=False)
     fetch_error = models.TextField(blank=True, editable=False)
 
@@ -74,7 +80,9 @@ class Repository(models.Model):
 
     @cached_property
     def config(self) -> Config:
-        return load_config(self.preset or "custom", self.overrides, any_ops=True)
+        config = load_config(self.preset or "custom", self.overrides, any_ops=True)
+        triage = config.triage.with_precise_defaults() if self.precise_rules_only else config.triage
+        return config.model_copy(update={"triage": triage})
 
     def deadline(self) -> datetime:
         """For results that are asked for now."""

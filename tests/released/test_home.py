@@ -62,6 +62,10 @@ def test_migrating_loses_and_changes_no_row(released, upgraded):
         assert set(released(rows)) <= set(upgraded.query(rows)), table
 
 
+def test_its_repository_keeps_the_triage_rules_that_it_had(upgraded):
+    assert upgraded.query("SELECT precise_rules_only FROM dashboard_repository") == [(False,)]
+
+
 def test_each_change_shows_its_verdict_and_the_cases_that_moved(released, browser):
     changes = released(CHANGES)
     assert {"regression", "fixed", "unchanged"} <= {verdict for _, _, verdict, _ in changes}

@@ -1,6 +1,6 @@
 """The rules. Each is the module of its name, which is imported only when the rule runs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING, Protocol
@@ -24,6 +24,8 @@ class Rule:
     name: str
     summary: str
     default: bool = True
+    precise: bool = True
+    """False where docs/findings.md measures it as right less than 90% of the time, on 20 findings or more."""
 
     @property
     def logic(self) -> Logic:
@@ -39,12 +41,20 @@ RULES = {
         Rule("always-on-logging", "Logging is raised to always-on"),
         Rule("debug-output", "Debug output or a breakpoint is left in"),
         Rule("loosened-tolerance", "A test's tolerance is loosened"),
-        Rule("skipped-test", "A test that ran is skipped"),
+        Rule("skipped-test", "A test that ran is skipped", precise=False),
         Rule("deleted-test", "A test is deleted while what it tests stays"),
         Rule("disabled-assertion", "A test's assertions are commented out, or all removed"),
-        Rule("untested-kernel", "A kernel gains a dtype or a backend with no test for it"),
+        Rule("untested-kernel", "A kernel gains a dtype or a backend with no test for it", precise=False),
         Rule("narrow-index", "New GPU code computes an offset or an element count in 32 bits"),
         Rule("warp-size", "New GPU code assumes a 32-wide warp where HIP builds it too"),
         Rule("unfilled-template", "The description does not fill the repository's template", default=False),
     )
 }
+
+
+def rules_in_force(chosen: Mapping[str, bool], *, precise_only: bool = False) -> dict[str, bool]:
+    """Whether each rule is on. `precise_only` bears on those that `chosen` does not name."""
+    return {
+        name: chosen.get(name, rule.default and (rule.precise or not precise_only))
+        for name, rule in RULES.items()
+    }
