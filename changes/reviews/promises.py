@@ -36,7 +36,10 @@ _CLAUSE_END = re.compile(
     r"|(?: and|(?<=\bhere)|(?<=\bnow)) (?=(?:i|we|it|this|will|let)\b)"
     r"| (?=(?:not (?:in|for|as)|nor|instead of|rather than)\b)"
 )
-_UNSETTLED = re.compile(r"\?|(?:^|[,:(—–-] ?|\b(?:but|and|only) )(?:if|unless)\b|\bclos(?:e|ed|ing) this\b")
+_UNSETTLED = re.compile(
+    r"\?|(?:^|[,:(—–-] ?|\b(?:but|and|only|so) )(?:if|unless)\b"
+    r"|\bclos(?:e|ed|ing) this\b|\bmaybe(?:,|\W*$)"
+)
 _DENIED = re.compile(
     r"\b(?:won't|will not|will never|no need|not need|don't need|not going|could you|can you|if|whether|"
     r"unless|maybe|might|you will|you'll)\b|^(?:not|nor|instead of|rather than)\b(?!.*\bwill\b)"

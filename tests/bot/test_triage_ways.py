@@ -10,6 +10,8 @@ from dashboard.triage.models import Dismissal, FollowUp, Reading
 from dashboard.triage.reading import reading_of
 from tests.changes.routing.test_routes import by
 
+pytestmark = pytest.mark.thorough
+
 PATH = "project/scale.py"
 SOUND = "def scale(x):\n    x = load(x)\n    x = twice(x)\n    return x\n"
 ONE = SOUND.replace("    return", "    print(x)\n    return")

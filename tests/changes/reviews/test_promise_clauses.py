@@ -81,6 +81,8 @@ def test_a_promise_may_span_clauses_or_share_one(sentence):
         "If it breaks, I will fix it in the next PR",
         "I will fix it in the next PR, if it breaks",
         "I will fix it in the next PR, unless you object",
+        "It is already big so if it breaks, I will fix it in the next PR",
+        "Will fix in the next PR, maybe",
         "I'll close this, and will open a new PR",
         "Can't do it here, will you fix it in the next PR?",
         "已在另一个PR中修复，这里只改文档",
