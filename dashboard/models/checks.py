@@ -104,7 +104,9 @@ class Check(models.Model):
 
     @property
     def state(self) -> str:
-        return state_of(self.verdict, self.counts.get(Move.RESULTS_CHANGED), self.warning)
+        return state_of(
+            self.verdict, self.counts.get(Move.RESULTS_CHANGED), self.warning, self.change.unreached
+        )
 
     @property
     def awaits_ops(self) -> bool:

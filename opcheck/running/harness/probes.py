@@ -9,6 +9,7 @@ import builtins
 import hashlib
 import mmap
 import sys
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from importlib.machinery import SourceFileLoader
 from types import CodeType, FrameType
@@ -77,9 +78,11 @@ class _Prober(ast.NodeTransformer):
     """Every node keeps its position, so tracebacks and `inspect` show the file as it is."""
 
     def __init__(self, marks: Mapping[int, int]) -> None:
-        self.marks = marks
+        self.marks, self.lines = marks, sorted(marks)
 
     def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.stmt) and not self._is_watched(node):
+            return node
         self.generic_visit(node)
         if isinstance(node, ast.Lambda) and node.body.lineno in self.marks:
             node.body = ast.copy_location(
@@ -89,6 +92,10 @@ class _Prober(ast.NodeTransformer):
         if isinstance(node, ast.stmt) and node.lineno in self.marks and not may_be_docstring:
             return [ast.copy_location(ast.Expr(self._probe(node)), node), node]
         return node
+
+    def _is_watched(self, statement: ast.stmt) -> bool:
+        first = min(each.lineno for each in (statement, *getattr(statement, "decorator_list", ())))
+        return bisect_left(self.lines, first) < bisect_right(self.lines, statement.end_lineno or first)
 
     def _probe(self, before: ast.stmt | ast.expr) -> ast.expr:
         mark = self.marks[before.lineno]

@@ -51,7 +51,9 @@ def test_a_change_that_no_case_reaches_is_no_plain_green_anywhere(world, client)
     change = judged(world, traced(passing=[2]), {"fw/ops.py": OPS.replace("return x", "return -x")})
 
     assert (change.verdict, exercised(change).share) == ("unchanged", "none")
-    assert "Nothing broke in what ran, but no case reached fused_moe" in page_of(client, change)[1]
+    html, text = page_of(client, change)
+    assert "Nothing broke in what ran, but no case reached fused_moe" in text
+    assert 'data-state="unchanged"' not in html
     for page in ("", "grid/"):
         assert 'data-state="unreached"' in client.get(f"/r/{world.repository.name}/{page}").text
 
