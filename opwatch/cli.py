@@ -12,6 +12,7 @@ usage: opwatch COMMAND [--help]
   serve     run the dashboard, its worker and local runners
   ingest    add or update a repository
   verify    run and judge each change in a range
+  check     judge a local change, with no server
   runner    attach this host to a server
   doctor    check the installation, and say how to mend it
   split     split a change into parts that can be reviewed
@@ -52,8 +53,18 @@ def _dispatch(arguments: list[str]) -> None:
             from opwatch.triage.running import run_directly
 
             run_directly(rest)
+        case ["check", *rest]:
+            _check(rest)
         case _:
             _run_django(arguments)
+
+
+def _check(arguments: list[str]) -> None:
+    from opwatch.checking import command, options
+
+    if not options.is_djangos(arguments):
+        sys.exit(command.main(arguments))
+    _run_django(["check", *arguments])
 
 
 def _run_django(arguments: list[str]) -> None:

@@ -10,7 +10,7 @@ from opcheck.core.errors import BadInput
 from opwatch.environ import Environ
 
 
-def set_up_django(*, with_home: bool = True) -> None:
+def set_up_django(*, with_home: bool = True, settings: str = "opwatch.settings") -> None:
     if apps.ready:
         return
     try:
@@ -22,5 +22,5 @@ def set_up_django(*, with_home: bool = True) -> None:
         raise BadInput(f"OPWATCH_{str(mistake['loc'][0]).upper()}: {mistake['msg']}") from None
     except OSError as error:
         raise BadInput(f"cannot use OPWATCH_HOME: {error}") from None
-    os.environ["DJANGO_SETTINGS_MODULE"] = "opwatch.settings"
+    os.environ["DJANGO_SETTINGS_MODULE"] = settings
     django.setup()

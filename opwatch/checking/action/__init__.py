@@ -1,0 +1,1 @@
+"""The GitHub Action: `opwatch check` on a workflow's event. `action.yml` starts it."""
