@@ -4,9 +4,11 @@ from django import forms
 from django.contrib import admin
 from django.db import transaction
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, path
 
-from bot import tasks
+from bot.connecting import going_live, names, tasks
 from bot.conversations.scheduling import poke
 from bot.models import Conversation, Delivery, Link, Order
 from changes.sources import Source
@@ -15,7 +17,22 @@ from dashboard.admin.runs import Record
 from dashboard.models import Repository
 
 
+class FullNameField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        typed = super().to_python(value) or ""
+        return names.full_name(typed) or typed
+
+
 class LinkForm(forms.ModelForm[Link]):
+    class Meta:
+        field_classes = {"full_name": FullNameField}
+        help_texts = {"full_name": "Or paste its address on GitHub."}
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if choice := self.fields.get("inconclusive"):
+            choice.required = False  # a script from before it existed leaves it as it is
+
     def clean_repository(self) -> Repository:
         repository: Repository = self.cleaned_data["repository"]
         if not Source(repository.source).is_remote:
@@ -28,9 +45,21 @@ class LinkForm(forms.ModelForm[Link]):
 @admin.register(Link)
 class LinkAdmin(admin.ModelAdmin[Link]):
     form = LinkForm
-    fields = ("repository", "full_name", "live", "language", "silent_when_clean", "trusted")
+    fields = ("repository", "full_name", "live", "language", "silent_when_clean", "inconclusive", "trusted")
     list_display = ("full_name", "repository", "live", "rate_limit_left", "backfill", "problem")
     list_select_related = ("repository",)
+
+    def get_urls(self) -> list[URLPattern]:
+        from bot.connecting import views  # only the web process needs them
+
+        for_staff = self.admin_site.admin_view
+        return [
+            path("connect/", for_staff(views.connect), name="bot_link_connect"),
+            path("created/", for_staff(views.created), name="bot_link_created"),
+            path("watch/", for_staff(views.watch), name="bot_link_watch"),
+            path("<int:id>/live/", for_staff(views.live), name="bot_link_live"),
+            *super().get_urls(),
+        ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: Link | None = None) -> tuple[str, ...]:
         """A new link starts in dry run, and one that has found its repository stays with it."""
@@ -45,7 +74,17 @@ class LinkAdmin(admin.ModelAdmin[Link]):
 
     def save_model(self, request: HttpRequest, obj: Link, form: Any, change: bool) -> None:
         obj.save(update_fields=form.changed_data if change else None)
-        transaction.on_commit(lambda: tasks.poll_link.delay(obj.pk), robust=True)
+        if "live" in form.changed_data:
+            going_live.note_switch(obj)
+        transaction.on_commit(lambda: tasks.start_link.delay(obj.pk), robust=True)
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        """Going live leads to the page that says what will happen."""
+        before = self.get_object(request, object_id)
+        response = super().change_view(request, object_id, *args, **kwargs)
+        if before and not before.live and Link.objects.filter(pk=before.pk, live=True).exists():
+            return redirect("admin:bot_link_live", before.pk)
+        return response
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         return [f"{each}, with its conversations" for each in objs], {"links": len(objs)}, set(), []

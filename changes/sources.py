@@ -1,5 +1,6 @@
 """Where a repository comes from: a clone that is read in place, or a URL that is mirrored."""
 
+import fcntl
 import hashlib
 import re
 from contextlib import suppress
@@ -7,12 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from changes import remotes
 from changes.git import Git, GitError, run_git, text, without_credentials
 
 _URL = re.compile(r"(https?|ssh|git)://[^-]|[\w.][\w.-]*@[\w.-]+:", re.IGNORECASE)
 _OWNER_AND_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9-]*/[\w.-]+", re.ASCII)
 _USUAL_TRUNKS = ("main", "master", "develop")
-_LISTING_TIMEOUT_SECONDS = 60
+_PAGE = re.compile(r"([\w-]+/[\w.-]+)(/(pulls?|tree|blob|commits?|issues|actions)\b.*|/?[?#].*)", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -29,11 +31,14 @@ class Source:
         if typed.lower().startswith("file://"):
             # Read in place like any path: git cannot fetch from a copy that lacks blobs.
             return cls(str(Path(unquote(urlsplit(typed).path)).resolve()))
+        site = f"{github_url.rstrip('/')}/"
+        if typed.startswith(site) and (page := _PAGE.fullmatch(typed.removeprefix(site))):
+            return cls(f"{site}{page[1].removesuffix('.git')}.git")
         if _URL.match(typed):
             return cls(typed.rstrip("/"))
         path = Path(typed).expanduser()
         if _OWNER_AND_NAME.fullmatch(typed) and not path.exists():
-            return cls(f"{github_url.rstrip('/')}/{typed.removesuffix('.git')}.git")
+            return cls(f"{site}{typed.removesuffix('.git')}.git")
         return cls(str(path.resolve()))
 
     def __str__(self) -> str:
@@ -48,6 +53,9 @@ class Source:
         last = re.split("[/:]", self.location.removesuffix(".git").rstrip("/"))[-1]
         return re.sub(r"[^\w.+-]+", "-", last).strip("-.")
 
+    def needs_credentials(self) -> bool:
+        return self.is_remote and remotes.needs_credentials(self.location)
+
     def mirror(self, mirrors: Path) -> Path:
         return mirrors / f"{hashlib.sha256(self.location.encode()).hexdigest()[:16]}.git"
 
@@ -56,10 +64,12 @@ class Source:
 
     def find_branch(self, name: str | None) -> tuple[str, str]:
         """The name and tip of a branch; without `name`, of the default one."""
-        default, tips = self._remote_branches() if self.is_remote else self._local_branches()
+        default, tips = ("", self._remote_branches()) if self.is_remote else self._local_branches()
         if not tips:
             raise GitError(f"{self} has no branch with a commit")
         if name is None:
+            if self.is_remote and len(tips) > 1:
+                default = self._remote_default()
             name = next((each for each in (default, *_USUAL_TRUNKS) if each in tips), min(tips))
         if name not in tips:
             raise GitError(f"no branch {name!r} in {self}")
@@ -73,36 +83,42 @@ class Source:
         git = self.open(mirrors)
         if not git.directory.exists():
             run_git("init", "--quiet", "--bare", str(git.directory))
-        # One ref per branch, by digest: `a` may be deleted upstream and `a/b` made in its place.
-        ref = f"refs/watched/{hashlib.sha256(name.encode()).hexdigest()[:16]}"
-        if git.resolve(ref) != tip:
-            wanted = ("--update-shallow", "--", self.location, f"+refs/heads/{name}:{ref}")
-            git("fetch", "--quiet", "--no-tags", *wanted, online=True)
-            with suppress(GitError):  # its tags only name commits, and one may clash with a deleted one
-                git("fetch", "--quiet", *wanted, online=True)
-        return name, git.words("rev-parse", ref)[0]
+        ref = _watched(name)
+        # Of two fetches into one ref, git fails the second.
+        with (git.directory / f"fetching-{ref.rpartition('/')[2]}").open("w") as turn:
+            fcntl.flock(turn, fcntl.LOCK_EX)
+            if git.resolve(ref) != tip:
+                self._fetch(git, f"+refs/heads/{name}:{ref}", "--update-shallow", "--no-tags")
+                with suppress(GitError):  # its tags only name commits, and one may clash with a deleted one
+                    self._fetch(git, f"+refs/heads/{name}:{ref}", "--update-shallow")
+        return name, self.fetched_tip(name, mirrors)
+
+    def fetched_tip(self, name: str, mirrors: Path) -> str:
+        """Of a remote source's branch, as the latest `fetch` by anyone left it."""
+        return self.open(mirrors).words("rev-parse", _watched(name))[0]
 
     def fetch_commit(self, sha: str, mirrors: Path) -> None:
         """Have a commit that is on no watched branch, such as an open PR's. A clone is never written to."""
         git = self.open(mirrors)
         if self.is_remote and not git.resolve(sha):
             with suppress(GitError):  # the caller finds it absent
-                self._fetch_ref(git, f"{sha}:refs/kept/{sha}")
+                self._fetch(git, f"{sha}:refs/kept/{sha}", "--no-tags")
 
     def fetch_pull(self, number: int, mirrors: Path) -> str:
         """The head of a pull request. GitHub keeps this ref after a squash, and after the fork is gone."""
         git = self.open(mirrors)
         ref = f"refs/pull/{number}/head"
         if self.is_remote:
-            self._fetch_ref(git, f"+{ref}:{ref}")
+            self._fetch(git, f"+{ref}:{ref}", "--no-tags")
         if (head := git.resolve(ref)) is None:
             raise GitError(f"{self} has no {ref}")
         if self.is_remote:
             git("update-ref", f"refs/kept/{head}", head)  # a force-push must not take it away
         return head
 
-    def _fetch_ref(self, git: Git, refspec: str) -> None:
-        git("fetch", "--quiet", "--no-tags", "--", self.location, refspec, online=True)
+    def _fetch(self, git: Git, refspec: str, *options: str) -> None:
+        command = (f"--git-dir={git.directory}", "fetch", "--quiet", *options)
+        remotes.reach(self.location, *command, "--", self.location, refspec)
 
     def _local_branches(self) -> tuple[str, dict[str, str]]:
         git = Git.open(Path(self.location))
@@ -117,17 +133,24 @@ class Source:
                     tips[ref.removeprefix(prefix)] = tip
         return default, tips
 
-    def _remote_branches(self) -> tuple[str, dict[str, str]]:
+    def _remote_branches(self) -> dict[str, str]:
+        """With a pattern in place of `--heads`, the server would send every ref for git to sift."""
+        return {ref.removeprefix("refs/heads/"): tip for tip, ref in self._listing("--heads")}
+
+    def _remote_default(self) -> str:
+        """Git cannot ask for HEAD alone, so this receives every ref. Later fetches name their branch."""
+        targets = [value for value, ref in self._listing("--symref", "HEAD") if ref == "HEAD"]
+        return targets[0].removeprefix("ref: refs/heads/") if targets else ""
+
+    def _listing(self, option: str, *patterns: str) -> list[list[str]]:
+        command = ("ls-remote", option, "--", self.location, *patterns)
         try:
-            listing = run_git("ls-remote", "--symref", "--", self.location, "HEAD", "refs/heads/*",
-                              online=True, timeout=_LISTING_TIMEOUT_SECONDS)  # fmt: skip
+            listing = remotes.reach(self.location, *command, timeout=remotes.LISTING_TIMEOUT_SECONDS)
         except GitError as error:
             raise GitError(f"cannot read {self}: {error}") from None
-        default, tips = "", {}
-        for line in listing.splitlines():
-            value, ref = text(line).split("\t")
-            if value.startswith("ref: "):
-                default = value.removeprefix("ref: refs/heads/") if ref == "HEAD" else default
-            elif ref.startswith("refs/heads/"):
-                tips[ref.removeprefix("refs/heads/")] = value
-        return default, tips
+        return [text(line).split("\t") for line in listing.splitlines()]
+
+
+def _watched(branch: str) -> str:
+    """By digest: `a` may be deleted upstream and `a/b` made in its place."""
+    return f"refs/watched/{hashlib.sha256(branch.encode()).hexdigest()[:16]}"

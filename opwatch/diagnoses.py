@@ -6,9 +6,10 @@ from typing import Literal
 
 from django.conf import settings
 from django.db import DatabaseError, connection
+from django.urls import reverse
 
 from bot import manifest
-from bot.github import transport
+from bot.github import credentials, replies, transport
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError
 from bot.models import Delivery, Link
@@ -41,15 +42,16 @@ def diagnose() -> Iterator[Diagnosis]:
     yield from _runners()
     links = list(Link.objects.select_related("repository"))
     if not (transport.is_app() or settings.OPWATCH_GITHUB_TOKEN):
-        remedy = "Set OPWATCH_GITHUB_APP_ID and OPWATCH_GITHUB_KEY_FILE, after creating an App at "
-        remedy += manifest.registration_url()
+        remedy = (
+            f"Create an App at {_page('connect')}, or set OPWATCH_GITHUB_APP_ID and OPWATCH_GITHUB_KEY_FILE."
+        )
         yield Diagnosis("fault" if links else "note", "credentials", "There are none for GitHub.", remedy)
     elif links:
         for link in links:
             yield from _access(link)
     else:
         yield Diagnosis(
-            "note", "credentials", "No repository is linked.", "Add a link in the admin, under GitHub."
+            "note", "credentials", "No repository is linked.", f"Choose one at {_page('connect')}"
         )
     if links:
         yield _webhook()
@@ -100,38 +102,47 @@ def _access(link: Link) -> Iterator[Diagnosis]:
     try:
         yield Diagnosis("ok", "credentials", f"GitHub knows Opwatch as {github.login}.")
         if transport.is_app():
-            installation = github.installation()
-            needed = manifest.PERMISSIONS.items()
-            lacking = [
-                f"{name}: {level}"
-                for name, level in needed
-                if installation.permissions.get(name) not in (level, "write")
-            ]
-            lacking += [f"the event {event}" for event in manifest.EVENTS if event not in installation.events]
+            lacking = _lacking(github.installation())
             github.identify()
         else:
-            lacking = [] if github.identify().permissions.get("push") else ["write access"]
+            lacking = {} if github.identify().permissions.get("push") else {"push": "write access"}
     except GitHubError as error:
         remedy = "Check the token, or the App's id and key."
         if error.status == 404:
             remedy = f"Check the name, and install the App on {link} or give the token access to it."
         yield Diagnosis("fault", "credentials", f"{link}: {error}", remedy)
         return
-    if lacking:
-        yield Diagnosis(
-            "fault", "permissions", f"On {link} it lacks {', '.join(lacking)}.", "Grant that on GitHub."
-        )
+    finding = f"On {link} it lacks {', '.join(lacking.values())}."
+    if lacking.keys() - manifest.FOR_MERGE_QUEUES:
+        yield Diagnosis("fault", "permissions", finding, "Grant that on GitHub.")
+    elif lacking:
+        yield Diagnosis("note", "permissions", finding, "Grant that on GitHub if a branch has a merge queue.")
     else:
         yield Diagnosis("ok", "permissions", f"It has what it needs on {link}.")
     if not link.live:
         yield Diagnosis(
-            "note", "permissions", f"{link} is in dry run.", "Tick “live” on its link in the admin."
+            "note", "permissions", f"{link} is in dry run.", f"Go live at {_page('live', link.pk)}"
         )
+
+
+def _lacking(installation: replies.Installation) -> dict[str, str]:
+    """By GitHub's name for it. An App without a webhook has no events at all, and is polled."""
+    lacking = {
+        name: f"{name}: {level}"
+        for name, level in manifest.PERMISSIONS.items()
+        if installation.permissions.get(name) not in (level, "write")
+    }
+    heard = installation.events or manifest.EVENTS
+    return lacking | {event: f"the event {event}" for event in manifest.EVENTS if event not in heard}
+
+
+def _page(name: str, *args: int) -> str:
+    return f"{settings.OPWATCH_PUBLIC_URL}{reverse(f'admin:bot_link_{name}', args=args)}"
 
 
 def _webhook() -> Diagnosis:
     address = f"{settings.OPWATCH_PUBLIC_URL}/github/webhook"
-    if not settings.OPWATCH_GITHUB_WEBHOOK_SECRET:
+    if not credentials.webhook_secrets():
         remedy = f"For quicker answers set OPWATCH_GITHUB_WEBHOOK_SECRET, and have GitHub send to {address}"
         return Diagnosis(
             "note", "webhook", "No secret is set, so all are refused and only polling works.", remedy

@@ -15,6 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from bot.github import pacing, replies, reply_cache, transport
 from bot.github.errors import GitHubError, Paused
 from bot.models import Link
+from dashboard.models import Repository
 
 T = TypeVar("T")
 PAGE_SIZE = 100
@@ -30,6 +31,11 @@ class Page(Generic[T]):
     """The queries of the `next` and `last` pages. No URL is followed, so a token goes nowhere else."""
 
 
+class DescribedRepo(replies.Repo, frozen=True):
+    private: bool = False
+    default_branch: replies.Text = ""
+
+
 class GitHub:
     """A `path` without a leading slash is under the repository."""
 
@@ -38,12 +44,12 @@ class GitHub:
 
     def get(self, path: str, kind: type[T], **query: object) -> T:
         """Costs no rate limit if the reply is the same as the last time."""
-        return _read(kind, self._get(path, query))
+        return read(kind, self._get(path, query))
 
     def if_changed(self, path: str, kind: type[T], etag: str, **query: object) -> tuple[T, str] | None:
         """With its new ETag. None if it still has `etag`, which costs no rate limit."""
         response = self._request("GET", path, query, {"If-None-Match": etag} if etag else {})
-        return None if response.status == 304 else (_read(kind, response), response.headers.get("etag", ""))
+        return None if response.status == 304 else (read(kind, response), response.headers.get("etag", ""))
 
     def page(self, path: str, kind: type[T], etag: str = "", **query: object) -> Page[T] | None:
         """None if it still has `etag`, which costs no rate limit."""
@@ -65,7 +71,7 @@ class GitHub:
 
     def write(self, verb: str, path: str, body: Mapping[str, object]) -> int:
         """Returns the id of what was written. After an error, it may have gone through all the same."""
-        return _read(replies.Identified, self.send(verb, path, body)).id
+        return read(replies.Identified, self.send(verb, path, body)).id
 
     def send(self, verb: str, path: str, body: Mapping[str, object] | None = None) -> transport.Response:
         """A write whose reply is of no interest."""
@@ -76,8 +82,13 @@ class GitHub:
         return self._request(verb, path, body=body)
 
     def identify(self) -> replies.Repo:
-        repo = self.get("", replies.Repo)
+        repo = self.get("", DescribedRepo)
         self.note_name(repo)
+        ours = Repository.objects.filter(pk=self.link.repository_id)
+        if repo.private:
+            ours.keep_private()
+        else:  # should it become private, nobody has yet chosen to show that
+            ours.filter(public_on_purpose=True).update(public_on_purpose=False)
         return repo
 
     def note_name(self, repo: replies.Repo) -> None:
@@ -90,13 +101,13 @@ class GitHub:
             self.link.update(github_id=repo.id, full_name=repo.full_name)
 
     def installation(self) -> replies.Installation:
-        return _read(replies.Installation, self._request("GET", "installation", as_app=True))
+        return read(replies.Installation, self._request("GET", "installation", as_app=True))
 
     @cached_property
     def login(self) -> str:
         """The author of the bot's comments."""
         if transport.is_app():
-            return f"{_read(replies.App, self._request('GET', '/app', as_app=True)).slug}[bot]"
+            return f"{read(replies.App, self._request('GET', '/app', as_app=True)).slug}[bot]"
         return self.get("/user", replies.Account).login
 
     def may_run(self, login: str) -> bool:
@@ -166,10 +177,10 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 def _page(kind: type[T], response: transport.Response) -> Page[T]:
     listed = _LINK.findall(response.headers.get("link", ""))
     links = {name: dict(parse_qsl(urlsplit(url).query)) for url, name in listed}
-    return Page(_read(list[kind], response), response.headers.get("etag", ""), links)  # type: ignore[valid-type]
+    return Page(read(list[kind], response), response.headers.get("etag", ""), links)  # type: ignore[valid-type]
 
 
-def _read(kind: type[T], response: transport.Response) -> T:
+def read(kind: type[T], response: transport.Response) -> T:
     try:
         value: T = _adapter(kind).validate_json(response.body)
     except ValidationError as error:

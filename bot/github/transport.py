@@ -1,5 +1,6 @@
 """PyGithub's connections, without its retries, pauses, lazy requests and tokens."""
 
+import logging
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -112,6 +113,7 @@ def _client() -> Any:
 
     clients = vars(_per_thread)
     if (url := settings.OPWATCH_GITHUB_API_URL) not in clients:
+        logging.getLogger("github.Requester").disabled = True  # at DEBUG it prints tokens and the App's key
         # Its own retry would send a POST again after a 5xx, and sleep out a rate limit in the worker.
         clients[url] = Github(
             base_url=url,

@@ -14,6 +14,10 @@ class Link(models.Model):
         ENGLISH = "en"
         CHINESE = "zh", "中文"
 
+    class Inconclusive(models.TextChoices):
+        BLOCKS = "blocks", "Blocks the merge, where the check is required"
+        PASSES = "passes", "Is neutral, which passes a required check"
+
     repository = models.OneToOneField(Repository, models.CASCADE, related_name="+")
     full_name = models.CharField(
         "owner/name", max_length=200, validators=[RegexValidator(r"\A[A-Za-z0-9][\w-]*/(?!\.+\Z)[\w.-]+\Z")]
@@ -26,6 +30,13 @@ class Link(models.Model):
     trusted = models.TextField(
         blank=True, help_text="Logins without write access whose code may run unasked."
     )
+    inconclusive = models.CharField(
+        "an inconclusive run",
+        max_length=10,
+        choices=Inconclusive,
+        default=Inconclusive.BLOCKS,
+        db_default=Inconclusive.PASSES,  # for the links that were made before there was a choice
+    )
 
     linked_at = models.DateTimeField(default=timezone.now, editable=False)
     github_id = models.BigIntegerField(null=True, unique=True, editable=False)
@@ -36,6 +47,9 @@ class Link(models.Model):
     backfill_pages = models.PositiveIntegerField(null=True, editable=False)
     rate_limit_left = models.PositiveIntegerField(null=True, editable=False)
     paused_until = models.DateTimeField(null=True, editable=False)
+    catch_up_from = models.PositiveIntegerField(
+        null=True, editable=False, help_text="Open pull requests up to this one are yet to be commented on."
+    )
     problem = models.TextField(blank=True, editable=False)
 
     def __str__(self) -> str:

@@ -9,7 +9,7 @@ from django.conf import settings
 from bot.github import replies, transport
 from bot.github.client import GitHub
 from bot.manifest import CHECK_NAME
-from bot.models import Conversation
+from bot.models import Conversation, Link
 from bot.publishing.annotations import MOST_NOTICES as MOST_NOTICES  # a released name
 from bot.publishing.annotations import annotations_of
 from bot.publishing.comment import compose
@@ -46,12 +46,14 @@ def publish(conversation: Conversation, github: GitHub, summary: Summary) -> Non
     if pull.state != PullRequest.State.OPEN or conversation.obstacle or summary.after_merge:
         return
 
-    conclusion, state = _MIRRORS[summary.state]
+    conclusion, state = _mirror(conversation.link, summary)
     title = render(conversation.link, "verdict.md", {"summary": summary})
     url = settings.OPWATCH_PUBLIC_URL + pull.get_absolute_url()
     # Without the state of the review, each move of which would make a new check run.
     text = compose(conversation, summary, with_review=False) if transport.is_app() else ""
     said = [pull.head_sha, summary.verdict, title, text]
+    if conclusion != _MIRRORS[summary.state][0]:  # so the digests from before there was a choice still hold
+        said.append(str(conclusion))
     digest = hashlib.sha256(json.dumps(said).encode()).hexdigest()[:16]
     if digest == conversation.check_digest:
         return
@@ -77,6 +79,12 @@ def publish(conversation: Conversation, github: GitHub, summary: Summary) -> Non
         status = {"state": state, "context": NAME, "description": title[:140], "target_url": url}
         github.write("POST", f"statuses/{pull.head_sha}", status)
     conversation.update(check_digest=digest)
+
+
+def _mirror(link: Link, summary: Summary) -> tuple[str | None, str]:
+    conclusion, state = _MIRRORS[summary.state]
+    blocks = summary.state == Verdict.INCONCLUSIVE and link.inconclusive == Link.Inconclusive.BLOCKS
+    return "action_required" if blocks else conclusion, state
 
 
 def _put_check_run(conversation: Conversation, github: GitHub, sha: str, fields: dict[str, Any]) -> None:

@@ -39,6 +39,25 @@ class SourceCodeField(forms.CharField):
 class RepositoryForm(forms.ModelForm[Repository]):
     class Meta:
         field_classes = dict.fromkeys(("overrides", "adapter", "ops_file"), SourceCodeField)
+        help_texts = {
+            "private": "Reading it needs a login. It is ticked for you if GitHub calls it private, "
+            "or fetching it takes credentials; untick it then to show it to everyone all the same."
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if box := self.fields.get("private"):
+            box.show_hidden_initial = True
+
+    def clean_private(self) -> bool:
+        """It may have been found private since the form was opened, and the empty box is then no choice."""
+        stored = self.instance
+        if "initial-private" in self.data and "private" not in self.changed_data:
+            return stored.private
+        private: bool = self.cleaned_data["private"]
+        if private != stored.private:
+            stored.public_on_purpose = not private
+        return private
 
     def clean_source(self) -> str:
         with _as_form_error():

@@ -4,6 +4,7 @@ import fcntl
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import IO
 
 from django.conf import settings
 from django.db import transaction
@@ -36,31 +37,38 @@ def ingest(
     All is stored or nothing is: the repository if it is new, else its `edited` fields.
     An empty preset is recognised from the files.
     """
-    with _only_reader(Source(repository.source), wait=True):
-        return _ingest(repository, branch_name, progress, edited)
+    source, mirrors = Source(repository.source), settings.OPWATCH_HOME / "mirrors"
+    progress("Fetching", 0, 0)
+    if repository.fetched_at and source.is_remote and source.mirror(mirrors).exists():
+        name, _ = source.fetch(branch_name, mirrors)  # nobody waits for the network
+        with _only_reader(source):
+            return _store(repository, name, source.fetched_tip(name, mirrors), progress, edited)
+    with _only_reader(source):
+        name, tip = source.fetch(branch_name, mirrors)
+        if not (repository.private or repository.public_on_purpose) and source.needs_credentials():
+            repository.private, edited = True, [*edited, "private"]
+        return _store(repository, name, tip, progress, edited)
 
 
 def fetch_branches(repository: Repository, *, wait: bool = False) -> None:
     """The scheduled update. Trouble is recorded for the pages, and holds up no other branch."""
-    with _only_reader(Source(repository.source), wait=wait) as ours:
-        if not ours:
+    with _lock_file(Source(repository.source), ".updating") as lock:
+        if wait:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        elif not try_lock(lock):
             return
         errors = []
         names: list[str | None] = [branch.name for branch in repository.branches.all()]
         for name in names or [None]:
             try:
-                _ingest(repository, name, quietly, ())
+                ingest(repository, name)
             except (GitError, BadInput) as error:
                 errors.append(str(error))
         if errors:
             Repository.objects.filter(pk=repository.pk).update(fetch_error="\n".join(dict.fromkeys(errors)))
 
 
-def _ingest(
-    repository: Repository, branch_name: str | None, progress: Progress, edited: Sequence[str]
-) -> Branch:
-    progress("Fetching", 0, 0)
-    name, tip = Source(repository.source).fetch(branch_name, settings.OPWATCH_HOME / "mirrors")
+def _store(repository: Repository, name: str, tip: str, progress: Progress, edited: Sequence[str]) -> Branch:
     if len(name) > 255:
         raise BadInput("a branch's name may have up to 255 characters")
     git = repository.git
@@ -100,18 +108,19 @@ def recognise_preset(git: Git, tip: str) -> str:
 
 
 @contextmanager
-def _only_reader(source: Source, *, wait: bool) -> Iterator[bool]:
+def _only_reader(source: Source) -> Iterator[None]:
     """One process reads a source at a time. A mirror that no repository came of is removed."""
     mirror = source.mirror(settings.OPWATCH_HOME / "mirrors")
-    mirror.parent.mkdir(parents=True, exist_ok=True)
-    with mirror.with_suffix(".lock").open("w") as lock:  # retention reads the last use from its time
-        if wait:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-        elif not try_lock(lock):
-            yield False
-            return
+    with _lock_file(source, ".lock") as lock:  # retention reads the last use from its time
+        fcntl.flock(lock, fcntl.LOCK_EX)
         try:
-            yield True
+            yield
         finally:
             if mirror.exists() and not Repository.objects.filter(source=source.location).exists():
                 shutil.rmtree(mirror)
+
+
+def _lock_file(source: Source, suffix: str) -> IO[str]:
+    mirror = source.mirror(settings.OPWATCH_HOME / "mirrors")
+    mirror.parent.mkdir(parents=True, exist_ok=True)
+    return mirror.with_suffix(suffix).open("w")

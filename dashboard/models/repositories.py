@@ -24,6 +24,11 @@ class RepositoryQuerySet(models.QuerySet["Repository"]):
     def visible_to(self, user: AbstractBaseUser | AnonymousUser) -> Self:
         return self.all() if user.is_authenticated else self.filter(private=False)
 
+    def keep_private(self) -> None:
+        """Their sources are not open to everyone."""
+        if (shown := self.filter(private=False, public_on_purpose=False)).exists():
+            shown.update(private=True)
+
 
 class Repository(models.Model):
     name = models.CharField(max_length=100, unique=True, validators=[validate_name])
@@ -46,6 +51,9 @@ class Repository(models.Model):
         help_text="Python. Your own ops, in a list named OPS.",
     )
     private = models.BooleanField(default=False, help_text="Reading it needs a login.")
+    public_on_purpose = models.BooleanField(
+        default=False, db_default=False, editable=False, help_text="An admin has undone “private”."
+    )
     watched = models.BooleanField(default=True, help_text="Fetch it on a schedule, and run what is new.")
     records_by_default = models.BooleanField(
         default=True,

@@ -81,6 +81,9 @@ class Description:
         schema = self.resolve(schema)
         if value is ... and "may_be_null" in schema:
             return None
+        if len(parts := [self.not_null(each) for each in schema.get("allOf", [])]) > 1:
+            properties = {name: each for part in parts for name, each in part.get("properties", {}).items()}
+            schema = {"properties": properties, "required": [n for p in parts for n in p.get("required", [])]}
         if "properties" not in schema and (
             choices := schema.get("oneOf") or schema.get("anyOf") or schema.get("allOf")
         ):
@@ -98,6 +101,10 @@ class Description:
 
     def validate(self, schema, value):
         Draft4Validator({**schema, "components": self.document["components"]}).validate(value)
+
+    def not_null(self, node):
+        node = self.resolve(node)
+        return node["anyOf"][0] if "may_be_null" in node else node
 
     def resolve(self, node):
         while "$ref" in node:

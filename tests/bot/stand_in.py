@@ -1,5 +1,6 @@
 """A stand-in for GitHub on loopback: its REST API for one Forge, and git over HTTP. It is not GitHub."""
 
+import base64
 import hashlib
 import hmac
 import json
@@ -15,7 +16,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from django.utils import timezone
 
-from tests.bot import description
+from tests.bot import app_site, description
 from tests.bot.routes import ROUTES, NotFound
 from tests.repos import ENV
 
@@ -45,6 +46,8 @@ class StandIn(ThreadingHTTPServer):
         self.fault = lambda verb, path: None
         self.requests, self.violations = [], []
         self.remaining = 5000
+        self.registry, self.private = app_site.Registry(), False
+        self.git_bytes, self.on_git = 0, lambda: None
         self.now, self.tokens = lambda: timezone.now(), {}
         self.checks_per_route, self.checked = 25, Counter()  # holding a reply against the description is slow
         self.lock = threading.Lock()
@@ -84,11 +87,12 @@ class Handler(BaseHTTPRequestHandler):
         raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         if ".git/" in url.path:
             return self.serve_git(url, raw)
+        query, form = dict(parse_qsl(url.query)), dict(parse_qsl(raw.decode()))
+        if page := app_site.page(self.server, self.command, url.path, query, form):
+            return self.reply(page[0], {"Content-Type": "text/html", **page[1]}, page[2].encode())
         with self.server.lock:
             try:
-                status, headers, reply = self.answer(
-                    url.path, dict(parse_qsl(url.query)), json.loads(raw or "null")
-                )
+                status, headers, reply = self.answer(url.path, query, json.loads(raw or "null"))
             except Exception as error:
                 self.server.violations.append(f"{self.command} {self.path}: {error!r}"[:2000])
                 status, headers, reply = 500, {}, {}
@@ -106,7 +110,9 @@ class Handler(BaseHTTPRequestHandler):
         assert self.headers["X-GitHub-Api-Version"] == "2022-11-28"
         credential = self.headers.get("Authorization", "").partition(" ")[2]
         as_app = path.startswith("/app") or path.endswith("/installation")
-        if not (credential.count(".") == 2 if as_app else server.accepts(credential)):
+        if path.startswith(("/app-manifests/", "/users/")):
+            as_app = True  # they need no credentials, and are not charged to the installation
+        elif not (credential.count(".") == 2 if as_app else server.accepts(credential)):
             return 401, {}, {"message": "Bad credentials"}
         fault = server.fault(verb, path)
         if fault and not fault[2]:
@@ -126,12 +132,15 @@ class Handler(BaseHTTPRequestHandler):
             described.check_request(verb, path, query, body)
         try:
             reply = route(
-                server.forge, *match.groups(), query=query, body=body, as_user=credential == "user-token"
+                server.forge,
+                *match.groups(),
+                query=query,
+                body=body,
+                as_user=credential == "user-token",
+                server=server,
             )
         except NotFound:
             return 404, {}, {"message": "Not Found"}
-        if path.endswith("/access_tokens"):
-            reply = server.mint()
         if fault:
             return fault[0], fault[1], {"message": "Made to fail, after the fact"}
 
@@ -155,6 +164,10 @@ class Handler(BaseHTTPRequestHandler):
         return items[(number - 1) * size : number * size], {"Link": ", ".join(links)} if links else {}
 
     def serve_git(self, url, raw):
+        basic = base64.b64decode(self.headers.get("Authorization", "").removeprefix("Basic ")).decode()
+        if self.server.private and not self.server.accepts(basic.partition(":")[2]):
+            return self.reply(401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, b"")
+        self.server.on_git()
         env = ENV | {
             "GIT_PROJECT_ROOT": str(self.server.forge.repo.path),
             "GIT_HTTP_EXPORT_ALL": "1",
@@ -168,7 +181,8 @@ class Handler(BaseHTTPRequestHandler):
         output = subprocess.run(["git", "http-backend"], input=raw, env=env, capture_output=True).stdout
         head, _, body = output.partition(b"\r\n\r\n")
         headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
-        self.reply(int(headers.pop("Status", "200")[:3]), headers, body)
+        self.server.git_bytes += len(body)
+        return self.reply(int(headers.pop("Status", "200")[:3]), headers, body)
 
     def reply(self, status, headers, body):
         self.send_response(status)

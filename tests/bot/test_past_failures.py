@@ -22,7 +22,7 @@ def test_a_suite_that_never_started_is_neither_green_nor_flaky(scene):
     assert scene.headline(pull) == "Inconclusive"
     assert "No space left" in scene.comment(pull)
     assert "Flaky" not in scene.comment(pull)
-    assert scene.conclusions(pull.head) == ["neutral"]
+    assert scene.conclusions(pull.head) == ["action_required"]
 
 
 def test_a_rerun_that_passes_is_followed_and_its_case_called_flaky(scene):

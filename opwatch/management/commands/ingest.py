@@ -29,12 +29,18 @@ class Command(OpwatchCommand):
             "--preset", type=str.lower, choices=PRESETS, help="default: recognised from the files"
         )
         parser.add_argument("--config", type=Path, metavar="FILE", help="TOML to lay over the preset")
-        parser.add_argument("--private", action="store_true", help="make reading it need a login")
+        readers = parser.add_mutually_exclusive_group()
+        readers.add_argument("--private", action="store_true", help="make reading it need a login")
+        readers.add_argument(
+            "--public", action="store_true", help="show it to all, even if its source is private"
+        )
         parser.add_argument("--json", action="store_true", help="print the counts as JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
         source = Source.parse(options["source"], settings.OPWATCH_GITHUB_URL)
-        edits = {key: options[key] for key in ("preset", "private") if options[key]}
+        edits = {"preset": options["preset"]} if options["preset"] else {}
+        if options["private"] or options["public"]:
+            edits |= {"private": options["private"], "public_on_purpose": options["public"]}
         if options["config"]:
             edits["overrides"], edits["adapter"] = read_settings(options["config"])
             edits["ops_file"] = read_ops_file(options["config"], edits["overrides"])

@@ -1,0 +1,1 @@
+"""From no App to a live link: creating the App, choosing repositories, fetching them, going live."""
