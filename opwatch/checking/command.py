@@ -29,12 +29,10 @@ def check(options: Namespace) -> "Outcome":
     """Once in a process, whose Django it starts."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     request = Request.of(options)
-    clone, home = request.clone, home_of(request.clone)
+    home = home_of(request.clone)
     with held(home):
-        store = Store.borrowing(clone, home / "store.git")
-        store.borrow_submodules(clone)
-        head = store.snapshot(clone, request.head) if request.takes_edits else request.head
-        request = request.from_fork(store.git, head)
+        store = Store.borrowing(request.clone, home / "store.git")
+        request = request.settled_in(store)
         start_django(home)
 
         from opwatch.checking.judging import judge

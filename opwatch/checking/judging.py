@@ -51,8 +51,6 @@ def judge(request: Request, git: Git) -> Outcome:
     else:
         scope = scope_of_change(change, variants, request.own_files)
     if scope.why is Why.NO_SOURCE:
-        change.not_run = Change.NotRun.UNTOUCHED
-        change.save(update_fields=["not_run"])
         return outcome_of(request, change, scope, variants)
 
     with shown_progress() as progress:

@@ -4,12 +4,12 @@ from argparse import Namespace
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from changes.git import Git
 from dashboard.config import load_config
 from dashboard.coverage.revisions import commit_named
 from dashboard.ingest.settings_file import read_ops_file, read_settings
 from opcheck.core.errors import BadInput
 from opwatch.checking.clone import Clone
+from opwatch.checking.snapshot import Store
 from runner.cli import interpreter_path
 from runner.environment import fingerprint
 
@@ -59,10 +59,6 @@ class Request:
         return cls(options, clone, settings, python, base_name, base, head)
 
     @property
-    def takes_edits(self) -> bool:
-        return self.options.head is None and self.clone.top is not None
-
-    @property
     def own_files(self) -> set[str]:
         """Those of the settings that lie in the clone. They are no part of the framework."""
         top = self.clone.top
@@ -70,8 +66,11 @@ class Request:
             str(each.relative_to(top)) for each in self.settings.files if top and each.is_relative_to(top)
         }
 
-    def from_fork(self, git: Git, head: str) -> "Request":
-        """As for a pull request, what the base has gained since the two parted is left out."""
+    def settled_in(self, store: Store) -> "Request":
+        """With the two commits to run. What the base has gained since they parted is left out."""
+        git, head = store.git, self.head
+        if self.options.head is None and self.clone.top:
+            head = store.snapshot(self.clone, head, left_out=self.own_files)
         if (fork := git.merge_base(self.base, head)) is None:
             cure = ": fetch more of this shallow clone's history" if git.shallow_boundary() else ""
             raise BadInput(f"the change shares no commit with {self.base_name!r}{cure}")

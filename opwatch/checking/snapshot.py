@@ -41,11 +41,15 @@ class Store:
         (folder / "edits").mkdir()
         store._borrow(folder / "edits")
         store._borrow(clone.path("objects"))
+        store._borrow_submodules(clone)
         return store
 
-    def snapshot(self, clone: Clone, head: str) -> str:
-        """A commit of all that `git add --all` would take, in submodules too. Without edits it is `head`."""
-        tree = self._tree_of(clone)
+    def snapshot(self, clone: Clone, head: str, left_out: Collection[str] = ()) -> str:
+        """A commit of all that `git add --all` would take, in submodules too. Without edits it is `head`.
+
+        The paths in `left_out` count as ignored.
+        """
+        tree = self._tree_of(clone, left_out)
         if [tree] == clone.git.words("rev-parse", f"{head}^{{tree}}"):
             return head
         # The same edits are the same commit, and so have their results.
@@ -58,15 +62,16 @@ class Store:
                            stdin=commit.encode())  # fmt: skip
         return made.decode().strip()
 
-    def borrow_submodules(self, clone: Clone) -> None:
+    def _borrow_submodules(self, clone: Clone) -> None:
         """One that was added in place is not under the clone's `modules`."""
         for inner in _submodules(clone, _index(clone)).values():
             self._borrow(inner.path("objects"))
-            self.borrow_submodules(inner)
+            self._borrow_submodules(inner)
 
-    def _tree_of(self, clone: Clone) -> str:
+    def _tree_of(self, clone: Clone, left_out: Collection[str]) -> str:
         entries = _index(clone)
-        untracked = _list(clone, "--others", "--exclude-standard")
+        others = _list(clone, "--others", "--exclude-standard")
+        untracked = [path for path in others if os.fsdecode(path) not in left_out]
         inner = _submodules(clone, entries, untracked)
         unmerged = (entry.path for entry in entries if entry.stage != b"0")
         edited = {*_list(clone, "--modified"), *unmerged}.difference(inner)

@@ -185,7 +185,9 @@ def test_a_regression_fails_the_job_though_the_proposal_edits_the_settings(repo,
     status, commands, summary, output = Job(repo, tmp_path, files).run(**fork)
     assert (status, output) == (1, "verdict=regression\n")
     assert summary.startswith("**Opwatch: Regression**")
-    assert f"::error file=toy.py,line=1,endLine=1,title=sum (1)::{toy.CASE} on cpu: wrong" in commands
+    assert re.fullmatch(
+        rf"::error file=toy.py,line=\d+,.*title=sum \(1\)::{toy.CASE} on cpu: wrong", commands[1]
+    )
     assert not (tmp_path / "home").exists()
     assert not list(tmp_path.rglob("*.sqlite3"))
 

@@ -42,7 +42,7 @@ def ask(repo, tmp_path):
         typed = [f"--repo={repo.path}", f"--config={repo.path / 'opwatch.toml'}", *arguments]
         request = Request.of(parser().parse_args(typed))
         store = Store.borrowing(request.clone, tmp_path / "store.git")
-        return request.from_fork(store.git, store.snapshot(request.clone, request.head)), store.git
+        return request.settled_in(store), store.git
 
     return ask
 
@@ -86,7 +86,8 @@ def test_a_regression_is_confirmed_and_the_baseline_is_kept(repo, ask):
     assert Attempt.objects.filter(run__confirming=True, run__repeats=6).count() == 2
 
     (repo.path / "toy.py").write_text(toy.source("result = result + 0"))
-    assert judge(*ask("-k", toy.CASE, settings=settings)).judged.verdict == "unchanged"
+    outcome = judge(*ask("-k", toy.CASE, settings=settings))
+    assert (outcome.state, outcome.judged.exercised) == ("unchanged", "all")
     assert Attempt.objects.filter(run__confirming=False, run__commit__sha=base).count() == 1
 
 
@@ -112,6 +113,7 @@ def test_a_change_of_no_source_runs_nothing_and_says_so(repo, ask):
 )
 def test_what_cannot_be_run_is_refused(repo, ask, arguments, toml, cause):
     repo.commit("Start")
+    (repo.path / "toy.py").touch()
     with pytest.raises(BadInput, match=cause):
         judge(*ask(*arguments, settings=toml))
 
