@@ -4,7 +4,7 @@
 groups, which know more than their files do, and that gives a tree. `cuts` scores each way to cut the tree.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,10 +19,19 @@ from changes.split.traits import Traits
 Labels = NDArray[np.intp]
 """A number for each item, from 0 and without gaps."""
 SURE = 0.85
+_ONE_TOPIC_MARGIN = 0.2
+"""The score by which a cut must beat none: one piece of work in scraps is worse than two left together."""
 
 
-def cluster(files: Sequence[Traits], together: Sequence[Sequence[int]] = ()) -> Labels:
-    """A topic for each file. Each of `together` lists files that are known to share one."""
+def cluster(
+    files: Sequence[Traits],
+    together: Sequence[Sequence[int]] = (),
+    mend: Callable[[Labels, Matrix], Labels] = lambda topics, _: topics,
+) -> Labels:
+    """A topic for each file. Each of `together` lists files that are known to share one.
+
+    `mend` has the last word. It gets the topics, and for each two files the chance that they share one.
+    """
     if len(files) < 2:
         return np.zeros(len(files), np.intp)
     by_file = chances(shipped("files"), pair_rows(files))
@@ -33,7 +42,9 @@ def cluster(files: Sequence[Traits], together: Sequence[Sequence[int]] = ()) -> 
         return groups
     by_group = chances(shipped("groups"), group_rows(files, groups, by_file))
     candidates, rows = cuts(groups, by_file, by_group)
-    return candidates[int(shipped("cuts").predict(rows).argmax())]
+    scores = shipped("cuts").predict(rows)
+    scores[-1] += _ONE_TOPIC_MARGIN
+    return mend(candidates[int(scores.argmax())], by_group[np.ix_(groups, groups)])
 
 
 def chances(forest: Forest, rows: NDArray[np.float32]) -> Matrix:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from changes.hunks import Hunk
 from changes.split import wording
 from changes.split.affinity import affinities
+from changes.split.crumbs import fold_crumbs
 from changes.split.cutting import slices
 from changes.split.drafts import Draft, Entry, Topic
 from changes.split.edits import NO_MODE, Edit
@@ -21,6 +22,7 @@ from changes.split.patterns import describe_pattern, find_patterns
 from changes.split.pieces import Piece
 from changes.split.stack import Kind, Limits
 from changes.split.topics import file_topics, share_out
+from changes.split.trailing import trail_tests
 
 _EXCUSES = {
     Kind.CODE: "It is one block of lines, with no hunk or definition to cut between.",
@@ -57,7 +59,8 @@ def plan(edits: Sequence[Edit], tree: str, context: Context, limits: Limits) -> 
 
     code = [piece for piece in pieces if piece.kind == Kind.CODE]
     quick = defaultdict(list)
-    for piece in pieces:
+    places = {path: place for place, path in enumerate(patterns)}  # a definition comes first
+    for piece in sorted(pieces, key=lambda piece: places.get(piece.path, -1)):
         if piece.kind != Kind.CODE:
             quick[piece.topic, piece.kind, patterns.get(piece.path)].append(piece)
     start = [
@@ -65,7 +68,8 @@ def plan(edits: Sequence[Edit], tree: str, context: Context, limits: Limits) -> 
         *(run for alike in quick.values() for run in batches(alike, limits)),
     ]
     needs = find_needs(pieces, context.vocabulary)
-    packed = pack(start, needs, affinities(code, needs, context.vocabulary), limits)
+    ties = affinities(code, needs, context.vocabulary)
+    packed = trail_tests(fold_crumbs(pack(start, needs, ties, limits), needs, ties, limits), needs, limits)
     drafts = drafts_of([batch for batch in (first, *packed, last) if batch], needs, context)
     if last:
         drafts[-1] = replace(drafts[-1], entries={}, tree=tree)

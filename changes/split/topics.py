@@ -3,11 +3,13 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import pairwise
 
 from scipy.cluster.hierarchy import DisjointSet
 
 from changes.hunks import Hunk
+from changes.split.bonds import mended
 from changes.split.clustering import cluster
 from changes.split.facts import Facts
 from changes.split.names import Vocabulary, identifiers
@@ -30,7 +32,10 @@ def file_topics(
     compared = [file for file in files if speakers[file.path] == file.path]
     position = {file.path: index for index, file in enumerate(compared)}
     known = [sorted({position[speakers[path]] for path in paths}) for paths in together]
-    topics = cluster(traits_of(compared, vocabulary, past), known)
+    spoken_for: list[list[Facts]] = [[] for _ in compared]
+    for file in files:
+        spoken_for[position[speakers[file.path]]].append(file)
+    topics = cluster(traits_of(compared, vocabulary, past), known, partial(mended, spoken_for, vocabulary))
     return {path: int(topics[position[speaker]]) for path, speaker in speakers.items()}
 
 
