@@ -57,9 +57,8 @@ def _pulls(git: Git, tip: str, end: int) -> Iterator[Pull]:
             if count % _VOCABULARY_EVERY == 0:
                 vocabulary = Vocabulary.sample(scratch, f"{sha}^")
             if (1 if positions[sha] >= end - RECENT else LARGE) <= len(files) <= MOST_FILES:
-                yield Pull(
-                    positions[sha], [read_facts(edit) for edit in read_edits(scratch, files)], vocabulary
-                )
+                facts = [replace(read_facts(edit), edit=None) for edit in read_edits(scratch, files)]
+                yield Pull(positions[sha], facts, vocabulary)
 
 
 def tangles(pulls: Sequence[Pull], past: Past) -> list[Tangle]:
@@ -104,6 +103,6 @@ def _both(first: Facts, second: Facts) -> Facts:
     joined = {}
     for field in fields(Facts):
         ours, theirs = getattr(first, field.name), getattr(second, field.name)
-        if not isinstance(ours, str):
+        if not isinstance(ours, str | None):
             joined[field.name] = ours + theirs if isinstance(ours, int | tuple) else ours | theirs
     return replace(first, **joined)

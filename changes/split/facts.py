@@ -3,12 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from sys import intern
 
 from changes.hunks import Hunk
 from changes.split.edits import Edit
 from changes.split.names import identifiers
+from changes.split.passages import Passage, read_passages
 from changes.split.rewrites import Rewrite, rewrites
 from changes.split.syntax import Definition, touched_definitions
 
@@ -40,6 +42,21 @@ class Facts:
     around: tuple[Definition, ...]
     """The definitions that hold a hunk, or that a hunk holds."""
     rewrites: Mapping[Hunk, Sequence[Rewrite] | None]
+    edit: Edit | None = field(default=None, repr=False, compare=False)
+
+    @cached_property
+    def passages(self) -> Sequence[Passage]:
+        return read_passages(self.edit) if self.edit else ()
+
+    @cached_property
+    def earlier(self) -> Sequence[Definition]:
+        """The old file's definitions, in the blocks that lose a line."""
+        if not self.edit:
+            return ()
+        undone = (
+            Hunk(h.new_start, h.new_stop, h.old_start, h.old_stop) for h in self.edit.hunks if h.deleted
+        )
+        return touched_definitions(self.old_path, self.edit.old, undone)
 
 
 def read_facts(edit: Edit) -> Facts:
@@ -72,4 +89,5 @@ def read_facts(edit: Edit) -> Facts:
             each for each in definitions if is_added[each.start] or 1 in is_touched[each.start : each.stop]
         ),
         rewrites={hunk: rewrites(edit, hunk) for hunk in edit.hunks},
+        edit=edit,
     )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from changes.split.committing import one_line
-from changes.split.stack import CAVEAT, Kind, Part, Pattern, Stack
+from changes.split.stack import CAVEAT, Departure, Kind, Part, Pattern, Stack
 from changes.split.wording import counted
 
 _LISTED = 20
@@ -57,14 +57,22 @@ def _files(part: Part) -> Iterator[str]:
 
 
 def _pattern(pattern: Pattern) -> Iterator[str]:
-    for rule in pattern.rules[:_LISTED]:
+    for definition in pattern.definitions:
+        yield from _departure(f"definition: {definition.path}", definition)
+    for rule in pattern.rules:
         yield one_line(
             f"{counted(rule.files, 'file')}: {rule.old or '(nothing)'} => {rule.new or '(nothing)'}"
         )
-    yield from _rest(len(pattern.rules), "rule")
-    for exception in pattern.exceptions[:_LISTED]:
-        yield one_line(f"exception: {exception.path}, {counted(exception.lines, 'line')}")
-    yield from _rest(len(pattern.exceptions), "exception")
+    for exception in pattern.exceptions:
+        yield from _departure(f"exception: {exception.path}, {counted(exception.lines, 'line')}", exception)
+
+
+def _departure(heading: str, departure: Departure) -> Iterator[str]:
+    yield one_line(heading)
+    for each in departure.replacements:
+        for sign, side in (("-", each.old), ("+", each.new)):
+            for line in side.split("\n") if side else ():
+                yield f"  {sign} {line[: len(line) - len(line.lstrip(' '))]}{one_line(line)}"
 
 
 def _rest(count: int, noun: str) -> Iterator[str]:

@@ -40,11 +40,13 @@ class Kind(StrEnum):
 class Replacement:
     old: str
     new: str
+    line: int = 0
+    """Where it stands in the old file, from 1. With 0, it is the file's path that is replaced."""
 
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """A replacement that is made in `files` files, exactly so or with other arguments."""
+    """A replacement that is made in `files` files. `$1` is an argument, `$*` any further ones, `$$` a `$`."""
 
     old: str
     new: str
@@ -53,7 +55,7 @@ class Rule:
 
 @dataclass(frozen=True, slots=True)
 class Departure:
-    """What a file changes beyond the rules: the first few replacements, on `lines` lines in all."""
+    """Statements of one file as they were and as they become, with `lines` changed lines in all."""
 
     path: str
     lines: int
@@ -64,6 +66,9 @@ class Departure:
 class Pattern:
     rules: tuple[Rule, ...]
     exceptions: tuple[Departure, ...]
+    """All that the rules do not give."""
+    definitions: tuple[Departure, ...] = ()
+    """Where the part changes the definition of what the rules are about."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -41,6 +41,8 @@ class Definition:
     start: int
     stop: int
     depth: int
+    owner: str = ""
+    """The class that it is in, or the scope that qualifies its name."""
 
 
 def touched_definitions(path: str, source: Sequence[bytes], hunks: Iterable[Hunk]) -> list[Definition]:
@@ -72,24 +74,35 @@ def block_starts(source: Sequence[bytes]) -> list[int]:
 
 
 def _definitions(root: Node, offset: int) -> Iterator[Definition]:
-    pending = [(root, 0)]
+    pending = [(root, 0, "")]
     while pending:
-        parent, depth = pending.pop()
+        parent, depth, owner = pending.pop()
         for node in parent.named_children:
             if node.type in _CONTAINERS:
-                pending.append((node, depth))
+                pending.append((node, depth, owner))
             elif node.type in _DEFINITIONS:
-                body = node.child_by_field_name("body")
+                body, name = node.child_by_field_name("body"), _name(node)
                 if node.type in _CLASSES:
                     if body is None:  # only mentioned
                         continue
-                    pending.append((body, depth + 1))
-                if name := _name(node):
+                    pending.append((body, depth + 1, _text(name)))
+                if name:
                     first = parent if parent.type in _PREFIXED else node
                     line = offset + name.start_point[0]
                     start = offset + first.start_point[0]
                     stop = offset + node.end_point[0] + bool(node.end_point[1])
-                    yield Definition(text(name.text or b""), line, start, stop, depth)
+                    yield Definition(_text(name), line, start, stop, depth, _scope(name) or owner)
+
+
+def _text(node: Node | None) -> str:
+    return text(node.text or b"") if node else ""
+
+
+def _scope(name: Node) -> str:
+    """After a macro, the parser takes a return type for one, and supplies the `::` itself."""
+    if not name.parent or name.parent.has_error:
+        return ""
+    return _text(name.parent.child_by_field_name("scope")).partition("<")[0]
 
 
 def _name(definition: Node) -> Node | None:

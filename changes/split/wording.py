@@ -1,15 +1,16 @@
 """A part's title, and why its files are together."""
 
-from bisect import bisect_left
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, zip_longest
-from posixpath import basename, dirname
+from itertools import accumulate
+from posixpath import basename, commonprefix, dirname
 
+from changes.split.deeds import Deed, deeds
 from changes.split.names import Vocabulary
 from changes.split.needs import Need, Why
 from changes.split.past import Past
-from changes.split.paths import folders, subject
+from changes.split.paths import folders, stem, subject
 from changes.split.patterns import describe_pattern
 from changes.split.pieces import Piece
 from changes.split.stack import Kind, Pattern
@@ -17,6 +18,9 @@ from opcheck.naming import is_test
 
 _LONGEST_LIST = 60
 _LONGEST_CODE = 44
+_NEWS = 2
+"""What comes, goes or is renamed says more than as many lines that change."""
+_WORTH_A_WORD = 0.25
 _VERBS = {
     Kind.RENAME: "move",
     Kind.FORMAT: "reformat",
@@ -27,7 +31,10 @@ _VERBS = {
 _REASONS = {
     Kind.RENAME: "Files move, and their content stays the same.",
     Kind.FORMAT: "Only the layout changes.",
-    Kind.REPEATED: "The same edit is made in every file.",
+    Kind.REPEATED: (
+        "Applied to the statements that change, the rules give the new text, layout aside. "
+        "Every other change is listed as an exception."
+    ),
     Kind.GENERATED: "A tool writes these files, going by their names or headers.",
     Kind.DELETION: "Whole files are deleted.",
     Kind.ABSENT: "This clone lacks their content, so the patch applies only in one that has it.",
@@ -36,16 +43,29 @@ _REASONS = {
 
 def title(pieces: Sequence[Piece], pattern: Pattern | None = None) -> str:
     if pattern and pattern.rules:
-        old, new = (_shortened(side) for side in (pattern.rules[0].old, pattern.rules[0].new))
+        old, new = map(_shortened, _where_they_differ(pattern.rules[0].old, pattern.rules[0].new))
         deed = f"Replace {old} with {new}" if old and new else f"Add {new}" if new else f"Remove {old}"
         more = f", and {counted(len(pattern.rules) - 1, 'related edit')}," if pattern.rules[1:] else ""
-        return f"{deed}{more} in {counted(len(pieces), 'file')}"
+        return f"{deed}{more} in {counted(len(pieces) if more else pattern.rules[0].files, 'file')}"
     code = [piece for piece in pieces if piece.kind == Kind.CODE]
     main = [piece for piece in code if not is_test(piece.path)] or code or pieces
     if verb := _VERBS.get(main[0].kind):
         return f"{_folder(main)}: {verb} {_file_names(main)}".removeprefix(": ")
-    area, deed = _area(main), _deed(main)
-    return f"{area}: {deed}" if area and not deed.endswith(f" {area}") else deed[0].upper() + deed[1:]
+    area = _area(main)
+    deed = _done(main, area)
+    return (
+        f"{area}: {deed}" if area and not deed.endswith(f" {basename(area)}") else deed[0].upper() + deed[1:]
+    )
+
+
+def _where_they_differ(old: str, new: str) -> tuple[str, str]:
+    """Without as much of their shared start as is too long to show."""
+    excess = max(len(old), len(new)) - _LONGEST_CODE
+    starts = [found.end() for found in re.finditer(r"::|[./ ]", commonprefix([old, new]))]
+    if excess <= 0 or not starts:
+        return old, new
+    start = next((each for each in starts if each > excess), starts[-1])
+    return f"…{old[start:]}", f"…{new[start:]}"
 
 
 def topic_title(pieces: Sequence[Piece]) -> str:
@@ -65,7 +85,7 @@ def _area(pieces: Sequence[Piece]) -> str:
         subjects[subject(piece.path)] += _size(piece)
     [(leading, size)] = subjects.most_common(1)
     if len({piece.path for piece in pieces}) == 1:
-        return basename(pieces[0].path)
+        return _file(pieces[0].path)
     return leading if size > 0.6 * subjects.total() else _folder(pieces)
 
 
@@ -79,28 +99,35 @@ def _folder(pieces: Sequence[Piece]) -> str:
     )
 
 
-def _deed(pieces: Sequence[Piece]) -> str:
-    """Names the definitions in which the most lines change."""
-    added: Counter[str] = Counter()
-    changed: Counter[str] = Counter()
-    for piece in pieces:
-        new = {each.name for each in piece.introduced}
-        starts = [hunk.new_start for hunk in piece.hunks]
-        sums = [0, *accumulate(hunk.added + hunk.deleted for hunk in piece.hunks)]
-        around = piece.facts.around
-        for each, following in zip_longest(around, around[1:]):
-            if each.name in new:
-                added[each.name] += each.stop - each.start
-            elif following and following.start < each.stop:  # a class, whose method says more
-                continue
-            elif lines := sums[bisect_left(starts, each.stop)] - sums[bisect_left(starts, each.start)]:
-                changed[each.name] += lines
-    verb, names = ("add", added) if 2 * added.total() > changed.total() else ("change", changed)
-    if names:
-        return f"{verb} {listed([name for name, _ in names.most_common()], rest='more')}"
-    return (
-        f"{'add' if all(piece.facts.status == 'A' for piece in pieces) else 'change'} {_file_names(pieces)}"
-    )
+def _done(pieces: Sequence[Piece], area: str) -> str:
+    """What happens to the most lines, and after it what else happens to many."""
+    found = deeds(pieces)
+    verbs: Counter[str] = Counter()
+    for deed, lines in found.items():
+        verbs[deed.verb] += lines * (1 if deed.verb == "change" else _NEWS)
+    leading = [verb for verb, lines in verbs.most_common(2) if lines >= _WORTH_A_WORD * verbs.total()]
+    leading = leading or [verbs.most_common(1)[0][0]]
+    ranked = [[deed for deed, _ in found.most_common() if deed.verb == verb] for verb in leading]
+    return "; ".join(f"{own[0].verb} {_named(own, area, _LONGEST_LIST // len(ranked))}" for own in ranked)
+
+
+def _named(alike: Sequence[Deed], area: str, room: int) -> str:
+    """The first, and those that fit beside it and have its owner, or need none."""
+
+    def place(deed: Deed) -> str:
+        return "" if not deed.path or area in (_file(deed.path), subject(deed.path)) else _file(deed.path)
+
+    names = [_shortened(deed.name, 2 * _LONGEST_CODE) for deed in alike if place(deed) == place(alike[0])][:3]
+    shown = names[: max(1, sum(width <= room for width in accumulate(len(name) + 2 for name in names)))]
+    more = ["more"] * (len(shown) < len(alike))
+    if where := place(alike[0]):
+        return ", and ".join([f"{_and(shown)} {'to' if alike[0].verb == 'move' else 'in'} {where}", *more])
+    return _and([*shown, *more])
+
+
+def _file(path: str) -> str:
+    """With its folder, where many have its name."""
+    return "/".join(path.split("/")[-1 if basename(path).startswith(stem(path)) else -2 :])
 
 
 def _file_names(pieces: Sequence[Piece]) -> str:
@@ -165,8 +192,12 @@ def listed(names: Sequence[str], rest: str = "{:,} more") -> str:
     shown = [_shortened(name) for name in names[: max(1, sum(width <= _LONGEST_LIST for width in widths))]]
     if len(shown) < len(names):
         shown.append(rest.format(len(names) - len(shown)))
-    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+    return _and(shown)
 
 
-def _shortened(code: str) -> str:
-    return code if len(code) <= _LONGEST_CODE else f"{code[: _LONGEST_CODE - 1]}…"
+def _and(names: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _shortened(code: str, most: int = _LONGEST_CODE) -> str:
+    return code if len(code) <= most else f"{code[: most - 1]}…"

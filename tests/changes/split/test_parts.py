@@ -129,7 +129,10 @@ def test_one_edit_over_many_files_is_one_part_with_its_exceptions(repo):
     assert part.oversize_reason
     assert part.pattern.rules == (Rule("platform", "phi", 60),)
     [exception] = part.pattern.exceptions
-    assert (exception.path, exception.replacements) == ("ops/op7.cc", (Replacement("", "//"),))
+    assert (exception.path, exception.replacements) == (
+        "ops/op7.cc",
+        (Replacement("  lock();", "  // lock();", 4),),
+    )
 
 
 def test_a_sweep_over_more_files_than_are_compared(repo, monkeypatch):
