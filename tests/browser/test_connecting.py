@@ -80,6 +80,6 @@ def test_from_a_fresh_server_to_a_first_comment_on_a_private_repository(
     [comment] = github.forge.said_by(BOT, pull)
     assert "**Opwatch: Regression**" in comment
     page.context.clear_cookies()
-    assert page.goto(f"{url}/r/project/").url.startswith(f"{url}/login/")
+    assert page.goto(f"{url}/r/project/").status == 404
     home = [each for each in (opwatch.folder / "home").rglob("*") if each.is_file()]
     assert not any(token.encode() in each.read_bytes() for token in github.tokens for each in home)
