@@ -27,7 +27,7 @@ def shell_check(splitter: Splitter, command: str, seconds: float) -> Iterator[Ch
     env = {key: value for key, value in os.environ.items() if key not in local}
 
     with TemporaryDirectory(prefix="opwatch-check-", ignore_cleanup_errors=True) as parent:
-        folder = Path(parent) / "step"
+        folder = Path(parent).resolve() / "step"
 
         def check(step: Step) -> Answer:
             log = io.StringIO()
@@ -39,7 +39,8 @@ def shell_check(splitter: Splitter, command: str, seconds: float) -> Iterator[Ch
                 try:
                     run_command(["/bin/sh", "-c", command], folder, env, seconds, log, threading.Event())
                 except CommandFailed as failure:
-                    return Answer(False, f"{log.getvalue()}\nThe check {failure}.".strip())
+                    output = log.getvalue().replace(f"{folder}/", "")
+                    return Answer(False, f"{output}\nThe check {failure}.".strip())
                 finally:
                     if folder.exists():
                         folder.rename(Path(trash) / "step")

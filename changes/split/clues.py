@@ -11,7 +11,7 @@ from changes.split.committing import one_line
 from changes.split.edits import Edit
 from changes.split.facts import Facts
 from changes.split.names import identifiers
-from changes.split.paths import stem
+from changes.split.paths import Role, role, stem
 from changes.split.plans import Unit
 from changes.split.trials import Units
 
@@ -27,6 +27,8 @@ _LONGEST_LINE = 1000
 _LONGEST_COMPLAINT = 160
 _OWNER = 4.0
 _NAMED = 3.0
+_NAMED_ONLY = 0.5
+"""The file that an error is in is seldom the cure, unless its edit has the error's names."""
 
 
 def complaint(output: str) -> str:
@@ -78,13 +80,14 @@ class Clues:
                     names[name] = max(names[name], weight)
 
         told = {share: self._told(share) for share in shares if next(iter(share)).path in self.files}
-        holders = Counter(name for own in told.values() for name in own)
+        holders = Counter(held for own in told.values() for held in own.items())
         scores = {}
         for share, own in told.items():
             facts = self.files[next(iter(share)).path][1]
-            scores[share] = _NAMED * max(paths[facts.path], paths[facts.old_path]) + sum(
-                names[name] * own[name] / holders[name] for name in sorted(own.keys() & names.keys())
-            )
+            shared = sorted(own.keys() & names.keys())
+            score = sum(names[name] * own[name] / holders[name, own[name]] for name in shared)
+            named = max(paths[facts.path], paths[facts.old_path])
+            scores[share] = score + named * (_NAMED * score + _NAMED_ONLY)
         return sorted(filter(scores.__getitem__, scores), key=lambda share: -scores[share])
 
     def _told(self, share: Units) -> dict[str, float]:
@@ -94,6 +97,13 @@ class Clues:
         names = dict.fromkeys(identifiers(edit.removed_by(hunks) + b"\n" + edit.added_by(hunks)), 1.0)
         added = {line for hunk in hunks for line in range(hunk.new_start, hunk.new_stop)}
         names |= {each.name: _OWNER for each in facts.defined if each.line in added}
+        if role(facts.path) == Role.BUILD:  # it brings what the sources that it names define
+            built = (
+                other
+                for _, other in self.files.values()
+                if other.status in "AR" and stem(other.path) in names
+            )
+            names |= {each.name: _OWNER for other in list(built) for each in other.defined}
         return names | ({stem(facts.path): _OWNER} if facts.status in "AR" else {})
 
     def strands(self, share: Sequence[Unit]) -> list[Units]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from changes.commits import Commit
-from changes.split.needs import Need
+from changes.split.dependencies import Need
 from changes.split.pieces import Piece
 from changes.split.stack import Kind, Pattern
 

@@ -2,73 +2,31 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from enum import IntEnum
+from collections.abc import Iterator, Sequence
 from posixpath import commonprefix
 
 from changes.git import text
+from changes.split.dependencies import MOST_OWNERS, Need, Why, can_use
+from changes.split.interface_needs import interface_needs
+from changes.split.interfaces import imported_names
 from changes.split.names import Vocabulary
 from changes.split.paths import Role, role, stem, subject
 from changes.split.pieces import Piece
 from changes.split.stack import Kind
 from opcheck.naming import is_test
 
+__all__ = ["Need", "Why", "find_needs"]
+
 _DEFINING_MACRO = re.compile(rb"^\w*DEFINE_\w+\(\s*(\w+),", re.MULTILINE)
-_MOST_OWNERS = 3  # a name that more files define, such as a method that all override, is no one's
-
-
-class Why(IntEnum):
-    """Where needs form a cycle, the last kinds give way."""
-
-    CONTINUES = 0
-    INCLUDES = 1
-    DECLARED = 2
-    DEFINED = 3
-    TESTS = 4
-    DROPS = 5
-    FLAG = 6
-    REDEFINED = 7
-
-
-_UNMET = {
-    Why.CONTINUES: "{then} builds on its own lines in part {part}.",
-    Why.INCLUDES: "{then} takes in {first}, which part {part} adds.",
-    Why.DECLARED: "{then} uses {name}, which part {part} declares in {first}.",
-    Why.DEFINED: "{then} uses {name}, which part {part} adds to {first}.",
-    Why.TESTS: "{then} tests {first}, which part {part} changes.",
-    Why.DROPS: "{then} is deleted, and {first} uses it until part {part}.",
-    Why.FLAG: "{then} reads the flag {name}, which part {part} defines in {first}.",
-    Why.REDEFINED: "{then} uses {name}, which part {part} changes in {first}.",
-}
-
-
-@dataclass(frozen=True, slots=True)
-class Need:
-    first: Piece
-    then: Piece
-    why: Why
-    name: str
-
-    def unmet(self, part: int) -> str:
-        """In words, where `first` is in that later part."""
-        return _UNMET[self.why].format(first=self.first.path, then=self.then.path, name=self.name, part=part)
 
 
 def find_needs(pieces: Sequence[Piece], vocabulary: Vocabulary) -> list[Need]:
     """The firmest first."""
     needs = [*_continuations(pieces), *_symbols(pieces, vocabulary), *_files(pieces), *_tests(pieces)]
     needs += [*_signatures(pieces, vocabulary), *_macro_definitions(pieces)]
+    needs += [*interface_needs(pieces, vocabulary), *_old_paths(pieces), *_within_files(pieces)]
+    needs += _built(needs)
     return sorted(needs, key=lambda need: need.why)
-
-
-def unmet(needs: Iterable[Need], home: Mapping[Piece, int]) -> list[str]:
-    """Those that the order of the parts breaks, in words: the firmest for each later part."""
-    broken: dict[int, str] = {}
-    for need in needs:
-        if (later := home[need.first]) > home[need.then] and later not in broken:
-            broken[later] = need.unmet(later + 1)
-    return list(broken.values())
 
 
 def _continuations(pieces: Sequence[Piece]) -> Iterator[Need]:
@@ -79,6 +37,20 @@ def _continuations(pieces: Sequence[Piece]) -> Iterator[Need]:
         latest[piece.path, piece.topic] = piece
 
 
+def _within_files(pieces: Sequence[Piece]) -> Iterator[Need]:
+    """An import comes before the first use of its name, and goes after the last."""
+    by_file = defaultdict(list)
+    for piece in pieces:
+        by_file[piece.edit].append(piece)
+    for shares in (each for each in by_file.values() if len(each) > 1):
+        for piece in shares:
+            new = imported_names(piece.edit.added_by(piece.hunks)) & piece.facts.fresh
+            old = imported_names(piece.edit.removed_by(piece.hunks)) & piece.facts.gone
+            for other in (each for each in shares if each is not piece):
+                yield from (Need(piece, other, Why.DEFINED, name) for name in sorted(new & other.uses))
+                yield from (Need(other, piece, Why.REMOVED, name) for name in sorted(old & other.used))
+
+
 def _symbols(pieces: Sequence[Piece], vocabulary: Vocabulary) -> Iterator[Need]:
     owners: dict[str, list[Piece]] = defaultdict(list)
     for piece in pieces:
@@ -86,7 +58,7 @@ def _symbols(pieces: Sequence[Piece], vocabulary: Vocabulary) -> Iterator[Need]:
             owners[name].append(piece)
     for piece in pieces:
         for name in sorted(piece.uses & piece.facts.fresh & owners.keys()):
-            if len(owners[name]) > _MOST_OWNERS:
+            if len(owners[name]) > MOST_OWNERS:
                 continue
             # A source file's names reach others through a header. Without one they are its own.
             is_public = any(role(owner.path) != Role.SOURCE for owner in owners[name])
@@ -94,7 +66,7 @@ def _symbols(pieces: Sequence[Piece], vocabulary: Vocabulary) -> Iterator[Need]:
                 owners[name] if is_public else [each for each in owners[name] if each.edit is piece.edit]
             ):
                 declares = role(owner.path) == Role.HEADER and role(piece.path) != Role.HEADER
-                if _can_use(piece, owner) and (declares or piece not in owners[name]):
+                if can_use(piece, owner) and (declares or piece not in owners[name]):
                     yield Need(owner, piece, Why.DECLARED if declares else Why.DEFINED, name)
 
 
@@ -107,10 +79,38 @@ def _signatures(pieces: Sequence[Piece], vocabulary: Vocabulary) -> Iterator[Nee
                 owners[name].append(piece)
     for piece in pieces:
         for name in sorted(filter(vocabulary.is_rare, piece.uses & owners.keys())):
-            if len(owners[name]) <= _MOST_OWNERS and piece not in owners[name]:
+            if len(owners[name]) <= MOST_OWNERS and piece not in owners[name]:
                 yield from (
-                    Need(each, piece, Why.REDEFINED, name) for each in owners[name] if _can_use(piece, each)
+                    Need(each, piece, Why.REDEFINED, name) for each in owners[name] if can_use(piece, each)
                 )
+
+
+def _old_paths(pieces: Sequence[Piece]) -> Iterator[Need]:
+    """A file that moves is no longer found by those that import, include or build it."""
+    moved = defaultdict(list)
+    for piece in pieces:
+        if piece.facts.status == "R":
+            moved[stem(piece.facts.old_path)].append(piece)
+    for piece in pieces:
+        for name in sorted(piece.used & moved.keys()):
+            found = [
+                each for each in moved[name] if role(piece.path) == Role.BUILD or _importable(each, piece)
+            ]
+            if role(piece.path) == Role.BUILD or name in piece.facts.imports | piece.facts.gone:
+                yield from (Need(piece, each, Why.REMOVED, name) for each in _nearest(piece, found))
+
+
+def _built(needs: Sequence[Need]) -> list[Need]:
+    builders = defaultdict(list)
+    for need in needs:
+        if (need.why, role(need.first.path), role(need.then.path)) == (Why.INCLUDES, Role.SOURCE, Role.BUILD):
+            builders[need.first].append(need.then)
+    return [
+        Need(builder, need.then, Why.BUILT, need.name)
+        for need in needs
+        if need.why == Why.DEFINED and need.then.edit is not need.first.edit
+        for builder in builders.get(need.first, ())
+    ]
 
 
 def _macro_definitions(pieces: Sequence[Piece]) -> Iterator[Need]:
@@ -128,24 +128,16 @@ def _macro_definitions(pieces: Sequence[Piece]) -> Iterator[Need]:
                 yield Need(owners[name], piece, Why.FLAG, name)
 
 
-def _can_use(user: Piece, owner: Piece) -> bool:
-    if owner is user or (is_test(owner.path) and not is_test(user.path)):
-        return False
-    if role(owner.path) == Role.PYTHON:
-        return role(user.path) == Role.PYTHON
-    return role(owner.path) == Role.HEADER or role(user.path) == Role.SOURCE
-
-
 def _files(pieces: Sequence[Piece]) -> Iterator[Need]:
     """A file is made before it is included, imported or built, and is deleted after it no longer is."""
     made, deleted = defaultdict(list), defaultdict(list)
     for piece in pieces:
         if piece.facts.status in "AR" and role(piece.path) != Role.BUILD:
             made[stem(piece.path)].append(piece)
-        elif piece.kind == Kind.DELETION:
+        elif piece.facts.status == "D":
             deleted[stem(piece.path)].append(piece)
     for piece in pieces:
-        if piece.kind == Kind.DELETION:
+        if piece.facts.status == "D":
             continue
         builds = role(piece.path) == Role.BUILD
         for name in sorted((piece.uses if builds else piece.uses & piece.facts.imports) & made.keys()):
@@ -173,4 +165,4 @@ def _tests(pieces: Sequence[Piece]) -> Iterator[Need]:
 
 def _nearest(piece: Piece, namesakes: Sequence[Piece]) -> list[Piece]:
     others = (each for each in namesakes if each.edit is not piece.edit)
-    return sorted(others, key=lambda each: -len(commonprefix([each.path, piece.path])))[: 2 * _MOST_OWNERS]
+    return sorted(others, key=lambda each: -len(commonprefix([each.path, piece.path])))[: 2 * MOST_OWNERS]

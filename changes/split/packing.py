@@ -12,6 +12,7 @@ from changes.split.graph import Graph
 from changes.split.needs import Need
 from changes.split.pieces import Piece, fit
 from changes.split.stack import Kind, Limits
+from opcheck.naming import is_test
 
 Batch = list[Piece]
 _SWEEP = 2
@@ -28,7 +29,7 @@ def batches(alike: Sequence[Piece], limits: Limits) -> Iterator[Batch]:
     most = len(alike) if sweeping else math.ceil(len(alike) / math.ceil(len(alike) / (limits.files - 1)))
     batch: Batch = []
     size = 0
-    for piece in alike:
+    for piece in sorted(alike, key=lambda piece: is_test(piece.path)):
         # A sweep replaces lines, so only what it adds beyond that counts.
         own = piece.added - piece.deleted if sweeping else piece.added
         if batch and (len(batch) == most or max(size, size + own) >= limits.added_lines):

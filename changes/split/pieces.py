@@ -25,6 +25,10 @@ class Piece:
         return self.facts.path
 
     @property
+    def top_folder(self) -> str:
+        return self.path.partition("/")[0] if "/" in self.path else ""
+
+    @property
     def whole(self) -> bool:
         return self.hunks == self.edit.hunks
 
@@ -40,6 +44,11 @@ class Piece:
     def uses(self) -> frozenset[str]:
         """The identifiers on its added lines."""
         return frozenset(identifiers(self.edit.added_by(self.hunks)))
+
+    @cached_property
+    def used(self) -> frozenset[str]:
+        """Those on its removed lines."""
+        return frozenset(identifiers(self.edit.removed_by(self.hunks)))
 
     @cached_property
     def defined(self) -> Sequence[Definition]:

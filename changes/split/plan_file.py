@@ -32,7 +32,7 @@ class _Part(BaseModel):
 
 class _File(BaseModel):
     model_config = ConfigDict(extra="forbid")
-    part: list[_Part]
+    part: list[_Part] = []
 
 
 def write_plan(plan: Plan, edits: Mapping[str, Edit]) -> str:

@@ -20,9 +20,11 @@ from changes.split.past import Past
 from changes.split.paths import folders
 from changes.split.patterns import describe_pattern, find_patterns
 from changes.split.pieces import Piece
+from changes.split.placing_tests import tests_last
 from changes.split.stack import Kind, Limits
 from changes.split.topics import file_topics, share_out
 from changes.split.trailing import trail_tests
+from changes.split.untangling import untangle
 
 _EXCUSES = {
     Kind.CODE: "It is one block of lines, with no hunk or definition to cut between.",
@@ -69,7 +71,8 @@ def plan(edits: Sequence[Edit], tree: str, context: Context, limits: Limits) -> 
     ]
     needs = find_needs(pieces, context.vocabulary)
     ties = affinities(code, needs, context.vocabulary)
-    packed = trail_tests(fold_crumbs(pack(start, needs, ties, limits), needs, ties, limits), needs, limits)
+    packed, needs, ties = untangle(pack(start, needs, ties, limits), needs, ties, limits)
+    packed = tests_last(trail_tests(fold_crumbs(packed, needs, ties, limits), needs, limits), needs, limits)
     drafts = drafts_of([batch for batch in (first, *packed, last) if batch], needs, context)
     if last:
         drafts[-1] = replace(drafts[-1], entries={}, tree=tree)

@@ -13,11 +13,11 @@ from changes.history import bundled, own_commits
 from changes.split import patches, planning
 from changes.split.bundles import replay, telling_commits
 from changes.split.committing import commit_drafts, create_branches, one_line
+from changes.split.dependencies import unmet
 from changes.split.drafts import Draft
 from changes.split.edits import Edit, read_edits
 from changes.split.facts import Facts, read_facts
 from changes.split.names import Vocabulary
-from changes.split.needs import unmet
 from changes.split.past import Past, read_steps
 from changes.split.paths import folders
 from changes.split.planning import Context

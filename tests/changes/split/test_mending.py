@@ -121,3 +121,9 @@ def test_the_complaint_is_the_error_and_not_the_source_that_it_quotes():
     assert complaint(output) == "NameError: no f"
     assert same_failure(output, output.replace("3", "41"))
     assert not same_failure(output, output.replace("a.py", "b.py"))
+
+
+@pytest.mark.parametrize("most", [9, 10, 11])
+def test_a_search_that_is_cut_short_does_not_join_the_whole_stack(most):
+    plan, proven, _ = mend(plan_of("abcdefgh"), needing("ab", "ba"), most)
+    assert (letters(plan), all(proven)) == (["ab", *"cdefgh"], True)

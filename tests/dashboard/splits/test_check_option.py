@@ -134,5 +134,5 @@ def test_every_step_of_a_cmake_project_builds_and_runs(repo, capsys):
     repo.commit("Work", cmake_project.AFTER)
     stack = split(repo, capsys, "--under-files=4", "--check", cmake_project.CHECK, "--branches=review")
     assert len(stack["parts"]) >= 3
-    assert all(part["proven"] for part in stack["parts"])
+    assert all(part["proven"] and not part["oversize_reason"] for part in stack["parts"])
     assert outcomes(repo, "review", cmake_project.CHECK) == [True] * len(stack["parts"])
