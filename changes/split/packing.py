@@ -4,6 +4,7 @@ import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import count
 from typing import NamedTuple
 
@@ -17,10 +18,16 @@ from opcheck.naming import is_test
 Batch = list[Piece]
 _SWEEP = 2
 """From this many parts' worth of files on, one edit made in all of them is easier to check in one place."""
+_FEW_FILES = 10
 _WEAK_TIE = 0.4
 _MOST_STRAY_FILES = 2
 _SMALL_SHARE = 0.25
 """Of the limit. Weak ties gather odds and ends, and never fill up a part that has a subject of its own."""
+
+
+def comfortable(limits: Limits) -> Limits:
+    """A topic that must be cut anyway reads better in small parts than in one full part and a remainder."""
+    return replace(limits, files=min(limits.files, max(_FEW_FILES, limits.files // 2) + 1))
 
 
 def batches(alike: Sequence[Piece], limits: Limits) -> Iterator[Batch]:
@@ -107,7 +114,8 @@ class _Packing:
     def _make_a_part(self, nodes: set[int]) -> bool:
         pieces = [piece for node in nodes for piece in self.parts[node]]
         alike = all(piece.kind == Kind.CODE and piece.topic == pieces[0].topic for piece in pieces)
-        return alike and fit(pieces, self._limits)
+        limits = self._limits if pieces[0].topic in self._uncut else comfortable(self._limits)
+        return alike and fit(pieces, limits)
 
     def _odds_and_ends(self, nodes: set[int]) -> bool:
         return self.parts[min(nodes)][0].topic in self._uncut or all(

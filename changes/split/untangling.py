@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from changes.split.affinity import Ties
 from changes.split.dependencies import Need, Why
-from changes.split.packing import Batch
+from changes.split.packing import Batch, comfortable
 from changes.split.pieces import Piece, fit
 from changes.split.stack import Kind, Limits
 from opcheck.naming import is_test
 
 Edges = Mapping[Piece, Sequence[Piece]]
+_FEWEST_REPEATS = 3
 
 
 def untangle(
@@ -19,7 +20,7 @@ def untangle(
 ) -> tuple[list[Batch], list[Need], Ties]:
     """Pieces that need each other share a part, where they fit. They take on its kind and its topic."""
     untangled = _ordered(parts, needs, limits)
-    origins = {piece: index for index, part in enumerate(parts) for piece in part}
+    origins = {piece: part for part in parts for piece in part}
     now = {old: new for part in untangled for old, new in zip(part, _alike(part, origins), strict=True)}
     return (
         [[now[piece] for piece in part] for part in untangled],
@@ -104,7 +105,7 @@ def _knots(parts: Sequence[Batch], pending: Collection[Piece], edges: Edges, lim
         if not fit(knots[-1], limits) and any(piece in edges[other] for other in knots[-1]):
             return set()
     whole = own.union(*knots)
-    if fit(whole, limits) and not any(map(whole.issuperset, later)):
+    if fit(whole, comfortable(limits)) and not any(map(whole.issuperset, later)):
         return whole
     taken: set[Piece] = set()
     for knot in knots:
@@ -123,8 +124,10 @@ def _with_needs(piece: Piece, pending: Collection[Piece], edges: Edges) -> set[P
     return found
 
 
-def _alike(part: Batch, origins: Mapping[Piece, int]) -> Batch:
-    if len({origins[piece] for piece in part}) == 1:
+def _alike(part: Batch, origins: Mapping[Piece, Batch]) -> Batch:
+    origin = origins[part[0]]
+    leftover = part[0].kind == Kind.REPEATED and len(part) < min(len(origin), _FEWEST_REPEATS)
+    if not leftover and all(origins[piece] is origin for piece in part):
         return part
     sizes: Counter[int] = Counter()
     for piece in part:

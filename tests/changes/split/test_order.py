@@ -74,3 +74,12 @@ def test_a_signature_or_a_rename_in_cpp_takes_its_header_source_and_caller_along
     for name in ("scale", "shape"):
         part = paths(stack.parts[part_of(stack, f"include/{name}.h")])
         assert {f"src/{name}.cc", "app/main.cc"} <= set(part)
+
+
+def test_a_topic_that_must_be_cut_is_cut_into_small_parts(repo):
+    repo.commit("Start", {"README": "x\n"})
+    ops = {f"ops/op{n}.py": "from ops.core import launch\n" + function(f"op{n}") for n in range(21)}
+    repo.commit("Add", ops | {"ops/core.py": function("launch")})
+    stack = split(repo)
+    assert part_of(stack, "ops/core.py") == 0
+    assert (len(stack.topics), max(len(part.files) for part in stack.parts) <= 10) == (1, True)
