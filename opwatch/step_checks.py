@@ -13,6 +13,7 @@ from changes.git import Git
 from changes.split.scratch import borrowing
 from changes.split.splitting import Splitter
 from changes.split.trials import Answer, Check, Step
+from changes.split.wording import listed
 from changes.trees import files_of
 from opcheck.core.errors import BadInput
 from runner.checkout import CheckoutError, check_out
@@ -35,12 +36,12 @@ def shell_check(splitter: Splitter, command: str, seconds: float) -> Iterator[Ch
                 TemporaryDirectory(dir=parent, ignore_cleanup_errors=True) as trash,
                 borrowing(splitter.scratch) as own,
             ):
-                _check_out(splitter.git, own, step.commit, folder)
+                lacking = _check_out(splitter.git, own, step.commit, folder)
                 try:
                     run_command(["/bin/sh", "-c", command], folder, env, seconds, log, threading.Event())
                 except CommandFailed as failure:
                     output = log.getvalue().replace(f"{folder}/", "")
-                    return Answer(False, f"{output}\nThe check {failure}.".strip())
+                    return Answer(False, f"{output}\nThe check {failure}.{_without(lacking)}".strip())
                 finally:
                     if folder.exists():
                         folder.rename(Path(trash) / "step")
@@ -49,8 +50,8 @@ def shell_check(splitter: Splitter, command: str, seconds: float) -> Iterator[Ch
         yield check
 
 
-def _check_out(clone: Git, own: Git, commit: str, folder: Path) -> None:
-    """With the submodules that `clone` holds, and without the files whose content it lacks."""
+def _check_out(clone: Git, own: Git, commit: str, folder: Path) -> list[str]:
+    """With the submodules that `clone` holds. Returns the files and submodules that it lacks."""
     files = files_of(own, commit)
     links = {each.path: each.commit for each in files.lacking}
     held = submodules.holders(clone, [path.encode() for path in links], links.values())
@@ -64,10 +65,17 @@ def _check_out(clone: Git, own: Git, commit: str, folder: Path) -> None:
                     alternates.write(git("rev-parse", "--path-format=absolute", "--git-path", "objects"))
     folder.with_suffix(".index").unlink(missing_ok=True)
     try:
-        check_out(own.directory, files.listing, lambda _: own("pack-objects", "-q", "--stdout"), folder)
+        lost = check_out(
+            own.directory, files.listing, lambda _: own("pack-objects", "-q", "--stdout"), folder
+        )
     except CheckoutError as error:
         raise BadInput(f"cannot check out a step: {error}") from None
     own("config", "core.bare", "false")
     own("update-ref", "--no-deref", "HEAD", commit)
     own("read-tree", "HEAD")
     (folder / ".git").write_bytes(b"gitdir: " + bytes(own.directory))
+    return [*lost, *(path for path, sha in links.items() if sha not in held)]
+
+
+def _without(paths: list[str]) -> str:
+    return f" It ran without {listed(paths)}, whose content the clone lacks." if paths else ""

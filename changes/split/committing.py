@@ -68,13 +68,17 @@ def copy_objects(scratch: Git, git: Git, commits: Sequence[str]) -> None:
     git("unpack-objects", "-q", stdin=pack)
 
 
+def check_branch_name(git: Git, name: str) -> None:
+    try:
+        git("check-ref-format", "--branch", name)
+    except GitError:
+        raise GitError(f"not a name for a branch: {name!r}") from None
+
+
 def create_branches(git: Git, scratch: Git, branches: dict[str, str]) -> None:
     """All or none. A branch that exists is never moved."""
     for name in branches:
-        try:
-            git("check-ref-format", "--branch", name)
-        except GitError:
-            raise GitError(f"not a name for a branch: {name!r}") from None
+        check_branch_name(git, name)
     copy_objects(scratch, git, list(branches.values()))
     git(
         "update-ref",

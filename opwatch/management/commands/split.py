@@ -11,6 +11,7 @@ from django.conf import settings
 
 from changes.git import Git
 from changes.split.clues import complaint
+from changes.split.committing import check_branch_name
 from changes.split.plan_file import read_plan, write_plan
 from changes.split.plans import PlanError
 from changes.split.printing import as_text, note
@@ -71,6 +72,8 @@ class Command(OpwatchCommand):
         limits = Limits(options["under_files"], options["under_lines"])
         git = Git.open(options["repo"])
         base, head = commit_named(git, options["base"]), commit_named(git, options["head"])
+        if options["branches"] is not None:
+            check_branch_name(git, f"{options['branches']}/part")
         folder: Path | None = options["patches"]
 
         with open_change(git, base, head, limits, settings.OPWATCH_HOME) as splitter:

@@ -98,6 +98,9 @@ def test_a_checkout_has_the_clones_submodules_and_does_without_lost_files(repo, 
     repo.commit("Work", {"a.txt": "1\n"})
     repo.lose("HEAD:big.bin")
     assert split(repo, capsys, "--check", "grep 1 'third party/inside.txt'")["parts"][0]["proven"]
+    with pytest.raises(SystemExit):
+        split(repo, capsys, "--check", "cat big.bin")
+    assert "It ran without big.bin" in capsys.readouterr().err
 
 
 def test_a_written_plan_is_edited_and_read(project, capsys, tmp_path):
