@@ -11,5 +11,6 @@ class BotConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("bot.tasks")  # connects its signal receivers
+        import_module("bot.publishing.stacks")
         import_module("bot.connecting.tasks")
         token_lenders.append(import_module("bot.connecting.fetching").token_for)

@@ -42,10 +42,13 @@ def listing(git: Git, tree: str) -> bytes:
     return files_of(git, tree).listing
 
 
-def files_of(clone: Git, tree: str, allowed: Allowed | None = None) -> Files:
-    """Without `allowed`, submodules come only from what the clone holds."""
+def files_of(clone: Git, tree: str, allowed: Allowed | None = None, made_in: Git | None = None) -> Files:
+    """Without `allowed`, submodules come only from what the clone holds.
+
+    `made_in` is a repository that borrows the clone's objects, and has a tree that the clone lacks.
+    """
     files, seen = Files(), 0
-    waiting = [(clone, tree, b"", allowed.origin if allowed else "")]
+    waiting = [(made_in or clone, tree, b"", allowed.origin if allowed else "")]
     while waiting:
         git, tree, prefix, origin = waiting.pop()
         links = {}
@@ -87,13 +90,15 @@ def has_path(git: Git, tree: str, path: str) -> bool:
         return False
 
 
-def pack_blobs(git: Git, tree: str, wanted: Collection[str], allowed: Allowed | None = None) -> bytes:
+def pack_blobs(
+    git: Git, tree: str, wanted: Collection[str], allowed: Allowed | None = None, made_in: Git | None = None
+) -> bytes:
     """A pack of the wanted blobs, less those that are not in `tree` and those that cannot be had."""
     held, stores = set(), []
-    for holder, blobs in files_of(git, tree, allowed).blobs.items():
+    for holder, blobs in files_of(git, tree, allowed, made_in).blobs.items():
         blobs = blobs.intersection(wanted)
         if absent := holder.absent(blobs):
-            _fetch_promised(holder, absent)
+            _fetch_promised(git if holder == made_in else holder, absent)
             blobs -= holder.absent(absent)
         held |= blobs
         if holder != git:

@@ -184,6 +184,8 @@ class PartLimits(Table, frozen=True):
 
     files: Annotated[int, Field(ge=2)] = 20
     added_lines: Annotated[int, Field(ge=2)] = 1000
+    most_steps: Annotated[int, Field(ge=0)] = 100
+    """That runners try to prove and mend one stack. 0 turns proving off."""
 
 
 class Config(Table, frozen=True):

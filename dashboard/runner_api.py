@@ -17,8 +17,9 @@ from dashboard.coverage.touched import checked_ops_at
 from dashboard.exercised.watching import subject_of, watch_for
 from dashboard.judging.fuzzing import fuzzing_of
 from dashboard.judging.tiers import recipe_for
-from dashboard.models import Commit, Placement, Recording, Repository, Runner
+from dashboard.models import Commit, Placement, Recording, Runner
 from dashboard.queue import files, leases, logins, recorded_calls, results, reuse
+from dashboard.splits.steps import holder_of
 from opcheck.core import report_json
 from opcheck.core.report import Report
 from runner.protocol import (
@@ -117,12 +118,16 @@ def renew(request: RunnerRequest, lease: UUID, progress: Progress) -> HttpRespon
 
 @api.post("leases/{lease}/listing")
 def listing(request: RunnerRequest, lease: UUID, wanted: WantedFiles) -> HttpResponse:
-    return _bytes(files.listing(_source(request.auth, lease, wanted.tree), wanted.tree))
+    commit = _commit(request.auth, lease, wanted.tree)
+    with holder_of(commit) as made_in:
+        return _bytes(files.listing(commit.repository, wanted.tree, made_in))
 
 
 @api.post("leases/{lease}/blobs")
 def blobs(request: RunnerRequest, lease: UUID, wanted: WantedFiles) -> HttpResponse:
-    return _bytes(files.blobs(_source(request.auth, lease, wanted.tree), wanted.tree, wanted.blobs))
+    commit = _commit(request.auth, lease, wanted.tree)
+    with holder_of(commit) as made_in:
+        return _bytes(files.blobs(commit.repository, wanted.tree, wanted.blobs, made_in))
 
 
 @api.post("leases/{lease}/wheel")
@@ -148,12 +153,12 @@ def report(request: RunnerRequest, lease: UUID, outcome: Outcome) -> HttpRespons
     return HttpResponse(status=204)
 
 
-def _source(runner: Runner, lease: UUID, tree: str) -> Repository:
+def _commit(runner: Runner, lease: UUID, tree: str) -> Commit:
     """A lease opens the files of its own run, and no others."""
     run = leases.held(runner, lease).run
     if tree not in (run.commit.tree, (run.against or run.commit).tree):
         raise HttpError(403, "This tree is not part of the run.")
-    return run.commit.repository
+    return run.commit
 
 
 def _revision(commit: Commit) -> Revision:

@@ -111,6 +111,11 @@ def first_failing(start: int, fails: Callable[[int], bool | None]) -> int | None
         if verdict:
             bad = good
         step *= 2
+    return narrow(good, bad, fails)[1]
+
+
+def narrow(good: int, bad: int, fails: Callable[[int], bool | None]) -> tuple[int, int]:
+    """By halves, a position that works and a later one that fails, with none between that can tell."""
     unknown: set[int] = set()
     while untried := [position for position in range(good + 1, bad) if position not in unknown]:
         middle = untried[len(untried) // 2]
@@ -120,7 +125,7 @@ def first_failing(start: int, fails: Callable[[int], bool | None]) -> int | None
             bad = middle
         else:
             good = middle
-    return bad
+    return good, bad
 
 
 @dataclass

@@ -155,6 +155,7 @@ class Attempt(models.Model):
         WITHDRAWN = "withdrawn"
 
     class Priority(models.IntegerChoices):
+        PROVING = 5
         ROUTINE = 10
         OPEN_PULL = 15
         BEHIND = 17

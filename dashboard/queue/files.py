@@ -6,15 +6,15 @@ from django.conf import settings
 from django.db import transaction
 
 from changes import trees
-from changes.git import GitError
+from changes.git import Git, GitError
 from changes.sources import Source
 from changes.submodules import Allowed, origin_of
 from dashboard.models import MissingSubmodule, Repository, Run
 
 
-def listing(repository: Repository, tree: str) -> bytes:
+def listing(repository: Repository, tree: str, made_in: Git | None = None) -> bytes:
     """Notes the submodules that it lacks, for the verdict."""
-    files = trees.files_of(repository.git, tree, _allowed(repository))
+    files = trees.files_of(repository.git, tree, _allowed(repository), made_in)
     noted = MissingSubmodule.objects.filter(repository=repository, tree=tree)
     if files.lacking or noted.exists():
         with transaction.atomic():
@@ -26,8 +26,8 @@ def listing(repository: Repository, tree: str) -> bytes:
     return files.listing
 
 
-def blobs(repository: Repository, tree: str, wanted: Collection[str]) -> bytes:
-    return trees.pack_blobs(repository.git, tree, wanted, _allowed(repository))
+def blobs(repository: Repository, tree: str, wanted: Collection[str], made_in: Git | None = None) -> bytes:
+    return trees.pack_blobs(repository.git, tree, wanted, _allowed(repository), made_in)
 
 
 def may_come_back(run: Run) -> bool:

@@ -33,10 +33,17 @@ def ask(change: Change, limits: Limits) -> tuple[Split, bool]:
         "under_files": limits.files,
         "under_lines": limits.added_lines,
     }
-    split, ours = Split.objects.get_or_create(change=change, defaults=fresh)
+    splits = Split.objects.select_related("proof", "trace").defer("plan", "plan_file")
+    split, ours = splits.get_or_create(change=change, defaults=fresh)
     overdue = split.state != Split.State.DONE and now - split.asked_at > RETRY_AFTER
     if overdue or split.limits != limits:
         ours = bool(Split.objects.filter(pk=split.pk, asked_at=split.asked_at).update(**fresh))
         split.refresh_from_db()
     split.change = change
     return split, ours
+
+
+def ask_for_plan(change: Change) -> bool:
+    """A split that the first release stored has no plan. To be built on, it is made anew."""
+    planless = Split.objects.filter(pk=change.pk, state=Split.State.DONE, plan__isnull=True)
+    return bool(planless.update(state=Split.State.PENDING, asked_at=timezone.now()))

@@ -1,16 +1,16 @@
-"""Splitting a stored change, and storing the parts."""
+"""Splitting a stored change."""
 
 import logging
-import zlib
-from collections.abc import Iterator
-from dataclasses import asdict
-
-from django.conf import settings
-from django.db import transaction
 
 from changes.git import GitError
-from changes.split import splitting
-from dashboard.splits.models import Part, Split
+from changes.split.carrying import carry_over
+from changes.split.plans import Plan, PlanError
+from changes.split.splitting import Split as Made
+from changes.split.splitting import Splitter
+from dashboard.splits.models import Split
+from dashboard.splits.steps import splitter_of
+from dashboard.splits.storing import split_before, store
+from dashboard.splits.ticks import ticks_on
 
 logger = logging.getLogger(__name__)
 
@@ -22,43 +22,28 @@ def make(change_id: int) -> None:
         return
     # The limits may change meanwhile, and this result is then no longer wanted.
     wanted = pending.filter(under_files=split.under_files, under_lines=split.under_lines)
-    change = split.change
     try:
-        with splitting.split_change(
-            change.repository.git, change.base, change.head.sha, split.limits, settings.OPWATCH_HOME
-        ) as made:
-            parts = list(_parts(split, made))
+        with splitter_of(split) as splitter:
+            made, edited_by = _stack(split, splitter)
+            store(split, splitter, made, edited_by=edited_by, mended=False, last_edit="")
     except GitError as error:
         # Git's words name paths and hosts, which are not for every reader.
-        logger.warning("%s could not be split: %s", change, error)
+        logger.warning("%s could not be split: %s", split.change, error)
         wanted.update(state=Split.State.FAILED, error="its source cannot be read; the server's log says why")
-        return
     except Exception:
         wanted.update(state=Split.State.FAILED, error="an error in Opwatch, which the server's log shows")
         raise
-    with transaction.atomic():
-        if wanted.update(state=Split.State.DONE, error="", base=made.stack.base, topics=made.stack.topics):
-            split.parts.all().delete()
-            Part.objects.bulk_create(parts, batch_size=50)
 
 
-def _parts(split: Split, made: splitting.Split) -> Iterator[Part]:
-    for index, (name, part) in enumerate(zip(made.stack.names, made.stack.parts, strict=True)):
-        yield Part(
-            split=split,
-            number=index + 1,
-            name=name,
-            title=part.title,
-            kind=part.kind,
-            topic=part.topic,
-            reason=part.reason,
-            oversize_reason=part.oversize_reason or "",
-            depends_on=[other + 1 for other in part.depends_on],
-            pull_request=part.pull_request,
-            pattern=asdict(part.pattern) if part.pattern else None,
-            files=[asdict(file) for file in part.files],
-            added=part.added,
-            deleted=part.deleted,
-            patch=zlib.compress(made.patch(index)),
-            diff=zlib.compress(made.diff(index)),
-        )
+def _stack(split: Split, splitter: Splitter) -> tuple[Made, str]:
+    """With the name of whoever edited it. Parts that people have edited or ticked stay as they were."""
+    fresh = splitter.propose()
+    earlier = split if split.has_plan else split_before(split.change)
+    ticked = earlier is not split and ticks_on(split.change).exists()
+    if earlier is None or not (earlier.edited_by or ticked):
+        return fresh, ""
+    try:
+        return splitter.build(carry_over(Plan.from_json(earlier.plan), fresh.plan)), earlier.edited_by
+    except PlanError as error:
+        logger.warning("The parts of %s could not be carried over: %s", earlier.change, error)
+        return fresh, ""

@@ -11,17 +11,19 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 from django.views.decorators.vary import vary_on_headers
 
-from changes.split.stack import CAVEAT, Kind
+from changes.split.stack import Kind
 from dashboard.models import Change, Repository
 from dashboard.splits import drawing, highlighting
 from dashboard.splits.asking import can_split
+from dashboard.splits.listing import listed
 from dashboard.splits.models import Split, parts_of
+from dashboard.splits.outcomes import StepState, culprits_of, proof_of, trace_of
 from dashboard.splits.tasks import split_soon
 
 ROWS_A_PAGE = 250
 
 
-def _change(request: HttpRequest, name: str, pk: int) -> Change:
+def visible_change(request: HttpRequest, name: str, pk: int) -> Change:
     visible = Change.objects.filter(repository__in=Repository.objects.visible_to(request.user))
     return get_object_or_404(
         visible.select_related("repository", "head", "pull_request"), repository__name=name, pk=pk
@@ -30,19 +32,21 @@ def _change(request: HttpRequest, name: str, pk: int) -> Change:
 
 @require_safe
 def split_detail(request: HttpRequest, name: str, pk: int) -> HttpResponse:
-    change = _change(request, name, pk)
+    change = visible_change(request, name, pk)
     if not can_split(change):
         raise Http404
     [split] = split_soon(change.repository, [change])
     parts = list(parts_of(change).defer("patch", "diff")) if split.state == Split.State.DONE else []
     merged = [part.pull_request for part in parts if part.kind == Kind.MERGED]
+    rows = listed(split, parts, request.user)
     boxes = drawing.treemap([part.added + part.deleted + len(part.files) for part in parts])
     context = {
         "repository": change.repository,
         "change": change,
         "split": split,
         "parts": parts,
-        "runs": [(split.topics[topic], list(run)) for topic, run in groupby(parts, attrgetter("topic"))],
+        "rows": rows,
+        "runs": [(split.topics[topic], list(run)) for topic, run in groupby(rows, attrgetter("part.topic"))],
         "merged": merged,
         "known_pulls": set(
             change.repository.pull_requests.filter(number__in=merged).values_list("number", flat=True)
@@ -53,7 +57,15 @@ def split_detail(request: HttpRequest, name: str, pk: int) -> HttpResponse:
         ],
         "graph": {"width": drawing.GUTTER, "height": drawing.ROW * len(parts), "row": drawing.ROW},
         "tiles": list(zip(parts, boxes, strict=True)),
-        "caveat": CAVEAT,
+        "proof": proof_of(split),
+        "trace": trace_of(split),
+        "culprits": culprits_of(change),
+        "proven": sum(row.outcome.state is StepState.PROVEN for row in rows),
+        "unanswered": any(row.outcome.state in (StepState.UNKNOWN, StepState.NOT_RUN) for row in rows),
+        "ticked": sum(row.ticked for row in rows),
+        "new": [part for part in parts if part.new],
+        "broken": [part for part in parts if part.unmet],
+        "outdated": request.GET.get("version", str(split.version)) != str(split.version),
         "live": split.state == Split.State.PENDING,
     }
     return render(request, "splits/split.html", context)
@@ -62,7 +74,7 @@ def split_detail(request: HttpRequest, name: str, pk: int) -> HttpResponse:
 @require_safe
 @vary_on_headers("HX-Request")
 def part_diff(request: HttpRequest, name: str, pk: int, number: int) -> HttpResponse:
-    change = _change(request, name, pk)
+    change = visible_change(request, name, pk)
     part = get_object_or_404(parts_of(change).defer("patch"), number=number)
     rows = list(highlighting.rows(zlib.decompress(part.diff), part.files))
     page = Paginator(rows, ROWS_A_PAGE).get_page(request.GET.get("page"))
@@ -73,13 +85,26 @@ def part_diff(request: HttpRequest, name: str, pk: int, number: int) -> HttpResp
         "page": page,
         "rows": highlighting.coloured(list(page)),
     }
-    fragment = request.headers.get("HX-Request") == "true"
-    return render(request, "splits/diff.html" if fragment else "splits/part.html", context)
+    if request.headers.get("HX-Request") == "true":
+        return render(request, "splits/diff.html", context)
+    split = get_object_or_404(Split.objects.select_related("proof").defer("plan", "plan_file"), pk=pk)
+    split.change = change
+    stack = listed(split, list(parts_of(change).defer("patch", "diff")), request.user)
+    by_number = {row.part.number: row for row in stack}
+    context |= {
+        "split": split,
+        "stack": stack,
+        "row": by_number.get(number),
+        "previous": by_number.get(number - 1),
+        "next": by_number.get(number + 1),
+        "culprits": [each for each in culprits_of(change) if part in each.parts],
+    }
+    return render(request, "splits/part.html", context)
 
 
 @require_safe
 def part_patch(request: HttpRequest, name: str, pk: int, number: int) -> HttpResponse:
-    part = get_object_or_404(parts_of(_change(request, name, pk)).only("name", "patch"), number=number)
+    part = get_object_or_404(parts_of(visible_change(request, name, pk)).only("name", "patch"), number=number)
     disposition = content_disposition_header(True, f"{part.name}.patch")
     return HttpResponse(
         zlib.decompress(part.patch), "text/x-patch", headers={"Content-Disposition": disposition}
@@ -87,8 +112,24 @@ def part_patch(request: HttpRequest, name: str, pk: int, number: int) -> HttpRes
 
 
 @require_safe
+def plan_file(request: HttpRequest, name: str, pk: int) -> HttpResponse:
+    change = visible_change(request, name, pk)
+    disposition = content_disposition_header(True, f"{change.head}-plan.toml")
+    return HttpResponse(
+        with_plan_file(change).plan_file,
+        "text/plain; charset=utf-8",
+        headers={"Content-Disposition": disposition},
+    )
+
+
+def with_plan_file(change: Change) -> Split:
+    stored = Split.objects.filter(state=Split.State.DONE).exclude(plan_file="")
+    return get_object_or_404(stored.only("version", "plan_file"), pk=change.pk)
+
+
+@require_safe
 def all_patches(request: HttpRequest, name: str, pk: int) -> FileResponse:
-    change = _change(request, name, pk)
+    change = visible_change(request, name, pk)
     if not parts_of(change).exists():
         raise Http404
     archive = TemporaryFile()  # noqa: SIM115 (the response closes it)

@@ -19,6 +19,7 @@ _SECTIONS = {
         "run",
         "split",
         "split_part",
+        "part_notes",
         "change_triage",
     ],
     "Open PRs": ["pull_requests", "pull_request"],

@@ -28,7 +28,7 @@ def basis_of(change: Change) -> Basis:
     title = pull.title if pull else change.title
     description = pull.body if pull and pull.head_sha and "unfilled-template" in config.rules_on else None
     split = Split.objects.filter(pk=change.pk, state=Split.State.DONE).values_list(
-        "under_files", "under_lines"
+        "under_files", "under_lines", "version"
     )
     # A step that a rebase merged may be read before its pull request, and so its findings' keys, are known.
     rebased = pull and pull.merge_sha and change.kind == Kind.PUSH and change.pk != pull.current_id

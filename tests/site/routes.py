@@ -71,6 +71,8 @@ class Route:
 
     def _query(self, stage):
         """What the route needs to show anything."""
+        if self.name == "file_diff":
+            return {"path": stage.proposed.diff.files[0]["path"]}
         last = self.pattern.rstrip("/").rpartition("/")[2]
         return {
             "case": {"id": SUM},

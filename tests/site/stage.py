@@ -94,7 +94,7 @@ def build(github, folder):
     assert scene.runner.claim()
     Repository.objects.filter(pk=repository.pk).update(fetch_error=hostile("fetch"))
     rows = {
-        **dict.fromkeys(["changes", "splits", "triage", "lineage"], proposed),
+        **dict.fromkeys(["changes", "diffs", "splits", "triage", "lineage"], proposed),
         **dict.fromkeys(["checks", "from"], check),
         "runs": check.head.run,
         "attempts": check.head,

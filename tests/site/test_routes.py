@@ -34,7 +34,7 @@ def leaks(stage, url, reply):
     ]
     said = text_of(reply) + reply.get("Location", "")
     return [
-        *sources_in(said),
+        *(each for each in sources_in(said) if each not in sources_in(url)),
         *(each for each in (PRIVATE, "owner/project", *shas) if each in said and each not in url),
     ]
 
