@@ -58,6 +58,7 @@ def test_a_bare_check_is_djangos_only_in_an_installation(repo, tmp_path, monkeyp
     assert is_djangos([])
 
 
+@pytest.mark.thorough
 def test_the_program_itself_reaches_djangos_check(tmp_path):
     done = Installation(tmp_path).run("check", "--tag", "caches")
     assert (done.returncode, done.stdout) == (0, "System check identified no issues (0 silenced).\n")
