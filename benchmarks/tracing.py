@@ -56,11 +56,10 @@ def main() -> None:
         for one, other in zip(first.cases, traced.cases, strict=True)
     )
     without, with_trace = (min(turn[side][0] for turn in turns) for side in (0, 1))
-    assert traced.trace
+    trace = traced.trace
+    assert trace
     print(f"{len(first.cases):,} cases, of which {altered} gave other results when traced")
-    print(
-        f"{len(traced.trace.lines):,} of {len(watch.places):,} lines ran, and {len(traced.trace.kernels)} kernels"
-    )
+    print(f"{len(trace.lines):,} of {len(watch.places):,} lines ran, and {len(trace.kernels)} kernels")
     print(f"{without:.1f} s plain, {with_trace:.1f} s traced: {with_trace / without - 1:+.0%}")
 
 

@@ -51,7 +51,7 @@ class TooLarge(Refusal):
 
 
 class Server:
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, url: str, token: str, transport: httpx.BaseTransport | None = None) -> None:
         self._url = redact(url)
         self.hurry = threading.Event()
         """Once set, a call that fails is tried only once more."""
@@ -60,6 +60,8 @@ class Server:
             headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
             timeout=httpx.Timeout(600, connect=10),
             limits=httpx.Limits(keepalive_expiry=1),  # gunicorn closes an idle connection after two seconds
+            transport=transport,
+            trust_env=transport is None,
         )
 
     def hello(self, profile: Profile) -> Welcome:

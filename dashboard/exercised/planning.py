@@ -18,6 +18,8 @@ MOST_PARSED_BYTES = 3 << 20
 MOST_SEARCHES = 20
 """Through the whole tree, for the code that reads an edited constant or launches an edited kernel."""
 MOST_READING_FILES = 30
+MOST_READERS = 100_000
+"""Followed for one change, since each of many constants may be read through all the others."""
 
 Probe = tuple[str, int]
 
@@ -38,7 +40,8 @@ def plan_for(git: Git, base: str, head: str) -> Plan:
 class _Planner:
     def __init__(self, git: Git, head: str) -> None:
         self._git, self._head = git, head
-        self._room, self._searches = MOST_PARSED_BYTES, MOST_SEARCHES
+        self._room, self._readers_left = MOST_PARSED_BYTES, MOST_READERS
+        self._searched: dict[str, list[str] | None] = {}
         self._modules: dict[str, Module | None] = {}
         self._blobs: dict[str, str] = {}
         self.digests: dict[str, str] = {}
@@ -95,7 +98,8 @@ class _Planner:
             at, each = waiting.pop()
             if each.probe:
                 probes.add((at, each.probe))
-            elif readers := each.read_as and self._readers(at, each):
+            elif readers := each.read_as and self._readers_left > 0 and self._readers(at, each):
+                self._readers_left -= len(readers)
                 waiting += readers - seen
                 seen |= readers
             else:
@@ -107,7 +111,9 @@ class _Planner:
     def _readers(self, path: str, place: Place) -> set[tuple[str, Place]]:
         file = PurePosixPath(path)
         owners = {file.stem, file.parent.name, *place.name.split(".")[:-1]}
-        others = self._mentioning(place.read_as)
+        if place.read_as not in self._searched and len(self._searched) < MOST_SEARCHES:
+            self._searched[place.read_as] = self._mentioning(place.read_as)
+        others = self._searched.get(place.read_as)
         # What could not be looked at may read it too.
         found = set() if others is not None else {(path, Place(""))}
         for each in {path, *(others or ())}:
@@ -119,9 +125,6 @@ class _Planner:
         return found
 
     def _mentioning(self, name: str) -> list[str] | None:
-        if self._searches == 0:
-            return None
-        self._searches -= 1
         try:
             listed = self._git("grep", "-lzFw", "--no-color", "-e", name, self._head, "--", ":(top)*.py")
         except GitError:  # its own file mentions it, so a blob is missing
@@ -134,7 +137,7 @@ class _Planner:
         source = read_blobs(self._git, [blob]).get(blob) if blob and self._room > 0 else None
         if source is not None and len(source) <= self._room:
             self._room -= len(source)
-            with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
+            with suppress(SyntaxError, LookupError, ValueError, RecursionError, MemoryError):
                 return Module(source), source_digest(source)
         return None, ""
 

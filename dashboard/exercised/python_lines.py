@@ -31,7 +31,7 @@ class Place(NamedTuple):
 
 
 class Module:
-    """Raises SyntaxError, ValueError or RecursionError."""
+    """Raises what `ast.parse` does, and LookupError for a codec that is none of text."""
 
     def __init__(self, source: bytes) -> None:
         text = decode_source(source)

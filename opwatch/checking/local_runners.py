@@ -21,11 +21,7 @@ _URL = "http://localhost"
 
 class _OwnServer(Server):
     def __init__(self, token: str, head: str, progress: Progress) -> None:
-        super().__init__(_URL, token)
-        transport = httpx.WSGITransport(WSGIHandler())
-        self._http = httpx.Client(
-            base_url=self._http.base_url, headers=self._http.headers, transport=transport, trust_env=False
-        )
+        super().__init__(_URL, token, httpx.WSGITransport(WSGIHandler()))
         self._head, self._progress, self._doing = head, progress, ""
 
     def claim(self, architecture: str) -> protocol.Job | None:

@@ -163,6 +163,14 @@ def test_other_files_are_no_source_or_cannot_be_traced(repo, path, share):
     assert outcome_after(repo, {path: "not Python at all"}).share == share
 
 
+def test_a_chain_of_constants_is_followed_within_a_limit(repo, monkeypatch):
+    chain = "".join(f"C{number + 1} = C{number}\n" for number in range(50))
+    files = {"fw/ops.py": f"C0 = 1\n{chain}def op(x):\n    return C50\n"}
+    monkeypatch.setattr(planning, "MOST_READERS", 200)
+    marks = [each.mark for each in outcome_after(repo, files, {"README.md": ""}).marked]
+    assert (marks[0], marks[-2]) == ("reached", "at_import")
+
+
 def test_python_past_the_limit_is_not_traced(repo, monkeypatch):
     monkeypatch.setattr(planning, "MOST_PARSED_BYTES", 100)
     assert outcome_after(repo, {"fw/ops.py": BEFORE.replace("y = -y", "y = 0 - y")}).share == "unknown"
