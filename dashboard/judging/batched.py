@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from dashboard.judging import tiers
 from dashboard.judging.evaluation import Inquiry, NoAnswer, ran
-from dashboard.judging.moved_ops import OnMovedOps, moves_to_trace, ops_to_trace
+from dashboard.judging.moved_ops import OnMovedOps, ends_of, moves_to_trace
 from dashboard.models import Attempt, Change, Check, Commit, Run
 from opcheck.core.selection import Selection
 from opcheck.core.verdict import Comparison, Move, Verdict, compare
@@ -45,17 +45,18 @@ class BatchInquiry(Inquiry):
         check, size = self.check, len(line) - 1
         if size == 1:
             return super().comparison()
-        ends = [self._ask(commit, f"Batch of {size} changes") for commit in (line[0], line[-1])]
-        base, head = map(self._outcome, ends)
-        before, after = (end.report if end and ran(end) else None for end in (base, head))
-        if base and head and before and after:
-            found = self._across(base, head, compare(before, after))
+        runs = [self._ask(commit, f"Batch of {size} changes") for commit in (line[0], line[-1])]
+        base, head = map(self._outcome, runs)
+        if base and head and ran(base) and ran(head):
+            ends = ends_of(base, head)
+            found = self._across(base, head, ends.comparison)
             if not (found.obstacle or moves_to_trace(found)):
                 self.base, self.head, self.inferred_from = base, head, size
                 return replace(found, cases=tuple(c for c in found.cases if c.move is not Move.BITS_CHANGED))
-            if not self.narrowed and (ops := ops_to_trace(found, before, after)):
+            if not self.narrowed and (ops := ends.ops_to_trace(found)):
                 self.narrowed = {commit.sha: replace(check.selection, ops=ops) for commit in line[1:-1]}
-        if not (before or after) and check.tier in tiers.nightly(check.change.repository, check.variant):
+        ran_at_an_end = any(end and ran(end) for end in (base, head))
+        if not ran_at_an_end and check.tier in tiers.nightly(check.change.repository, check.variant):
             # As when it outlasts run_timeout: halving would spend that on every change of the day.
             problem = head.problem if head else ""
             raise NoAnswer(f"The {check.tier} tier ran at neither end of {size} changes. {problem}".strip())
@@ -63,7 +64,7 @@ class BatchInquiry(Inquiry):
         self.bisecting = True
         self._enlist()
         allowed = timedelta(hours=check.change.repository.config.deadline_hours)
-        ended = (run.attempts.light().latest("id").ended_at or timezone.now() for run in ends)
+        ended = (run.attempts.light().latest("id").ended_at or timezone.now() for run in runs)
         check.deadline = max(check.deadline, max(ended) + allowed)
         half = size // 2
         self._outcome(self._ask(line[half], f"Bisecting a batch of {size} changes"))

@@ -113,7 +113,7 @@ class Inquiry:
         if base == head or not any(case.status.fails for case in before.cases):
             return before
         repeats = [*earlier.repeats_of(base), *earlier.repeats_of_timeouts(self.check, before, after)]
-        return confirm.cleared(before, after, repeats)
+        return confirm.cleared(before, after, repeats) if repeats else before
 
     def _baseline(self) -> Commit | None:
         return self._commit(self.check.change.base)

@@ -7,10 +7,9 @@ import time_machine
 
 from dashboard import tasks
 from dashboard.judging.batching import batch_mates
-from dashboard.judging.moved_ops import ops_to_trace
+from dashboard.judging.moved_ops import Ends
 from dashboard.models import Run
 from opcheck.core.report import CaseResult, Report, Status
-from opcheck.core.verdict import compare
 from tests.dashboard.blame.seen import page
 from tests.dashboard.world import change_at, done, report_of
 
@@ -105,5 +104,5 @@ def report(**statuses):
     ],
 )
 def test_the_ops_that_moved_are_traced_beside_the_quickest_that_works(base, head, ops):
-    before, after = report(**base), report(**head)
-    assert ops_to_trace(compare(before, after), before, after) == ops
+    ends = Ends.of(report(**base), report(**head))
+    assert ends.ops_to_trace(ends.comparison) == ops
