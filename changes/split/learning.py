@@ -3,10 +3,8 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from itertools import pairwise
 
-from changes.split.guesses import guesses
 from changes.split.passages import Passage
 from changes.split.rules import Rewriter, Template, is_hole
 from changes.split.statements import Tokens
@@ -53,18 +51,23 @@ class _Lesson:
         self.rules: list[Template] = []
         self._fewest = min(_FEWEST_FILES, len(files))
         self._places: dict[Pair, list[str]] = defaultdict(list)
-        for path, passages in files.items():
-            for pair in filter(None, (passage.tokens for passage in passages)):
-                self._places[pair].append(path)
         self.sources: dict[Template, list[Pair]] = defaultdict(list)
         self._holders: dict[str, set[Pair]] = defaultdict(set)
-        for pair in self._places:
-            for rule in _guesses(pair):
+        for path, passages in files.items():
+            for passage in passages:
+                self._note(path, passage)
+        self.sources = {rule: pairs for rule, pairs in self.sources.items() if self._widespread(pairs)}
+        self._distances: dict[Pair, int] = {}
+
+    def _note(self, path: str, passage: Passage) -> None:
+        if not (pair := passage.tokens):
+            return
+        if pair not in self._places:
+            for rule in passage.guesses:
                 self.sources[rule].append(pair)
             for token in pair[0]:
                 self._holders[token].add(pair)
-        self.sources = {rule: pairs for rule, pairs in self.sources.items() if self._widespread(pairs)}
-        self._distances: dict[Pair, int] = {}
+        self._places[pair].append(path)
 
     def _widespread(self, pairs: Sequence[Pair]) -> bool:
         return len({path for pair in pairs for path in self._places[pair]}) >= self._fewest
@@ -98,11 +101,6 @@ class _Lesson:
         rewriter = Rewriter([*self.rules, rule])
         results = ((pair, *rewriter.rewrite(*pair)) for pair in set.intersection(*holders))
         return {pair: _distance(tokens, pair[1]) for pair, tokens, used in results if rule in used}
-
-
-@lru_cache(1 << 13)
-def _guesses(pair: Pair) -> set[Template]:
-    return guesses(*pair)
 
 
 def _distance(ours: Tokens, theirs: Tokens) -> int:

@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from functools import cached_property
 
 from changes.hunks import Hunk
 from changes.split.edits import Edit
+from changes.split.guesses import guesses
+from changes.split.rules import Template
 from changes.split.stack import Replacement
 from changes.split.statements import Source, Statement, Tokens, readable
 
@@ -25,6 +28,10 @@ class Passage:
     new_lines: range
     lines: int
     """How many of its lines the diff removes or adds."""
+
+    @cached_property
+    def guesses(self) -> set[Template]:
+        return guesses(*self.tokens) if self.tokens else set()
 
 
 def read_passages(edit: Edit) -> list[Passage]:
