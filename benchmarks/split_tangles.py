@@ -7,8 +7,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
+import numpy as np
+
 from changes.diffs import read_diffs
 from changes.git import Git
+from changes.split.clustering import Labels, agreement
 from changes.split.edits import read_edits
 from changes.split.facts import Facts, read_facts
 from changes.split.names import Vocabulary
@@ -28,6 +31,7 @@ class Pull:
     position: int
     files: Sequence[Facts]
     vocabulary: Vocabulary
+    sha: str = ""
 
 
 @dataclass(frozen=True)
@@ -41,30 +45,30 @@ class Tangle:
     past: Past
 
 
-def read_pulls(git: Git, tip: str, cache: Path) -> tuple[list[Pull], Past]:
-    past = Past.of(read_steps(git, tip, cache, 2 * RECENT + DEPTH))
-    kept = cache / f"pulls-{tip}.pickle"
+def read_pulls(git: Git, tip: str, cache: Path, recent: int = RECENT) -> tuple[list[Pull], Past]:
+    past = Past.of(read_steps(git, tip, cache, 2 * recent + DEPTH))
+    kept = cache / f"pulls-{tip}-{recent}.pickle"
     if not kept.exists():
-        kept.write_bytes(pickle.dumps(list(_pulls(git, tip, past.end))))
+        kept.write_bytes(pickle.dumps(list(_pulls(git, tip, past.end, recent))))
     return pickle.loads(kept.read_bytes()), past
 
 
-def _pulls(git: Git, tip: str, end: int) -> Iterator[Pull]:
-    line = git.words("rev-list", "--first-parent", "--reverse", f"--max-count={2 * RECENT + 1}", tip)
+def _pulls(git: Git, tip: str, end: int, recent: int) -> Iterator[Pull]:
+    line = git.words("rev-list", "--first-parent", "--reverse", f"--max-count={2 * recent + 1}", tip)
     positions = {sha: position for position, sha in enumerate(line, end - len(line))}
     with borrowing(git) as scratch:
         for count, (sha, files) in enumerate(read_diffs(scratch, list(zip(line[1:], line, strict=False)))):
             if count % _VOCABULARY_EVERY == 0:
                 vocabulary = Vocabulary.sample(scratch, f"{sha}^")
-            if (1 if positions[sha] >= end - RECENT else LARGE) <= len(files) <= MOST_FILES:
+            if (1 if positions[sha] >= end - recent else LARGE) <= len(files) <= MOST_FILES:
                 facts = [replace(read_facts(edit), edit=None) for edit in read_edits(scratch, files)]
-                yield Pull(positions[sha], facts, vocabulary)
+                yield Pull(positions[sha], facts, vocabulary, sha)
 
 
-def tangles(pulls: Sequence[Pull], past: Past) -> list[Tangle]:
+def tangles(pulls: Sequence[Pull], past: Past, last: int = RECENT) -> list[Tangle]:
     """Oldest first: runs of neighbouring PRs, runs of one author's PRs, and large PRs alone."""
     chance = random.Random(0)
-    recent = [pull for pull in pulls if pull.position >= past.end - RECENT]
+    recent = [pull for pull in pulls if pull.position >= past.end - last]
     by_author = defaultdict(list)
     for pull in recent:
         by_author[past.steps[pull.position].author].append(pull)
@@ -106,3 +110,12 @@ def _both(first: Facts, second: Facts) -> Facts:
         if not isinstance(ours, str | None):
             joined[field.name] = ours + theirs if isinstance(ours, int | tuple) else ours | theirs
     return replace(first, **joined)
+
+
+def adjusted_rand_index(case: Tangle, labels: Labels) -> float:
+    truth = np.array(case.truth)
+    truth, labels = truth[truth >= 0], labels[truth >= 0]
+    first, second = np.triu_indices(len(truth), 1)
+    if not len(first):
+        return 1.0
+    return agreement(labels[first] == labels[second], (truth[first] == truth[second]).astype(float))

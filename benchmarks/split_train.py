@@ -18,7 +18,7 @@ from scipy.spatial.distance import squareform
 from scipy.special import expit
 
 import changes.split
-from benchmarks.split_tangles import Tangle, read_pulls, tangles
+from benchmarks.split_tangles import Tangle, adjusted_rand_index, read_pulls, tangles
 from changes.git import Git
 from changes.split import clustering
 from changes.split.clustering import Labels
@@ -96,24 +96,13 @@ def train_cuts(
     examples, scored = [], []
     for case, own, files, joined in zip(cases, groups, by_file, by_group, strict=True):
         candidates, rows = clustering.cuts(own, files, joined)
-        scores = np.array([_score(case, labels) for labels in candidates])
+        scores = np.array([adjusted_rand_index(case, labels) for labels in candidates])
         examples.append((rows, scores - scores.max(), np.full(len(rows), WEIGHTS[case.kind])))
         scored.append(scores)
     guesses = _fit(
         "cuts", cases, examples, 250, most_rows=100, objective="l2", learning_rate=0.04, min_data_in_leaf=150
     )
     return [scores[guess.argmax()] for scores, guess in zip(scored, guesses, strict=True)]
-
-
-def _score(case: Tangle, labels: Labels) -> float:
-    truth = np.array(case.truth)
-    truth, labels = truth[truth >= 0], labels[truth >= 0]
-    first, second = np.triu_indices(len(truth), 1)
-    if not len(first):
-        return 1.0
-    return clustering.agreement(
-        labels[first] == labels[second], (truth[first] == truth[second]).astype(float)
-    )
 
 
 def _pairs(rows: Rows, case: Tangle, groups: Labels) -> Example:
