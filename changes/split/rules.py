@@ -47,7 +47,7 @@ def spelled(tokens: Tokens) -> str:
 
 
 class Rewriter:
-    """Rewrites in one pass from the left. Where several rules match, the longest wins, and then the first."""
+    """One pass from the left. Of the rules that match, the first with the most fixed tokens applies."""
 
     def __init__(self, rules: Sequence[Template]) -> None:
         self._starting: dict[Tokens, list[Template]] = defaultdict(list)
