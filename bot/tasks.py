@@ -1,18 +1,21 @@
 """The bot's background work. Every task may run twice, and the sweep makes up for any that is lost."""
 
+from collections.abc import Sequence
+
 from celery import shared_task
-from django.db.models import Q
+from django.db.models import F, Q
 from django.dispatch import receiver
 
 from bot.conversations import locking
 from bot.conversations.scheduling import poke, poked
 from bot.github.errors import GitHubError
-from bot.models import Conversation, Link
-from bot.sync import deliveries
+from bot.models import Conversation, Link, MergeGroup
+from bot.sync import ci_schedule, deliveries, merge_queue, mergeability
 from bot.sync.backfill import backfill
-from bot.sync.polling import poll, poll_checks
-from dashboard.models import Change, PullRequest
-from dashboard.signals import change_judged
+from bot.sync.polling import catch_up_on_strays, poll, poll_checks
+from changes.git import GitError
+from dashboard.models import Branch, Change, PullRequest
+from dashboard.signals import branch_updated, change_judged
 from dashboard.triage.signals import triage_changed
 from opcheck.core.verdict import Verdict
 
@@ -37,6 +40,8 @@ def attend(conversation_id: int) -> None:
 @shared_task
 def sweep() -> None:
     deliveries.handle_from(0)
+    mergeability.release_due()
+    ci_schedule.release_due()
     for conversation_id in list(locking.due().order_by("-number").values_list("pk", flat=True)[:SWEEP_BATCH]):
         attend.delay(conversation_id)
 
@@ -46,9 +51,11 @@ def poll_link(link_id: int) -> None:
     if link := Link.objects.filter(pk=link_id).select_related("repository").first():
         try:
             poll(link)
+            catch_up_on_strays(link)
             poll_checks(link)
             backfill(link)
-        except GitHubError as error:
+            merge_queue.poll(link)
+        except (GitHubError, GitError) as error:
             link.update(problem=str(error))
         else:
             link.update(problem="")
@@ -74,6 +81,27 @@ def _tell_the_pull_request(change: Change, **_: object) -> None:
             numbers.add(change.pull_request.number)
         for number in numbers:
             poke(link, number, refresh=False)
+        if change.in_merge_queue:
+            merge_queue.put_first(change)
+        queued = MergeGroup.objects.filter(change=change, done=False)
+        for number in queued.values_list("conversation__number", flat=True):
+            merge_queue.hurry(link, number)
+
+
+@receiver(branch_updated)
+def _tell_those_that_landed(branch: Branch, news: Sequence[int], **_: object) -> None:
+    """A merge bot may close a pull request before it pushes, and may land one again without reopening it."""
+    if news and (link := Link.objects.filter(repository=branch.repository_id).first()):
+        steps = Change.objects.filter(
+            placements__branch=branch, placements__position__gte=branch.length - len(news)
+        )
+        # Only GitHub gives a time of the last update, and of the others no word has come that needs mending.
+        ended = steps.filter(pull_request__updated_at__isnull=False).exclude(
+            pull_request__state=PullRequest.State.OPEN
+        )
+        unknown = ended.exclude(pull_request__merge_sha=F("head__sha"))
+        for number in set(unknown.values_list("pull_request__number", flat=True)):
+            poke(link, number, refresh=True)
 
 
 @receiver(triage_changed)

@@ -10,6 +10,11 @@ from changes.git import Git, GitError
 
 _MERGED_PULL = re.compile(r"Merge pull request #([1-9]\d{0,8})\b", re.ASCII)
 _SQUASHED_PULL = re.compile(r"\(#([1-9]\d{0,8})\)", re.ASCII)
+# As ghstack, Meta's importer and Node's landing tool write it.
+_RESOLVED_PULL = re.compile(
+    r"^(?:pull[ -]request(?:[ -]resolved)?|pr-url):[ \t]*https?://[^/\s]+/[^/\s]+/([^/\s]+)/pull/([1-9]\d{0,8})\b",
+    re.ASCII | re.IGNORECASE | re.MULTILINE,
+)
 # The number inside the quotes belongs to the PR that is undone or redone.
 _QUOTED_SUBJECT = re.compile(r'(Revert|Reapply|Reland) ".*"', re.IGNORECASE)
 
@@ -31,11 +36,13 @@ class Change:
     base: str
     """Empty for a first commit, and at the edge of a shallow clone."""
     merged: bool = True
+    project: str = ""
+    """The repository's name on its forge, if that is known."""
 
     @property
     def pull_request(self) -> int | None:
         """The subject of a commit that nobody merged proves nothing."""
-        return pull_request_number(self.head.subject) if self.merged else None
+        return merged_pull(self.head, self.project) if self.merged else None
 
     @property
     def kind(self) -> Kind:
@@ -66,6 +73,18 @@ def pull_request_number(subject: str) -> int | None:
     quoted = _QUOTED_SUBJECT.match(subject)
     numbers = _SQUASHED_PULL.findall(subject, quoted.end() if quoted else 0)
     return int(numbers[-1]) if numbers else None
+
+
+def merged_pull(commit: Commit, project: str = "") -> int | None:
+    """The PR that its subject names, or else the one that a merge bot's trailer does."""
+    return pull_request_number(commit.subject) or resolved_pull(commit.body, project)
+
+
+def resolved_pull(body: str, project: str = "") -> int | None:
+    """A commit that is mirrored from another project names that one's PR. A fork keeps the project's name."""
+    found = _RESOLVED_PULL.findall(body)
+    numbers = [int(number) for name, number in found if project.lower() in ("", name.lower())]
+    return numbers[-1] if numbers else None
 
 
 def first_parent_line(git: Git, tip: str, *, after: str | None = None) -> list[str]:
@@ -136,7 +155,7 @@ def _tell_apart(head: str, commits: Mapping[str, Commit]) -> tuple[list[Change],
         commit = commits[sha]
         # A change that is one merge has a number of its own, and the question is what it brings.
         whole_change = sha == head and commit.first_parent not in commits
-        is_pull = bool(commit.parents and pull_request_number(commit.subject)) and not whole_change
+        is_pull = bool(commit.parents and merged_pull(commit)) and not whole_change
         if not parents_done:
             parents = commit.parents[:1] if is_pull else commit.parents
             pending += [(sha, True), *((parent, False) for parent in reversed(parents))]

@@ -9,13 +9,20 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from dashboard.insights.queries.lanes import branch_named
-from dashboard.models import Branch, Repository
+from dashboard.models import Branch, Change, Repository
 
 View = Callable[..., HttpResponse]
 
 
 def visible_repository(request: HttpRequest, name: str) -> Repository:
     return get_object_or_404(Repository.objects.visible_to(request.user), name=name)
+
+
+def as_asked(request: HttpRequest, change: Change) -> Change:
+    """As the change of the pull request that `?pull=` names, where several propose it."""
+    number = number_in(request, "pull")
+    pull = change.current_of.filter(number=number).first() if number else None
+    return change.as_proposed_by(pull) if pull else change
 
 
 def branch_page(view: View) -> View:

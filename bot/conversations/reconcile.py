@@ -1,16 +1,17 @@
 """Bringing a pull request, its runs, its comment and its check run up to date with each other."""
 
 from bot.commands import execution
-from bot.conversations import locking
+from bot.conversations import locking, merge_groups
 from bot.github import replies
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError, Paused
 from bot.models import Conversation, Silence
 from bot.publishing import check_run, comment, labelling
 from bot.publishing.summary import summarise
-from bot.sync import ci, discussion, heads, triage_input
+from bot.sync import ci, ci_schedule, discussion, heads, triage_input
 from bot.sync.pulls import store_pulls
 from changes.git import GitError
+from dashboard.judging.backlog import work_through
 from dashboard.models import PullRequest
 
 
@@ -21,6 +22,17 @@ def attend(conversation_id: int) -> None:
 
 
 def _attend(conversation: Conversation, github: GitHub) -> None:
+    """A merge queue comes first, once the pull request is known. Trouble in one does not stop the other."""
+    steps = [_attend_to_the_queue, _attend_to_the_pull]
+    work_through(steps if conversation.pull else reversed(steps), lambda step: step(conversation, github))
+
+
+def _attend_to_the_queue(conversation: Conversation, github: GitHub) -> None:
+    if conversation.pull:
+        merge_groups.attend(conversation, conversation.pull, github)
+
+
+def _attend_to_the_pull(conversation: Conversation, github: GitHub) -> None:
     if conversation.refresh_asked > conversation.answered:
         try:
             _refresh(conversation, github)
@@ -61,7 +73,8 @@ def _read_checks(conversation: Conversation, github: GitHub) -> None:
     if conversation.pull is None or conversation.obstacle == Silence.GONE:
         return
     try:
-        ci.refresh(conversation, conversation.pull, github)
+        if ci_schedule.reads_now(conversation, conversation.pull):
+            ci.refresh(conversation, conversation.pull, github)
     except GitHubError as error:
         if not isinstance(error, Paused):
             _publish(conversation, github)  # the verdict does not wait for others' checks

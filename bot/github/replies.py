@@ -56,6 +56,7 @@ class Base(Reply, frozen=True):
 
 class Head(Reply, frozen=True):
     sha: Sha
+    ref: Text = ""
     repo: Repo | None = None
     """None once the fork is deleted."""
 
@@ -82,6 +83,7 @@ class Pull(Reply, frozen=True):
     merged_at: datetime | None
     merge_commit_sha: Text = ""
     created_at: Time = None
+    closed_at: Time = None
     requested_reviewers: Annotated[list[User], _OrEmpty] = []
     requested_teams: Annotated[list[Team], _OrEmpty] = []
     mergeable: bool | None = None
@@ -92,6 +94,15 @@ class Pull(Reply, frozen=True):
     def blocked(self) -> bool:
         """The branch's rules forbid merging it as it is."""
         return self.mergeable_state == "blocked"
+
+    @property
+    def undecided(self) -> bool:
+        return self.mergeable is None and self.mergeable_state in ("", "unknown")
+
+    @property
+    def own_branch(self) -> str:
+        """The head's branch, unless that is in a fork."""
+        return self.head.ref if self.head.repo and self.head.repo.id == self.base.repo.id else ""
 
 
 class Comment(Identified, frozen=True):
@@ -141,6 +152,12 @@ class CheckRun(Identified, frozen=True):
     output: Output = Output()
     html_url: Text = ""
     details_url: Text = ""
+    check_suite: Identified | None = None
+    completed_at: Time = None
+
+
+class CheckSuite(Identified, frozen=True):
+    created_at: Time = None
 
 
 class CheckRuns(Reply, frozen=True):
@@ -155,7 +172,8 @@ class Status(Identified, frozen=True):
 
 
 class Results(Reply, frozen=True):
-    """A page of a commit's check runs, or of its statuses."""
+    """A page of a commit's check runs, of its check suites, or of its statuses."""
 
     check_runs: list[CheckRun] = []
+    check_suites: list[CheckSuite] = []
     statuses: list[Status] = []

@@ -60,6 +60,14 @@ class Conversation(models.Model):
     open_check_run = models.JSONField(null=True, help_text="[sha, id] of one that is not completed.")
     ci_pages = models.JSONField(default=dict, help_text="Others' checks as last read, with their ETags.")
     ci_polled_at = models.DateTimeField(null=True)
+    ci_moved_at = models.DateTimeField(null=True, help_text="When a reading of them last found news.")
+    ci_due_at = models.DateTimeField(null=True, db_index=True, help_text="Their place in line to be read.")
+    pull_etag = models.TextField(blank=True, db_default="", help_text="As the poll's rotation last read it.")
+    mergeable_sha = models.CharField(
+        max_length=64, blank=True, db_default="", help_text="The last head of which GitHub has told that."
+    )
+    mergeable_asks = models.PositiveIntegerField(default=0, db_default=0)
+    mergeable_due_at = models.DateTimeField(null=True, db_index=True)
     labelled = models.JSONField(default=list, help_text="The suggested labels that have been dealt with.")
 
     class Meta:

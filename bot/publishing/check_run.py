@@ -9,7 +9,7 @@ from django.conf import settings
 from bot.github import replies, transport
 from bot.github.client import GitHub
 from bot.manifest import CHECK_NAME
-from bot.models import Conversation, Link
+from bot.models import Conversation, Link, MergeGroup
 from bot.publishing.annotations import MOST_NOTICES as MOST_NOTICES  # a released name
 from bot.publishing.annotations import annotations_of
 from bot.publishing.comment import compose
@@ -45,19 +45,35 @@ def publish(conversation: Conversation, github: GitHub, summary: Summary) -> Non
     _close_abandoned(conversation, github, pull.head_sha if pull.state == PullRequest.State.OPEN else "")
     if pull.state != PullRequest.State.OPEN or conversation.obstacle or summary.after_merge:
         return
+    _write(conversation, github, summary, pull.head_sha)
 
+
+def publish_queued(group: MergeGroup, github: GitHub, summary: Summary | None) -> None:
+    """On a merge queue's commit. Without `summary`, no verdict is going to come."""
+    if not group.conversation.link.live:
+        return
+    if summary:
+        _write(group, github, summary, group.head_sha)
+    else:
+        _close_abandoned(group, github, "")
+
+
+def _write(holder: Conversation | MergeGroup, github: GitHub, summary: Summary, sha: str) -> None:
+    """`holder` remembers what has been written."""
+    conversation = holder.conversation if isinstance(holder, MergeGroup) else holder
+    page = summary.change if summary.queued and summary.change else summary.pull
     conclusion, state = _mirror(conversation.link, summary)
     title = render(conversation.link, "verdict.md", {"summary": summary})
-    url = settings.OPWATCH_PUBLIC_URL + pull.get_absolute_url()
+    url = settings.OPWATCH_PUBLIC_URL + page.get_absolute_url()
     # Without the state of the review, each move of which would make a new check run.
     text = compose(conversation, summary, with_review=False) if transport.is_app() else ""
-    said = [pull.head_sha, summary.verdict, title, text]
+    said = [sha, summary.verdict, title, text]
     if conclusion != _MIRRORS[summary.state][0]:  # so the digests from before there was a choice still hold
         said.append(str(conclusion))
     digest = hashlib.sha256(json.dumps(said).encode()).hexdigest()[:16]
-    if digest == conversation.check_digest:
+    if digest == holder.check_digest:
         return
-    conversation.update(check_digest="")  # unknown, should the reply be lost
+    holder.update(check_digest="")  # unknown, should the reply be lost
     if transport.is_app():
         annotations = annotations_of(summary, conversation.link)
         output = {
@@ -67,18 +83,19 @@ def publish(conversation: Conversation, github: GitHub, summary: Summary) -> Non
         }
         fields = {
             "name": NAME,
-            "external_id": f"{pull.number}:{digest}",
+            "external_id": f"{conversation.number}:{digest}",
             "details_url": url,
             "output": output,
         }
         ending = (
             {"status": "completed", "conclusion": conclusion} if conclusion else {"status": "in_progress"}
         )
-        _put_check_run(conversation, github, pull.head_sha, fields | ending)
+        written = _put_check_run(conversation, github, sha, fields | ending)
+        holder.update(open_check_run=None if conclusion else [sha, written])
     else:
         status = {"state": state, "context": NAME, "description": title[:140], "target_url": url}
-        github.write("POST", f"statuses/{pull.head_sha}", status)
-    conversation.update(check_digest=digest)
+        github.write("POST", f"statuses/{sha}", status)
+    holder.update(check_digest=digest)
 
 
 def _mirror(link: Link, summary: Summary) -> tuple[str | None, str]:
@@ -87,7 +104,7 @@ def _mirror(link: Link, summary: Summary) -> tuple[str | None, str]:
     return "action_required" if blocks else conclusion, state
 
 
-def _put_check_run(conversation: Conversation, github: GitHub, sha: str, fields: dict[str, Any]) -> None:
+def _put_check_run(conversation: Conversation, github: GitHub, sha: str, fields: dict[str, Any]) -> int:
     """A completed one is never updated, since its annotations would be added to and not replaced."""
     listed = github.get(
         f"commits/{sha}/check-runs", replies.CheckRuns, check_name=NAME, filter="all", per_page=100
@@ -95,17 +112,15 @@ def _put_check_run(conversation: Conversation, github: GitHub, sha: str, fields:
     ours = [each for each in listed.check_runs if each.external_id.startswith(f"{conversation.number}:")]
     latest = max(ours, key=lambda each: each.id, default=None)
     if latest and latest.external_id == fields["external_id"]:
-        written = latest.id
-    elif latest and latest.status != "completed":
-        written = github.write("PATCH", f"check-runs/{latest.id}", fields)
-    else:
-        written = github.write("POST", "check-runs", fields | {"head_sha": sha})
-    conversation.update(open_check_run=None if "conclusion" in fields else [sha, written])
+        return latest.id
+    if latest and latest.status != "completed":
+        return github.write("PATCH", f"check-runs/{latest.id}", fields)
+    return github.write("POST", "check-runs", fields | {"head_sha": sha})
 
 
-def _close_abandoned(conversation: Conversation, github: GitHub, current_sha: str) -> None:
-    if conversation.open_check_run and conversation.open_check_run[0] != current_sha:
+def _close_abandoned(holder: Conversation | MergeGroup, github: GitHub, current_sha: str) -> None:
+    if holder.open_check_run and holder.open_check_run[0] != current_sha:
         ended = {"status": "completed", "conclusion": "cancelled"}
-        conversation.update(check_digest="")
-        github.write("PATCH", f"check-runs/{conversation.open_check_run[1]}", ended)
-        conversation.update(open_check_run=None)
+        holder.update(check_digest="")
+        github.write("PATCH", f"check-runs/{holder.open_check_run[1]}", ended)
+        holder.update(open_check_run=None)

@@ -88,6 +88,8 @@ def _not_worth_starting(conversation: Conversation, summary: Summary) -> str:
     """A new comment is mailed to everyone, and an edit to nobody."""
     if summary.after_merge:
         return ""
+    if conversation.obstacle == Silence.UNWATCHED_BASE and summary.pull.state == PullRequest.State.OPEN:
+        return ""  # it gets no check run, so nothing else on GitHub would say that it was not checked
     if conversation.obstacle:
         return conversation.obstacle
     if summary.pull.state != PullRequest.State.OPEN:

@@ -2,12 +2,12 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from functools import cached_property
 from itertools import chain, repeat
 
-from bot.models import Conversation
+from bot.models import Conversation, Silence
 from bot.sync.merges import lasting_regression
 from changes.lineage.lineages import Lineage
 from dashboard.coverage.card import Card, card_of
@@ -95,6 +95,10 @@ class Summary:
     brief: Brief | None = None
     lineage: Lineage = field(default_factory=Lineage)
     exercised: Outcome = field(default_factory=Outcome)
+    queued: bool = False
+    """The change is a merge queue's commit."""
+    unwatched: bool = False
+    """There is no change, since the base branch is not watched."""
 
     @property
     def sha(self) -> str:
@@ -229,8 +233,25 @@ def summarise(conversation: Conversation, pull: PullRequest) -> Summary:
     broke = lasting_regression(pull)
     change = broke or pull.current
     if change is None:
-        return Summary(pull, Verdict.NOT_RUN if conversation.obstacle else Verdict.PENDING)
+        verdict = Verdict.NOT_RUN if conversation.obstacle else Verdict.PENDING
+        return Summary(pull, verdict, unwatched=conversation.obstacle == Silence.UNWATCHED_BASE)
 
+    summary = summarise_change(pull, change.as_proposed_by(pull))
+    split = None if broke else _split(conversation, change)
+    try_reading(change)  # after the split, whose parts get reviewers of their own
+    return replace(
+        summary,
+        after_merge=broke is not None,
+        behind=None if broke else _behind(pull, change),
+        coverage=_coverage(change),
+        split=split,
+        brief=brief_of(change, pull),
+        lineage=lineage_of(change),
+    )
+
+
+def summarise_change(pull: PullRequest, change: Change) -> Summary:
+    """Its results alone."""
     checks = list(change.checks.select_related("setup", "head__run", "base", "timed"))
     waits = change.not_run == Change.NotRun.UNTRUSTED and not change.given_to_runners
     verdict = WAITING if waits else change.verdict
@@ -242,20 +263,12 @@ def summarise(conversation: Conversation, pull: PullRequest) -> Summary:
                 if (key := (check.variant, move, case.id)) not in seen:
                     seen.add(key)
                     moved[move][case.after.op].append(Found(check, case))
-    split = None if broke else _split(conversation, change)
-    try_reading(change)  # after the split, whose parts get reviewers of their own
     return Summary(
         pull,
         verdict,
         change,
-        after_merge=broke is not None,
         checks=checks,
         moved={move: dict(by_op) for move, by_op in moved.items()},
-        behind=None if broke else _behind(pull, change),
-        coverage=_coverage(change),
-        split=split,
-        brief=brief_of(change, pull),
-        lineage=lineage_of(change),
         exercised=Outcome() if verdict == Verdict.PENDING else _exercised(change),
     )
 

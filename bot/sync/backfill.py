@@ -6,11 +6,11 @@ from bot.conversations import locking
 from bot.github import replies
 from bot.github.client import GitHub
 from bot.models import Link
+from bot.sync import allowances
 from bot.sync.merges import link_landing
-from bot.sync.pulls import store_pulls
+from bot.sync.pulls import merged_among, store_pulls
 
-RESERVE = 1000
-"""Requests of the hourly limit that are left for open pull requests."""
+RESERVE = allowances.RESERVE
 PAGES_A_TURN = 20
 
 
@@ -18,8 +18,7 @@ def backfill(link: Link) -> None:
     """Some more pages. It stops for open pull requests, and the next call goes on from there."""
     github = GitHub(link)
     for _ in range(PAGES_A_TURN):
-        short = link.rate_limit_left is not None and link.rate_limit_left < RESERVE
-        if link.backfilled or short or locking.due().filter(link=link).exists():
+        if link.backfilled or allowances.is_short(link) or locking.due().filter(link=link).exists():
             return
         number = link.backfill_pages_done + 1
         # Of all orders and states, only this one never moves a pull request to another page.
@@ -27,7 +26,7 @@ def backfill(link: Link) -> None:
         if page is None:
             return
         with transaction.atomic():
-            pulls = store_pulls(link.repository, [each for each in page.items if each.merged_at])
+            pulls = store_pulls(link.repository, merged_among(link.repository, page.items))
             for pull in pulls:
                 link_landing(pull)
             last = page.links.get("last") or page.links.get("next") or {"page": str(number)}

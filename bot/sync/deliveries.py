@@ -14,6 +14,7 @@ from bot.conversations.scheduling import poke
 from bot.github import replies
 from bot.manifest import CHECK_NAME
 from bot.models import Delivery, Link, Order
+from bot.sync import ci, ci_schedule, merge_queue
 from dashboard import tasks as dashboard_tasks
 from dashboard.models import PullRequest
 from dashboard.queue.locks import lock_repository
@@ -32,6 +33,16 @@ class Numbered(replies.Reply, frozen=True):
 class Checked(replies.Reply, frozen=True):
     head_sha: replies.Sha
     name: replies.Text = ""
+    conclusion: replies.Text = ""
+
+
+class Commented(replies.Reply, frozen=True):
+    body: replies.Text = ""
+
+
+class Queued(replies.Reply, frozen=True):
+    head_sha: replies.Sha
+    head_ref: replies.Text
 
 
 class Payload(replies.Reply, frozen=True):
@@ -40,11 +51,14 @@ class Payload(replies.Reply, frozen=True):
     sender: replies.User = replies.Account()
     pull_request: Numbered | None = None
     issue: Numbered | None = None
+    comment: Commented | None = None
+    merge_group: Queued | None = None
     check_run: Checked | None = None
     check_suite: Checked | None = None
     sha: replies.ShaOrNone = ""
     context: replies.Text = ""
-    """With `sha`, of a commit status."""
+    state: replies.Text = ""
+    """With `sha` and `context`, of a commit status."""
 
 
 def handle(delivery_id: int) -> None:
@@ -81,35 +95,48 @@ def _act_on(delivery: Delivery) -> str:
         return f"Unreadable: {error.errors()[0]['msg']}"
     if (repo := payload.repository) is None:
         return "Ignored: it concerns no repository."
-    link = Link.objects.filter(
-        Q(github_id=repo.id) | Q(github_id=None, full_name__iexact=repo.full_name)
-    ).first()
+    named = Q(github_id=repo.id) | Q(github_id=None, full_name__iexact=repo.full_name)
+    link = Link.objects.filter(named).select_related("repository").first()
     if link is None:
         return f"Ignored: {repo.full_name} is not linked."
 
     if delivery.event == "push":
         transaction.on_commit(lambda: dashboard_tasks.fetch.delay(link.repository_id), robust=True)
         return "Fetching the branches."
+    if queued := payload.merge_group:
+        is_gone = payload.action == "destroyed"
+        if merge_queue.note(link, queued.head_ref.removeprefix("refs/heads/"), queued.head_sha, gone=is_gone):
+            return "It has left the merge queue." if is_gone else "Running the merge queue's commit."
+        return "Ignored: its branch is not named as a merge queue's are."
     if (checked := payload.check_run or payload.check_suite) and payload.action == "rerequested":
         return _rerun(delivery, link, checked.head_sha, payload.sender.login)
-    if checked:
-        return _note_check(link, checked.head_sha, checked.name)
+    if checked:  # a suite's own end may be that of Opwatch's check, and adds nothing to its runs' events
+        return _note_check(
+            link, checked.head_sha, checked.name, checked.conclusion if payload.check_run else "success"
+        )
     if delivery.event == "status":
-        return _note_check(link, payload.sha, payload.context)
+        return _note_check(link, payload.sha, payload.context, payload.state)
     issue = payload.issue if payload.issue and payload.issue.pull_request else None
+    if issue and payload.action != "deleted" and _is_ours(link, issue.number, payload.comment):
+        return "Ignored: that is Opwatch's own comment."
     if about := payload.pull_request or issue:
         poke(link, about.number, refresh=True)
         return f"Looking at #{about.number}."
     return "Ignored: it concerns no pull request."
 
 
-def _note_check(link: Link, sha: str, name: str) -> str:
+def _is_ours(link: Link, number: int, comment: Commented | None) -> bool:
+    return bool(
+        comment and comment.body and link.conversations.filter(number=number, text=comment.body).exists()
+    )
+
+
+def _note_check(link: Link, sha: str, name: str, state: str) -> str:
     if name == CHECK_NAME:
         return "Ignored: that is Opwatch's own check."
-    pulls = link.repository.pull_requests.filter(state=PullRequest.State.OPEN, head_sha=sha)
-    for number in (numbers := list(pulls.values_list("number", flat=True))):
-        poke(link, number, refresh=False, checks=True)
-    return "Reading the checks." if numbers else "Ignored: that commit is no open pull request's head."
+    if ci_schedule.note_event(link, sha, ci.result_of(state)):
+        return "Reading the checks."
+    return "Ignored: that commit is no open pull request's head."
 
 
 @transaction.atomic

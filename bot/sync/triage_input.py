@@ -7,6 +7,7 @@ from bot.github import replies
 from bot.github.client import GitHub
 from bot.models import Conversation
 from bot.publishing.summary import Summary
+from bot.sync import mergeability
 from changes.reviews.promises import promise_in
 from changes.reviews.remarks import Said
 from dashboard.models import PullRequest
@@ -39,8 +40,7 @@ def listen(conversation: Conversation, pull: PullRequest, github: GitHub, reply:
         opened_at=reply.created_at,
         active_at=min(max([reply.created_at or reply.updated_at, *times]), reply.updated_at),
         requested=[each.login for each in reply.requested_reviewers if each.login] + teams,
-        conflicts=reply.mergeable is False,
-        blocked=reply.blocked,
+        **mergeability.facts(conversation, pull, reply),
     )
     _note_promises(pull, github, said)
 

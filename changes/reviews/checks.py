@@ -1,6 +1,7 @@
 """What a pull request's other CI checks mean for its author."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -63,14 +64,16 @@ def mark_checks(
     head: Iterable[Reported], base: Sequence[Reported], gates: Sequence[str] = ()
 ) -> list[Marked]:
     """`gates` are patterns for the names of approval gates, beside those that say what they are."""
-    failing = {each.name for each in base if each.result == Result.FAILED}
-    finished = failing | {each.name for each in base if each.result == Result.PASSED}
+    # Counted, since names repeat across workflows: one failure on the base excuses one.
+    failing = Counter(each.name for each in base if each.result == Result.FAILED)
+    finished = failing.keys() | {each.name for each in base if each.result == Result.PASSED}
 
     def mark(check: Reported) -> Mark:
         if check.result != Result.PASSED and is_gate(check, gates):
             return Mark.GATE
         if check.result == Result.FAILED:
-            return Mark.INHERITED if check.name in failing else Mark.NEW
+            failing[check.name] -= 1
+            return Mark.INHERITED if failing[check.name] >= 0 else Mark.NEW
         return Mark(check.result)
 
     marked = [Marked(each.name, mark(each), each.url, each.name in finished) for each in head]

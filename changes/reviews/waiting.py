@@ -25,6 +25,7 @@ class Reason(StrEnum):
     """In the order of the inbox: what a maintainer can settle soonest comes first."""
 
     READY = "ready"
+    UNCHECKED = "unchecked"
     UNTRUSTED = "untrusted"
     STALE_APPROVAL = "stale_approval"
     REVIEW_AGAIN = "review_again"
@@ -33,6 +34,7 @@ class Reason(StrEnum):
     UNREVIEWED = "unreviewed"
     BROKEN_BASE = "broken_base"
     NO_RESULT = "no_result"
+    UNDECIDED = "undecided"
     RUNNING = "running"
     REGRESSION = "regression"
     LACKS_FIX = "lacks_fix"
@@ -49,7 +51,7 @@ class Reason(StrEnum):
 
     @property
     def party(self) -> Party:
-        if self is Reason.READY:
+        if self.rank <= Reason.UNCHECKED.rank:
             return Party.MERGE
         if self.rank <= Reason.UNREVIEWED.rank:
             return Party.REVIEWER
@@ -84,6 +86,10 @@ class Situation:
     opinions: Sequence[Opinion] = ()
     requested: Sequence[str] = ()
     checks: Sequence[Marked] = ()
+    unchecked: bool = False
+    """Opwatch has not run it, and is not going to."""
+    undecided: bool = False
+    """The forge has yet to say whether it conflicts."""
 
 
 @dataclass(frozen=True)
@@ -95,7 +101,7 @@ class Wait:
 
 def waits_for(now: Situation) -> Wait:
     def checks(mark: Mark) -> list[str]:
-        return [each.name for each in now.checks if each.mark == mark]
+        return list(dict.fromkeys(each.name for each in now.checks if each.mark == mark))
 
     def reviewers(stance: Stance, *, stands: bool) -> list[str]:
         return [
@@ -123,6 +129,8 @@ def waits_for(now: Situation) -> Wait:
         Reason.NO_RESULT: checks(Mark.CANCELLED) or now.inconclusive,
         Reason.BROKEN_BASE: checks(Mark.INHERITED),
         Reason.MORE_REVIEWS: now.blocked and (now.requested or True),
+        Reason.UNDECIDED: now.undecided,
+        Reason.UNCHECKED: now.unchecked and approved,
         Reason.READY: approved,
     }
     reason, cause = next((reason, cause) for reason, cause in causes.items() if cause)

@@ -1,8 +1,10 @@
 """Writing a survey to the database. The caller holds a transaction."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from changes import commits, history
+from changes.sources import Source
 from dashboard.bulk import insert_rows
 from dashboard.ingest.survey import Files, Progress, Survey
 from dashboard.models import Branch, Change, Commit, Diff, Placement, PullRequest, Repository
@@ -14,11 +16,15 @@ def store_survey(branch: Branch, survey: Survey, progress: Progress) -> list[int
     """The ids of the survey's changes, in order."""
     dropped, _ = branch.placements.filter(position__gte=survey.kept).delete()
     ids: list[int] = []
+    source = Source(branch.repository.source)
+    project = source.default_name if source.is_remote else ""
     for start in range(0, len(survey.changes), _BATCH):
-        batch = survey.changes[start : start + _BATCH]
+        batch = [replace(each, project=project) for each in survey.changes[start : start + _BATCH]]
         new = [each for each in batch if (each.head.sha, each.base) not in survey.known]
         created = create_changes(branch.repository, new, survey.files)
         batch_ids = [created.get(each.head.sha) or survey.known[each.head.sha, each.base] for each in batch]
+        if len(new) < len(batch):
+            _name_the_landed(branch.repository, dict(zip(batch_ids, batch, strict=True)))
         placed = [(branch.pk, pk, position) for position, pk in enumerate(batch_ids, survey.kept + start)]
         insert_rows(Placement, ["branch_id", "change_id", "position"], placed)
         ids += batch_ids
@@ -31,6 +37,16 @@ def store_survey(branch: Branch, survey: Survey, progress: Progress) -> list[int
         branch.commit_count = Change.commits.through.objects.filter(change__placements__branch=branch).count()
     branch.save(update_fields=["tip", "length", "shallow", "commit_count"])
     return ids
+
+
+def _name_the_landed(repository: Repository, changes: Mapping[int, history.Change]) -> None:
+    """A commit that was stored before it landed, as a merge queue's is, now names its pull request."""
+    unnamed = Change.objects.filter(pk__in=changes, pull_request=None).values_list("pk", flat=True)
+    named = {pk: changes[pk] for pk in unnamed if changes[pk].pull_request}
+    pull_ids = _pull_request_ids(repository, list(named.values()))
+    for pk, each in named.items():
+        pull_id = pull_ids[each.pull_request or 0]
+        Change.objects.filter(pk=pk).update(pull_request=pull_id, kind=each.kind, title=each.title)
 
 
 def create_changes(

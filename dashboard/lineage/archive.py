@@ -112,14 +112,14 @@ class StoredArchive:
             "pull_request__number", "pull_request__title", "pull_request__body", "pull_request__base_branch",
         )  # fmt: skip
         for pk, sha, base, title, time, files, added, deleted, number, pull_title, body, meant_for in rows:
-            own = places.get(pk) or self._proposed_for(meant_for, base)
+            own = places.get(pk) or self._proposed_for(meant_for if meant_for in self.tips else None, base)
             title = title if pk in places else pull_title or title
             size = None if files is None else Size(files, added, deleted)
             on_trunk = self.trunk in own
             yield pk, Entry(pk, sha, base, number, title, time, own, on_trunk, pieces[pk], body or "", size)
 
     def _proposed_for(self, branch: str | None, base: str) -> dict[str, int]:
-        if not branch:  # a commit that CI built
+        if not branch:  # a commit that CI built, or one whose base is a stack's
             holding = Placement.objects.filter(branch__in=self.branches, change__head__sha=base)
             names = set(holding.values_list("branch__name", flat=True))
             branch = min(names) if names and self.trunk not in names else self.trunk

@@ -1,3 +1,5 @@
+from typing import Self
+
 from django.db import models
 from django.urls import reverse
 
@@ -66,6 +68,10 @@ class PullRequest(models.Model):
         related_name="current_of",
         help_text="Its latest head, as proposed.",
     )
+    head_branch = models.TextField(blank=True, db_default="", help_text="Empty for a fork's.")
+    stack = models.JSONField(
+        default=list, db_default=[], help_text="While it is open in a stack, all their numbers, bottom first."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["repository", "number"], name="one_pull_per_number")]
@@ -76,6 +82,15 @@ class PullRequest(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("pull_request", args=[self.repository.name, self.number])
+
+    @property
+    def stacked_below(self) -> list[int]:
+        return self.stack[: self.stack.index(self.number)] if self.number in self.stack else []
+
+    @property
+    def place_in_stack(self) -> int | None:
+        """From 1 at the bottom. None unless there are others."""
+        return len(self.stacked_below) + 1 if len(self.stack) > 1 else None
 
     @property
     def landing(self) -> "Change | None":
@@ -122,6 +137,10 @@ class Change(models.Model):
         default=False, db_default=False, help_text="No case ran some function or kernel that it edits."
     )
     not_run = models.CharField(max_length=16, choices=NotRun, default=NotRun.OLD)
+    in_merge_queue = models.BooleanField(default=False, db_default=False)
+
+    borrowed_by: int | None = None
+    """The number of a pull request that proposes it too, and as whose change it is being shown."""
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["head", "base"], name="one_change_per_step")]
@@ -132,8 +151,16 @@ class Change(models.Model):
         return str(self.pull_request or self.head)
 
     def get_absolute_url(self) -> str:
-        query = {"base": self.base} if self.kind == Kind.RANGE else None
+        query = {"base": self.base} if self.kind == Kind.RANGE else {}
+        query |= {"pull": str(self.borrowed_by)} if self.borrowed_by else {}
         return reverse("change", args=[self.repository.name, self.head.sha], query=query)
+
+    def as_proposed_by(self, pull: PullRequest) -> Self:
+        """For showing, not for saving. Pull requests of one commit share a change, stored as one's."""
+        if pull.current_id == self.pk and self.pull_request_id != pull.pk:
+            self.pull_request, self.borrowed_by = pull, pull.number
+            self.title, self.author = pull.title, pull.author or self.author
+        return self
 
     @property
     def state(self) -> str:

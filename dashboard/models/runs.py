@@ -161,6 +161,7 @@ class Attempt(models.Model):
         BEHIND = 17
         ASKED = 20
         CONFIRMING = 30
+        MERGE_QUEUE = 40
 
     ACTIVE = (State.QUEUED, State.RUNNING)
 

@@ -38,13 +38,21 @@ def version_at(pull: PullRequest, sha: str) -> Version | None:
     """An earlier head, even one that was pushed over before Opwatch saw it, while GitHub still has it."""
     if seen := pull.changes.filter(head__sha=sha).order_by("id").last():
         return Version(seen.base, sha)
-    repository, landing = pull.repository, pull.landing
-    branch = repository.branches.filter(name=pull.base_branch).first()
-    if not (sha and branch):
+    repository = pull.repository
+    if not (sha and (target := _target(pull))):
         return None
     Source(repository.source).fetch_commit(sha, settings.OPWATCH_HOME / "mirrors")
-    base = repository.git.merge_base(landing.base if landing else branch.tip, sha)
+    base = repository.git.merge_base(target, sha)
     return Version(base, sha) if base else None
+
+
+def _target(pull: PullRequest) -> str | None:
+    """The commit that its heads fork from or before. One that is open again has left its landing behind."""
+    branch = pull.repository.branches.filter(name=pull.base_branch).first()
+    if branch is None:
+        return pull.current.base if pull.current else None
+    landing = None if pull.state == PullRequest.State.OPEN else pull.landing
+    return landing.base if landing else branch.tip
 
 
 def _since(pull: PullRequest, sha: str, change: Change) -> Interdiff:

@@ -13,6 +13,7 @@ PARTIES: dict[str, str] = {
 
 REASONS: dict[str, str] = {
     Reason.READY: "approved",
+    Reason.UNCHECKED: "approved, but Opwatch has not checked it",
     Reason.UNTRUSTED: "a maintainer must allow it to run",
     Reason.STALE_APPROVAL: "changed since it was approved",
     Reason.REVIEW_AGAIN: "the author has responded to a review",
@@ -21,6 +22,7 @@ REASONS: dict[str, str] = {
     Reason.UNREVIEWED: "not reviewed yet",
     Reason.BROKEN_BASE: "checks fail on the base too",
     Reason.NO_RESULT: "checks ended without a result",
+    Reason.UNDECIDED: "GitHub has yet to say whether it conflicts",
     Reason.RUNNING: "checks are running",
     Reason.REGRESSION: "it makes an op worse",
     Reason.LACKS_FIX: "it backports a regression without its fix",

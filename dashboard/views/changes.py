@@ -1,7 +1,7 @@
 import re
 
 from django.core.paginator import Paginator
-from django.db.models import Count, Prefetch
+from django.db.models import Count, Prefetch, Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
@@ -14,7 +14,7 @@ from dashboard.insights.queries.waiting import places_of
 from dashboard.judging import recordings
 from dashboard.judging.new_apis import added_by
 from dashboard.models import Attempt, Change, Check, Commit, Diff, Repository, Run
-from dashboard.pages import visible_repository
+from dashboard.pages import as_asked, visible_repository
 from dashboard.views.changed_code import changed_files
 from opcheck.core.verdict import Move, Verdict
 
@@ -40,6 +40,7 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
     if change is None:
         raise Http404
     change.repository = repository
+    change = as_asked(request, change)
 
     attempts = Prefetch("attempts", Attempt.objects.light())
     checks = list(
@@ -75,7 +76,8 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
         "changed_files": outcome and changed_files(change, outcome, files),
         "pull": pull,
         "heads": pull
-        and pull.changes.select_related("repository", "head")
+        and Change.objects.filter(Q(pull_request=pull) | Q(pk=pull.current_id))
+        .select_related("repository", "head")
         .annotate(placed=Count("placements"))
         .order_by("-id")[:HEADS_SHOWN],
         "branches": [placement.branch for placement in change.placements.select_related("branch")],

@@ -35,6 +35,8 @@ def pull_detail(request: HttpRequest, name: str, number: int) -> HttpResponse:
     """An address that follows the pull request through its pushes, to the change that merged it."""
     repository = visible_repository(request, name)
     pull = get_object_or_404(repository.pull_requests, number=number)
-    if change := pull.landing or pull.current or pull.changes.order_by("id").last():
-        return redirect(change)
+    # One that was reopened after a revert has left its landing behind.
+    shown = (pull.state == PullRequest.State.MERGED and pull.landing) or pull.current
+    if change := shown or pull.changes.filter(placements=None).order_by("id").last():
+        return redirect(change.as_proposed_by(pull))
     return render(request, "dashboard/pull.html", {"repository": repository, "pull": pull})

@@ -5,16 +5,13 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import rsa
 from jwt import algorithms
 
-from bot import tasks
 from bot.github.client import GitHub
 from bot.models import Link
-from dashboard.ingest.updating import ingest
 from dashboard.models import Repository
 from tests.bot.forge import Forge
-from tests.bot.scene import Scene
-from tests.bot.stand_in import SECRET, StandIn
+from tests.bot.scene import link_scene
+from tests.bot.stand_in import StandIn
 from tests.dashboard.conftest import _server  # noqa: F401
-from tests.dashboard.world import ScriptedRunner
 from tests.opwatch.conftest import opwatch  # noqa: F401
 
 
@@ -38,15 +35,8 @@ def github(repo):
 
 
 @pytest.fixture
-def scene(github, repo, settings, key_file):
-    settings.OPWATCH_GITHUB_API_URL, settings.OPWATCH_GITHUB_WEBHOOK_SECRET = github.url, SECRET
-    settings.OPWATCH_GITHUB_APP_ID, settings.OPWATCH_GITHUB_KEY_FILE = "1", key_file
-    repo.commit("Start", {"sum.py": "# start\n"})
-    repository = Repository(name="project", source=f"{github.url}/owner/project.git", preset="sample")
-    ingest(repository, None)
-    link = Link.objects.create(repository=repository, full_name="owner/project", live=True)
-    tasks.poll_all()
-    return Scene(github.forge, github, link, ScriptedRunner())
+def scene(github, settings, key_file):
+    return link_scene(github, settings, key_file)
 
 
 @pytest.fixture

@@ -47,6 +47,10 @@ def head_repository(forge, pull):
     )
 
 
+def branch_of(pull):
+    return pull.branch or f"work-{pull.number}"
+
+
 def as_pull(forge, pull):
     return {
         "number": pull.number,
@@ -59,8 +63,9 @@ def as_pull(forge, pull):
         "draft": pull.draft,
         "labels": [{"name": name} for name in pull.labels],
         "base": {"ref": pull.base, "sha": "0" * 40, "repo": {"id": forge.id, "full_name": forge.name}},
-        "head": {"sha": pull.head, "repo": head_repository(forge, pull)},
+        "head": {"sha": pull.head, "ref": branch_of(pull), "repo": head_repository(forge, pull)},
         "updated_at": time(pull.updated_at),
+        "closed_at": time(pull.closed_at),
         "merged_at": time(pull.merged_at),
         "merge_commit_sha": pull.merge_sha or "f" * 40,  # a trial merge, while it is open
     }
@@ -116,6 +121,10 @@ def permission(forge, login, **_):
 @route("GET", "/pulls")
 def list_pulls(forge, query, **_):
     pulls = [each for each in forge.pulls.values() if query.get("state", "open") in ("all", each.state)]
+    if head := query.get("head"):
+        pulls = [
+            each for each in pulls if f"{each.fork or forge.name.partition('/')[0]}:{branch_of(each)}" == head
+        ]
     by_update = query.get("sort") == "updated"
     descending = query.get("direction", "asc" if by_update else "desc") == "desc"
     pulls.sort(key=lambda each: each.updated_at if by_update else each.number, reverse=descending)
@@ -125,7 +134,13 @@ def list_pulls(forge, query, **_):
 @route("GET", r"/pulls/(\d+)")
 def get_pull(forge, number, **_):
     pull = found(forge.pulls, number)
-    merging = {"mergeable": pull.mergeable, "mergeable_state": pull.mergeable_state}
+    merging = {
+        "mergeable": pull.mergeable,
+        "mergeable_state": pull.mergeable_state if pull.mergeable else "dirty",
+    }
+    if pull.computing:
+        pull.computing -= 1
+        merging = {"mergeable": None, "mergeable_state": "unknown"}
     return as_pull(forge, pull) | merging | {"user": user(pull.user or "ghost")}
 
 
@@ -171,7 +186,14 @@ def list_check_runs(forge, sha, query, **_):
     wanted = [
         run for run in runs if run["head_sha"] == sha and query.get("check_name") in (None, run["name"])
     ]
-    return {"check_runs": one_page(wanted, query)}
+    wanted.sort(key=lambda run: -run["id"])
+    return {"total_count": len(wanted), "check_runs": one_page(wanted, query)}
+
+
+@route("GET", r"/commits/(\w+)/check-suites")
+def list_check_suites(forge, sha, query, **_):
+    suites = [each for each in forge.suites.values() if each["head_sha"] == sha]
+    return {"total_count": len(suites), "check_suites": one_page(suites, query)}
 
 
 @route("GET", r"/commits/(\w+)/status")

@@ -44,6 +44,7 @@ class Standing(models.Model):
     requested = models.JSONField(default=list, help_text="Those who are asked for a review.")
     conflicts = models.BooleanField(default=False)
     blocked = models.BooleanField(default=False)
+    undecided = models.BooleanField(default=False, db_default=False, help_text="Whether it conflicts.")
     lacks_fix = models.BooleanField(default=False)
     checks = models.JSONField(default=list)
     checked_sha = models.CharField(max_length=64, blank=True)

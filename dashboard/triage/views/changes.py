@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST, require_safe
 from changes.git import GitError
 from dashboard.access.audit import record
 from dashboard.models import Change
-from dashboard.pages import visible_repository
+from dashboard.pages import as_asked, visible_repository
 from dashboard.triage import actions
 from dashboard.triage.briefs import brief_of, pull_with_finding
 from dashboard.triage.review_status import restate
@@ -53,4 +53,5 @@ def dismiss_finding(request: HttpRequest, name: str, pk: int) -> HttpResponse:
 
 def _visible(request: HttpRequest, name: str, pk: int) -> Change:
     repository = visible_repository(request, name)
-    return get_object_or_404(repository.changes.select_related("head", "pull_request"), pk=pk)
+    changes = repository.changes.select_related("head", "pull_request")
+    return as_asked(request, get_object_or_404(changes, pk=pk))
