@@ -25,12 +25,15 @@ class Action(Generic[Subject]):
     """Given the subject and who asks. False when there was nothing to do."""
     done: str
     idle: str
+    label_for: Callable[[Subject], str] | None = None
+    """For the log, where the button's label depends on the subject."""
 
     def take(self, request: HttpRequest, subject: Subject) -> bool:
         """Perform it as the request's user, and log it if it did anything."""
         with transaction.atomic():
+            label = self.label_for(subject) if self.label_for else self.label
             if did := self.perform(subject, request.user.get_username()):
-                record(request, subject, self.label)
+                record(request, subject, label)
         return did
 
     def apply(self, request: HttpRequest, subjects: Iterable[Subject]) -> None:
@@ -51,7 +54,13 @@ def _set_draining(runner: Runner, asked_by: str, *, to: bool) -> bool:
 
 
 CHANGE_ACTIONS: Mapping[str, Action[Change]] = {
-    "rerun": Action("Rerun", requests.rerun_change, "queued", "the settings have no variant that can run"),
+    "rerun": Action(
+        "Rerun",
+        requests.rerun_change,
+        "queued",
+        "the settings have no variant that can run",
+        lambda change: "Rerun" if change.checks.exists() else "Run",
+    ),
     "rerun-failed": Action(
         "Rerun failed cases", partial(requests.rerun_change, failed_only=True), "queued", "no case has failed"
     ),

@@ -7,16 +7,18 @@ from functools import partial
 
 from django import forms
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
 from dashboard.access.audit import record
 from dashboard.judging.requests import judge_again
 from dashboard.models import Attempt, CaseMove, Check, Mute, Repository
+from dashboard.queue.locks import lock_repository
 from opcheck.core.verdict import Move
 
 USUAL_DAYS = 14
+MOST_DAYS = 365
 
 
 class MuteForm(forms.ModelForm[Mute]):
@@ -34,6 +36,8 @@ class MuteForm(forms.ModelForm[Mute]):
         expires_at: datetime = self.cleaned_data["expires_at"]
         if expires_at <= timezone.now():
             raise forms.ValidationError("This is in the past. To end a mute now, delete it.")
+        if "expires_at" in self.changed_data and (expires_at - timezone.now()).days > MOST_DAYS:
+            raise forms.ValidationError(f"A mute lasts {MOST_DAYS} days at most, so that none is forgotten.")
         return expires_at
 
     def clean_variant(self) -> str:
@@ -61,7 +65,9 @@ class MuteForm(forms.ModelForm[Mute]):
 class NewMuteForm(MuteForm):
     """Its instance names the repository."""
 
-    days = forms.IntegerField(min_value=1, max_value=365, initial=USUAL_DAYS, label="Expires after (days)")
+    days = forms.IntegerField(
+        min_value=1, max_value=MOST_DAYS, initial=USUAL_DAYS, label="Expires after (days)"
+    )
 
     class Meta:
         model = Mute
@@ -72,10 +78,15 @@ class NewMuteForm(MuteForm):
 
 @transaction.atomic
 def mute(request: HttpRequest, form: NewMuteForm) -> Mute:
-    """`form` is valid."""
+    """`form` is valid. A mute of the same cases that is in force is renewed, and never shortened."""
     new = form.instance
+    lock_repository(new.repository_id)
     new.muted_by = request.user.get_username()
     new.expires_at = timezone.now() + timedelta(days=form.cleaned_data["days"])
+    if old := same_cases(new).order_by("expires_at").last():
+        new.pk, new.expires_at = old.pk, max(old.expires_at, new.expires_at)
+        if new.note == old.note:
+            return old
     new.save()
     record(request, new, f"Muted until {new.expires_at:%Y-%m-%d} ({new.reason})")
     judge_affected([new], new.muted_by)
@@ -84,9 +95,31 @@ def mute(request: HttpRequest, form: NewMuteForm) -> Mute:
 
 @transaction.atomic
 def unmute(request: HttpRequest, ended: Mute) -> None:
+    lock_repository(ended.repository_id)
     record(request, ended, "Unmuted")
+    if ended.expires_at > timezone.now():
+        same_cases(ended).delete()  # earlier releases stored one for each click
     ended.delete()
     judge_affected([ended], request.user.get_username())
+
+
+def same_cases(mute: Mute) -> QuerySet[Mute]:
+    """The other mutes in force with its pattern and variant."""
+    return _others_in_force(mute).filter(pattern=mute.pattern, variant=mute.variant)
+
+
+def overlapping(mute: Mute) -> list[Mute]:
+    """The other mutes in force that cover its cases, or that it covers."""
+    return [
+        other
+        for other in _others_in_force(mute)
+        if (other.variant == mute.variant or "" in (other.variant, mute.variant))
+        and (fnmatchcase(mute.pattern, other.pattern) or fnmatchcase(other.pattern, mute.pattern))
+    ]
+
+
+def _others_in_force(mute: Mute) -> QuerySet[Mute]:
+    return mute.repository.mutes.filter(expires_at__gt=timezone.now()).exclude(pk=mute.pk)
 
 
 def judge_affected(mutes: Iterable[Mute], asked_by: str) -> None:

@@ -1,6 +1,8 @@
 """Web, worker and runners as child processes of one command, with nothing else to install."""
 
 import itertools
+import logging
+import math
 import os
 import signal
 import socket
@@ -13,6 +15,7 @@ from pathlib import Path
 from typing import IO
 
 from django.conf import settings
+from django.db import close_old_connections
 
 from dashboard.models import Runner
 from dashboard.queue import leases
@@ -22,8 +25,11 @@ from runner.locks import try_lock
 
 _START_SECONDS = 900  # a GPU runner first compiles and tests its kernels
 _RESTART_AFTER_SECONDS = 15  # a child that ends sooner would only end again
+_LONGEST_PAUSE_SECONDS = 600
 _GRACE_SECONDS = 8
 _SERVERS_SECRETS = ("DATABASE_URL", "BROKER_URL", "WAKE_BROKER_URL", "GITHUB_TOKEN", "GITHUB_WEBHOOK_SECRET")
+
+logger = logging.getLogger(__name__)
 
 
 class Child:
@@ -76,8 +82,49 @@ class Child:
         self._process.communicate()
 
 
+class DispensableRunner(Child):
+    """The runner of a site, which stays up without it."""
+
+    def __init__(self, runner: Runner, arguments: Sequence[str], env: Mapping[str, str]) -> None:
+        super().__init__(arguments, env)
+        self._runner = runner
+        self._pause = 0.0
+        self._restart_at: float | None = None
+
+    @property
+    def is_down(self) -> bool:
+        return self._restart_at is not None
+
+    def keep_running(self) -> None:
+        if self._restart_at is None and (status := self._process.poll()) is not None:
+            self.stop()
+            self._restart_at = time.monotonic() + self._pause_after(status)
+        if self._restart_at is not None and time.monotonic() >= self._restart_at:
+            self._restart_at = None
+            self._start()
+
+    def stop(self) -> None:
+        if not self.is_down:  # or its process id may be another's by now
+            super().stop()
+
+    def _pause_after(self, status: int) -> float:
+        close_old_connections()  # this process may not have used its own for days
+        if not Runner.objects.filter(token_digest=self._runner.token_digest).exists():
+            logger.warning(
+                "%s has lost its token, and stays off until Opwatch is started again.", self._runner
+            )
+            return math.inf
+        soon = time.monotonic() - self._started < _RESTART_AFTER_SECONDS
+        self._pause = min(2 * self._pause or _RESTART_AFTER_SECONDS, _LONGEST_PAUSE_SECONDS) if soon else 0
+        logger.warning(
+            "%s ended with status %d, and starts again in %d s.", self._runner, status, self._pause
+        )
+        return self._pause
+
+
 class Embedded:
-    def __init__(self, cleanup: ExitStack) -> None:
+    def __init__(self, cleanup: ExitStack, *, needs_runners: bool = True) -> None:
+        self._needs_runners = needs_runners
         self.url = ""
         self.backends: set[str] = set()
         self._cleanup = cleanup
@@ -94,15 +141,17 @@ class Embedded:
         self._add(Child(["worker"], {}))
 
     def start_runners(self, backends: Sequence[str], python: str | None = None) -> list[Runner]:
-        """Returns once each has said hello, in service or not."""
+        """Returns once each has said hello, in service or not, or has ended and is not needed."""
         if not self.url:
             self.start_server()
         self.backends.update(backends)
         runners = [self._start_runner(backend, python) for backend in backends]
         attached = Runner.objects.filter(pk__in=[runner.pk for runner in runners]).exclude(seen_at=None)
         deadline = time.monotonic() + _START_SECONDS
-        while attached.count() < len(runners):
+        while attached.count() < len(runners) - self._runners_down():
             if time.monotonic() > deadline:
+                if not self._needs_runners:
+                    break
                 raise BadInput(f"the local runners did not attach within {_START_SECONDS} s")
             self.keep_running()
             time.sleep(0.1)
@@ -122,12 +171,15 @@ class Embedded:
             for child in children:
                 child.wait(deadline)
 
+    def _runners_down(self) -> int:
+        return sum(isinstance(child, DispensableRunner) and child.is_down for child in self._children)
+
     def _start_runner(self, backend: str, python: str | None) -> Runner:
         names = itertools.chain([f"local-{backend}"], (f"local-{backend}-{n}" for n in itertools.count(2)))
         name, lock = next((name, lock) for name in names if (lock := _hold(name)))
         self._cleanup.enter_context(lock)
         runner, _ = Runner.objects.get_or_create(name=name)
-        self._cleanup.callback(leases.revoke, runner, "The local runner was stopped.")
+        self._cleanup.callback(_retire, runner)
         env = {
             **{f"OPWATCH_{name}": "" for name in _SERVERS_SECRETS},
             "OPWATCH_RUNNER_TOKEN": runner.issue_token(),
@@ -138,7 +190,8 @@ class Embedded:
         }
         if python:
             env |= {"OPWATCH_RUNNER_PYTHON": python, "OPWATCH_RUNNER_PYTHONS": "{}"}
-        self._add(Child(["runner", "--url", self.url, "--backend", backend], env))
+        arguments = ["runner", "--url", self.url, "--backend", backend]
+        self._add(Child(arguments, env) if self._needs_runners else DispensableRunner(runner, arguments, env))
         return runner
 
     def _add(self, child: Child) -> None:
@@ -147,11 +200,17 @@ class Embedded:
 
 
 @contextmanager
-def embedded() -> Iterator[Embedded]:
+def embedded(*, needs_runners: bool = True) -> Iterator[Embedded]:
+    """A command that `needs_runners` ends with one that cannot go on, or it would wait for ever."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     _release_orphans()
     with ExitStack() as cleanup:
-        yield Embedded(cleanup)
+        yield Embedded(cleanup, needs_runners=needs_runners)
+
+
+def _retire(runner: Runner) -> None:
+    if Runner.objects.filter(pk=runner.pk).exists():  # an admin may have deleted it
+        leases.revoke(runner, "The local runner was stopped.")
 
 
 def _hold(name: str) -> IO[str] | None:

@@ -4,7 +4,11 @@ from collections.abc import Callable
 
 from django.contrib.auth import SESSION_KEY
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.urls import reverse
 from django.utils.cache import patch_cache_control
+from django.utils.http import urlencode
+
+from dashboard.access.returning import shown_page
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -23,6 +27,20 @@ def without_nul(get_response: View) -> View:
             request.META["QUERY_STRING"] = cleaned
             vars(request).pop("GET", None)
         return get_response(request)
+
+    return middleware
+
+
+def back_to_the_page(get_response: View) -> View:
+    """Django would return from the login to the address of the form that needed it."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        if request.method == "POST" and response.status_code == 302:
+            target = response["Location"].partition("?")[0]
+            if target in (reverse("login"), reverse("admin:login")):
+                response["Location"] = f"{target}?{urlencode({'next': shown_page(request)})}"
+        return response
 
     return middleware
 

@@ -31,3 +31,17 @@ class Strike(models.Model):
 
     def __str__(self) -> str:
         return f"Strike {self.pk}"
+
+
+class Submission(models.Model):
+    """A form that was sent, kept for as long as the same again would be a mistake."""
+
+    digest = models.CharField(max_length=64, unique=True)
+    led_to = models.TextField(help_text="Empty while it is being carried out.")
+    expires_at = models.DateTimeField(db_index=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"Submission {self.pk}"

@@ -14,6 +14,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from dashboard.access.audit import record
 from dashboard.access.models import ApiToken
+from dashboard.access.resubmission import not_again
 
 TokenForm = modelform_factory(ApiToken, fields=["name"])
 
@@ -31,6 +32,7 @@ def account(request: LoggedInRequest) -> HttpResponse:
     if form.is_valid():
         secret = form.save().issue_token()
         record(request, form.instance, "Issued the token")
+        not_again(request, request.path)
         form = TokenForm()
     context = {"form": form, "secret": secret, "tokens": request.user.api_tokens.all()}
     return render(request, "access/account.html", context)

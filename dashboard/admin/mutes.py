@@ -1,18 +1,29 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest
 
 from dashboard.models import Mute
-from dashboard.muting import MuteForm, judge_affected
+from dashboard.muting import MuteForm, judge_affected, same_cases
 
 __all__ = ["MuteAdmin", "MuteForm"]
 
 
+class SingleMuteForm(MuteForm):
+    def clean(self) -> None:
+        super().clean()
+        cases = {field: self.cleaned_data.get(field) for field in ("repository", "pattern", "variant")}
+        if None in cases.values() or cases.keys().isdisjoint(self.changed_data):
+            return
+        if other := same_cases(Mute(pk=self.instance.pk, **cases)).first():
+            raise forms.ValidationError(f"These cases have a mute, so change that one. {other.note}")
+
+
 @admin.register(Mute)
 class MuteAdmin(admin.ModelAdmin[Mute]):
-    form = MuteForm
+    form = SingleMuteForm
     fields = ("repository", "pattern", "variant", "reason", "expires_at")
     list_display = ("pattern", "repository", "variant", "reason", "expires_at", "muted_by")
     list_filter = ("repository",)

@@ -6,6 +6,7 @@ from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest
 
 from dashboard.actions import CHANGE_ACTIONS, PERMISSION, RUN_ACTIONS, Action, Subject
+from dashboard.admin.pull_search import SearchesByPull
 from dashboard.models import Attempt, Change, Check, Run
 
 
@@ -42,7 +43,7 @@ class CheckInline(Record, admin.TabularInline[Check, Change]):
 
 
 @admin.register(Change)
-class ChangeAdmin(Record, admin.ModelAdmin[Change]):
+class ChangeAdmin(Record, SearchesByPull[Change]):
     list_display = ("__str__", "title", "verdict", "repository")
     list_filter = ("repository", "verdict")
     list_select_related = ("repository", "head", "pull_request")
@@ -62,11 +63,12 @@ class AttemptInline(Record, admin.TabularInline[Attempt, Run]):
 
 
 @admin.register(Run)
-class RunAdmin(Record, admin.ModelAdmin[Run]):
+class RunAdmin(Record, SearchesByPull[Run]):
     list_display = ("__str__", "repository", "commit", "setup", "tier", "keyword", "confirming", "state")
     list_filter = ("setup__repository", "setup__backend", "attempts__state", "confirming")
     list_select_related = ("commit", "setup__repository")
     search_fields = ("^commit__sha",)
+    pull_number = "checks__change__pull_request__number"
     show_full_result_count = False
     fields = ("commit", "setup", "platform", "tier", "keyword", "repeats", "confirming")
     inlines = (AttemptInline,)

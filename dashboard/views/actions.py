@@ -7,10 +7,10 @@ from django.contrib.auth.decorators import permission_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_http_methods, require_POST
 
 from dashboard import muting
+from dashboard.access.returning import named_page, shown_page
 from dashboard.actions import (
     BISECTION_ACTIONS,
     CHANGE_ACTIONS,
@@ -77,16 +77,21 @@ def mute_case(request: HttpRequest, name: str) -> HttpResponse:
         mute = muting.mute(request, form)
         messages.success(request, f"{mute}: muted until {mute.expires_at:%Y-%m-%d}.")
         return _back(request, repository.get_absolute_url())
-    context = {"repository": repository, "form": form, "next": _next(request)}
+    context = {"repository": repository, "form": form, "next": named_page(request)}
     return render(request, "access/mute.html", context)
 
 
 @require_POST
 @permission_required("dashboard.delete_mute", raise_exception=True)
 def unmute(request: HttpRequest, pk: int) -> HttpResponse:
-    mute = get_object_or_404(Mute, pk=pk)
+    if (mute := Mute.objects.filter(pk=pk).first()) is None:
+        messages.info(request, "That mute had been ended already.")
+        return HttpResponseRedirect(shown_page(request))
     muting.unmute(request, mute)
-    messages.success(request, f"{mute}: no longer muted.")
+    if others := muting.overlapping(mute):
+        messages.warning(request, f"{mute}: this mute is ended, but that of {others[0]} still holds.")
+    else:
+        messages.success(request, f"{mute}: no longer muted.")
     return _back(request, mute.repository.get_absolute_url())
 
 
@@ -99,11 +104,5 @@ def _act(
     return subject
 
 
-def _next(request: HttpRequest) -> str:
-    """Only a path of this site."""
-    wanted = request.POST.get("next") or request.GET.get("next") or ""
-    return wanted if wanted.startswith("/") and url_has_allowed_host_and_scheme(wanted, None) else ""
-
-
 def _back(request: HttpRequest, otherwise: str) -> HttpResponse:
-    return HttpResponseRedirect(_next(request) or otherwise)
+    return HttpResponseRedirect(named_page(request) or otherwise)

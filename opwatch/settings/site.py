@@ -41,6 +41,8 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "dashboard.access.middleware.private_when_logged_in",
     "dashboard.access.middleware.without_nul",
+    "dashboard.access.resubmission.OncePerForm",
+    "dashboard.access.middleware.back_to_the_page",
 ]
 
 CONTENT_SECURITY_POLICY = {

@@ -38,7 +38,7 @@ class Command(OpwatchCommand):
             fingerprint(python)
         migrate()
         password = first_admin.generated_password()
-        with suppress(KeyboardInterrupt), embedded() as stack:
+        with suppress(KeyboardInterrupt), embedded(needs_runners=False) as stack:
             stack.start_server(options["port"])
             repository = self._watch(options["watch"]) if options["watch"] else None
             if options["sample"]:
