@@ -29,7 +29,8 @@ def main() -> None:
     gc.disable()  # millions of objects that live to the end
     git = Git.open(options.clone)
     options.cache.mkdir(exist_ok=True)
-    pulls, past = read_pulls(git, git.resolve(options.branch), options.cache, options.last)
+    [tip] = git.words("rev-parse", options.branch)
+    pulls, past = read_pulls(git, tip, options.cache, options.last)
     named = tuple(re.findall(r"\b[0-9a-f]{7,}\b", options.without.read_text())) if options.without else ()
     scores = defaultdict(list)
     for case in tangles([pull for pull in pulls if not pull.sha.startswith(named)], past, options.last):
