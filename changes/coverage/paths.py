@@ -1,13 +1,18 @@
 """Finding a report's files in the repository. It names them as they lay where the tests ran."""
 
 import posixpath
-from collections import defaultdict
-from collections.abc import Iterable
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 
 from changes.coverage.reports import Report
 
 MOST_ROOTS = 20
 _DEEPEST = 40
+_OTHERS_CODE = re.compile(
+    r"(?:^|/)(?:(?:third|3rd)[_-]?party|_?vendor(?:ed)?|extern(?:als?)?|_?deps|node_modules|\w+-packages/[^/]+)(?=/)",
+    re.IGNORECASE,
+)
 
 
 class Locator:
@@ -20,7 +25,7 @@ class Locator:
 
     def find(self, reported: str, roots: Iterable[str] = ()) -> str | None:
         """None for a file from elsewhere, and for one that could be either of two."""
-        name = posixpath.normpath(reported.replace("\\", "/"))
+        name = _normal(reported)
         whole = [posixpath.normpath(posixpath.join(root.replace("\\", "/"), name)) for root in roots]
         placed = filter(None, map(self._under_some_folder, [*whole, name]))
         return max(placed, key=lambda path: path.count("/"), default=None) or self._only(name)
@@ -43,15 +48,49 @@ class Locator:
 def locate(report: Report, paths: Iterable[str]) -> tuple[dict[str, dict[int, bool]], list[str]]:
     """The report's lines by their path in the repository, and the files that it does not hold."""
     locator = Locator(paths)
-    strangers = []
+    found = {name: path for name in report.files if (path := locator.find(name, report.roots[:MOST_ROOTS]))}
+    own = _without_namesakes(report, found)
     located: dict[str, dict[int, bool]] = {}
-    for name, lines in report.files.items():
-        if path := locator.find(name, report.roots[:MOST_ROOTS]):
-            known = located.setdefault(path, {})
-            known.update({line: ran or known.get(line, False) for line, ran in lines.items()})
-        else:
-            strangers.append(name)
-    return located, strangers
+    for name, path in own.items():
+        known = located.setdefault(path, {})
+        known.update({line: ran or known.get(line, False) for line, ran in report.files[name].items()})
+    return located, [name for name in report.files if name not in own]
+
+
+def _without_namesakes(report: Report, found: Mapping[str, str]) -> dict[str, str]:
+    """A dependency's `lib/util.py` ends as the repository's does. The folders that they lie in tell which."""
+    folders = {name: _folder_of(name, path) for name, path in found.items()}
+    foreign = {folder: len(_OTHERS_CODE.findall(folder)) for folder in folders.values()}
+    # The checkout itself may lie under a `third_party`, but a relative name begins inside it.
+    least = min(foreign.values(), default=0)
+    names = [name for name, at in folders.items() if foreign[at] <= (least if _is_absolute(at) else 0)]
+    sizes = Counter(folders[name] for name in names)
+    best: dict[str, str] = {}
+    for name in sorted(names, key=lambda name: (-sizes[folders[name]], folders[name].count("/"))):
+        best.setdefault(found[name], name)
+
+    def is_a_copy(name: str, of: str) -> bool:
+        """As in the checkouts of two CI jobs, or in the installed package."""
+        one, other = folders[name], folders[of]
+        is_beside = one.count("/") == other.count("/") or _is_installed(one) != _is_installed(other)
+        return one == other or (is_beside and report.files[name].keys() == report.files[of].keys())
+
+    return {name: found[name] for name in names if is_a_copy(name, best[found[name]])}
+
+
+def _folder_of(reported: str, path: str) -> str:
+    """What comes before the ending that the two share."""
+    name = _normal(reported)
+    shared = set(_endings(path))
+    return name.removesuffix(next((each for each in _endings(name) if each in shared), ""))
+
+
+def _normal(reported: str) -> str:
+    return posixpath.normpath(reported.replace("\\", "/"))
+
+
+def _is_absolute(name: str) -> bool:
+    return name.startswith("/") or name[1:3] == ":/"
 
 
 def _endings(path: str) -> list[str]:
