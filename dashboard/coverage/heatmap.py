@@ -12,6 +12,9 @@ DTYPES = (
     "float64", "float32", "float16", "bfloat16", "float8_e4m3fn", "float8_e5m2", "complex128", "complex64",
     "int64", "int32", "int16", "int8", "uint8", "bool",
 )  # fmt: skip
+MISSING = "missing"
+"""The state of a square that is drawn only because a question asks for it."""
+_MOST_COLUMNS = {"worded": 12, "roomy": 24}
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Row:
     marked: Collection[Square] = ()
     lines: Lines | None = None
     label: str = ""
+    changes: int = 0
 
 
 @dataclass
@@ -37,6 +41,11 @@ class HeatMap:
     def devices(self) -> list[tuple[str, int]]:
         """Each with its number of columns."""
         return [(device, len(list(run))) for device, run in groupby(self.columns, key=lambda each: each[0])]
+
+    @property
+    def layout(self) -> str:
+        """The style sheet's class for a map of few columns."""
+        return next((name for name, most in _MOST_COLUMNS.items() if len(self.columns) <= most), "")
 
     @property
     def body(self) -> list[tuple[Row, list[tuple[Square, str, bool]]]]:

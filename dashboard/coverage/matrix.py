@@ -7,17 +7,20 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
+from changes.coverage.api_names import op_names
 from dashboard.coverage.lines import Lines
 from dashboard.coverage.observed import Verified, worst
 from dashboard.coverage.snapshots import ApiRow, Kernel, Snapshot, Square
 from opcheck.core.dtypes import DType
 from opcheck.core.report import Status
 from opcheck.core.selection import is_api
+from opcheck.registry.python import squash
 from opcheck.registry.recorded import RecordedApis
 from opcheck.registry.tested import ANY_DTYPE, Test
 
 _FLOATS = {dtype.value for dtype in DType}
-
+_USUAL = "float32"
+_INTEGERS = ("int", "uint", "bool")
 
 REFUSED, UNCHECKED = "refused", "unchecked"
 _STATES = {status: "failing" if status.fails else status.value for status in Status} | {
@@ -86,8 +89,21 @@ class Matrix:
             for op, spans in self.snapshot.spans.items()
             if any(wanted in each.name.lower() for each in spans)
         }
-        ops.update(*(own for api, own in self.recorded.ops_of.items() if wanted == api.lower()))
+        ran = set[str]().union(*(own for api, own in self.recorded.ops_of.items() if wanted == api.lower()))
+        ops |= ran or self._ops_of_api(text)
         return [each for each in self.rows if each.op in ops or wanted in f"{each.op} {each.name}".lower()]
+
+    @cached_property
+    def columns(self) -> set[Square]:
+        """Each device that has a square, with each dtype that has one and each usual float."""
+        squares = set[Square]().union(*map(self.squares, self.rows))
+        return set(product({device for device, _ in squares}, _FLOATS | {dtype for _, dtype in squares}))
+
+    def lacking(self, kernel: Kernel) -> set[Square]:
+        """The squares that it is without, though it has their like. Without a scanner, those refused."""
+        if not self.snapshot.scanned:
+            return {square for square, state in self._results(kernel).items() if state == REFUSED}
+        return set[Square]().union(*(self._like[each] for each in kernel.sites)).difference(kernel.sites)
 
     @cached_property
     def backward_squares(self) -> Mapping[str, set[Square]]:
@@ -100,6 +116,30 @@ class Matrix:
     @cached_property
     def ops_that_ran(self) -> set[str]:
         return {op for op, _ in self._states}
+
+    @cached_property
+    def _like(self) -> Mapping[Square, set[Square]]:
+        """What a kernel that has a square could be expected to have too."""
+
+        def follows(square: Square, other: Square) -> bool:
+            if square[0] != other[0]:
+                return square[1] == other[1] == _USUAL
+            return square[1] == _USUAL or (square[1].startswith(_INTEGERS) and other[1].startswith(_INTEGERS))
+
+        return {each: {other for other in self.columns if follows(each, other)} for each in self.columns}
+
+    def _ops_of_api(self, typed: str) -> set[str]:
+        """By its last name, which may be the op's, that of one of its functions, or opcheck's for it."""
+        spans, checked_by = self.snapshot.spans, self.snapshot.checked_by
+        ops = {kernel.op for kernel in self.snapshot.kernels}
+        for name in dict.fromkeys(map(squash, op_names(typed))):
+            namesakes = {op for op in ops if squash(op) == name}
+            called = {op for op in ops if any(squash(each.name) == name for each in spans.get(op, ()))}
+            # opcheck's names are PyTorch's, and the framework may mean another op by one.
+            checked = {op for op in ops if name in map(squash, checked_by.get(op, ()))}
+            if found := called | (namesakes or checked):
+                return found
+        return set()
 
     def _expected(self, kernel: Kernel) -> Collection[Square]:
         return kernel.sites or self._unscanned
@@ -169,6 +209,8 @@ class Question(NamedTuple):
     layer: str = ""
     """The one that shows its answers."""
     needs_scanner: bool = True
+    missing: Callable[[Square], Square] | None = None
+    """For a question about what is absent: the absent square that an answer stands for."""
 
 
 def _cuda_only(_: Matrix, kernel: Kernel) -> list[Square]:
@@ -208,8 +250,9 @@ LAYERS = {
     "verified": Layer(Matrix.checked, ["pass", "imprecise", "failing", REFUSED, UNCHECKED]),
 }
 QUESTIONS = {
-    "no-rocm": Question("On CUDA but not on ROCm", _cuda_only),
-    "no-bf16": Question("fp16 but no bf16", _no_bfloat16),
+    "lacks": Question("Lacks a dtype", Matrix.lacking, needs_scanner=False, missing=lambda each: each),
+    "no-rocm": Question("On CUDA but not on ROCm", _cuda_only, missing=lambda each: ("rocm", each[1])),
+    "no-bf16": Question("fp16 but no bf16", _no_bfloat16, missing=lambda each: (each[0], "bfloat16")),
     "no-backward": Question("Forward but no backward", _no_backward),
     "untested": Question("Registered but untested", _untested, "tested"),
     "registered-not-working": Question(

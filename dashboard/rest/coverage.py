@@ -8,7 +8,7 @@ from ninja import Field, Query, Router, Schema
 from ninja.errors import HttpError
 
 from dashboard.coverage.heatmap import in_order
-from dashboard.coverage.matrix import QUESTIONS, SUPPORT, Matrix, as_verified
+from dashboard.coverage.matrix import QUESTIONS, SUPPORT, UNCHECKED, Matrix, as_verified
 from dashboard.coverage.snapshots import Kernel, Square
 from dashboard.coverage.views.base import layers_at
 from dashboard.coverage.views.matrix import matching
@@ -148,8 +148,8 @@ def _row(matrix: Matrix, kernel: Kernel, squares: set[Square]) -> dict[str, obje
             "dtype": square[1],
             "registered_at": kernel.sites.get(square),
             "tested": tested.get(square),
-            "verified": as_verified(checked[square]),
-            "support": SUPPORT[checked[square]],
+            "verified": as_verified(checked.get(square, UNCHECKED)),
+            "support": SUPPORT[checked.get(square, UNCHECKED)],
         }
         for square in in_order(squares)
     ]

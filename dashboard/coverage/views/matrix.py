@@ -1,13 +1,17 @@
 import csv
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
-from dashboard.coverage.heatmap import DTYPES, HeatMap, Row, in_order, rank
-from dashboard.coverage.matrix import LAYERS, QUESTIONS, SUPPORT, Matrix, as_verified
+from dashboard.coverage.checklist import checklist, code
+from dashboard.coverage.churn import RECENT_CHANGES, changes_by_op
+from dashboard.coverage.heatmap import DTYPES, MISSING, HeatMap, Row, in_order, rank
+from dashboard.coverage.matrix import LAYERS, QUESTIONS, SUPPORT, UNCHECKED, Matrix, Question, as_verified
 from dashboard.coverage.snapshots import Kernel, Square
 from dashboard.coverage.totals import totals_of
 from dashboard.coverage.views.base import layers_at, repository_page
@@ -20,36 +24,46 @@ CSV_COLUMNS = ("op", "kernel", "registry", "device", "dtype", "registered_at", "
 
 @repository_page
 def heat_map(request: HttpRequest, repository: Repository) -> HttpResponse:
-    matrix, _, context = layers_at(request, repository)
+    matrix, point, context = layers_at(request, repository)
     query, scanned = request.GET, matrix.snapshot.scanned
     layers = [name for name in LAYERS if scanned or name != "registered"]
     question = QUESTIONS.get(query.get("question", ""))
-    usual = "verified" if matrix.verified.statuses and not scanned else layers[0]
-    layer = next(each for each in (query.get("layer"), question and question.layer, usual) if each in layers)
-    is_verified = layer == "verified"
+    wanted = (query.get("layer", ""), question.layer if question else "", _usual_layer(matrix))
+    layer = next(each for each in wanted if each in layers)
+    is_verified, of_gaps = layer == "verified", bool(question and question.missing)
     found = list(matching(matrix, query))
-    if is_verified:
+    changes = changes_by_op(point) if of_gaps else Counter()
+    if of_gaps:
+        found.sort(key=lambda each: -changes[each[0].op])
+    elif is_verified:
         found.sort(key=lambda each: each[0].op not in matrix.ops_that_ran)
     else:
         of_source = ((kernel, fitting.intersection(matrix.in_source(kernel))) for kernel, fitting in found)
         found = [(kernel, fitting) for kernel, fitting in of_source if fitting]
+    if query.get("format") == "checklist":
+        title = f"{_asked(query, code) or 'Coverage'}, at {point.sha[:10]}"
+        marked = ((kernel, _marked(question, fitting)) for kernel, fitting in found)
+        return HttpResponse(checklist(title, marked, changes), content_type="text/plain; charset=utf-8")
+
     page = Paginator(found, ROWS_A_PAGE).get_page(query.get("page"))
-    asked = question is not None
     rows = []
     for kernel, fitting in page:
-        states = LAYERS[str(layer)].states(matrix, kernel)
+        states = LAYERS[layer].states(matrix, kernel)
+        marks = _marked(question, fitting) if question else set()
         # The answer to a question needs the squares around it.
-        shown = {square: states.get(square, "") for square in (matrix.squares(kernel) if asked else fitting)}
-        rows.append(Row(kernel, shown, fitting if asked else (), matrix.lines.get(kernel.op)))
-    squares: set[Square] = set().union(*map(matrix.squares, matrix.rows))
+        squares = matrix.squares(kernel) | marks if question else fitting
+        shown = {each: states.get(each, MISSING if of_gaps and each in marks else "") for each in squares}
+        rows.append(Row(kernel, shown, marks, matrix.lines.get(kernel.op), changes=changes[kernel.op]))
     context |= {
         "layers": layers,
         "layer": layer,
-        "legend": LAYERS[str(layer)].legend,
+        "legend": LAYERS[layer].legend,
         "questions": {key: each for key, each in QUESTIONS.items() if scanned or not each.needs_scanner},
-        "totals": totals_of(matrix, found) if is_verified and not asked else [],
-        "devices": sorted({device for device, _ in squares}, key=lambda name: rank(name, DEVICES)),
-        "dtypes": sorted({dtype for _, dtype in squares}, key=lambda name: rank(name, DTYPES)),
+        "asked": _asked(query),
+        "recent_changes": RECENT_CHANGES if changes else 0,
+        "totals": totals_of(matrix, found) if is_verified and not question else [],
+        "devices": sorted({device for device, _ in matrix.columns}, key=lambda name: rank(name, DEVICES)),
+        "dtypes": sorted({dtype for _, dtype in matrix.columns}, key=lambda name: rank(name, DTYPES)),
         "page": page,
         "map": HeatMap(rows),
         "op_count": len({kernel.op for kernel, _ in found}),
@@ -78,7 +92,7 @@ def export(request: HttpRequest, repository: Repository) -> HttpResponse:
                 ("legacy" if kernel.legacy else "kernels", f"{site.path}:{site.line}") if site else ("", "")
             )
             texts = [kernel.op, kernel.name, registry, *square, at, tested.get(square, "")]
-            state = checked[square]
+            state = checked.get(square, UNCHECKED)
             writer.writerow([*map(_as_text, texts), as_verified(state), *counts, SUPPORT[state]])
     return response
 
@@ -93,12 +107,42 @@ def unresolved(request: HttpRequest, repository: Repository) -> HttpResponse:
 def matching(matrix: Matrix, query: QueryDict) -> Iterator[tuple[Kernel, set[Square]]]:
     question = QUESTIONS.get(query.get("question", ""))
     device, dtype = query.get("device", ""), query.get("dtype", "")
+    missing = question.missing if question else None
+
+    @cache
+    def fits(square: Square) -> bool:
+        """A filter may name what a kernel has, or what it is without."""
+        sides = (square, missing(square)) if missing else (square,)
+        return any(device in ("", on) and dtype in ("", of) for on, of in sides)
+
     for kernel in matrix.search(query.get("q", "")):
         squares = question.answers(matrix, kernel) if question else matrix.squares(kernel)
-        if device or dtype:
-            squares = [each for each in squares if device in ("", each[0]) and dtype in ("", each[1])]
-        if fitting := set(squares):
+        if fitting := set(filter(fits, squares) if device or dtype else squares):
             yield kernel, fitting
+
+
+def _usual_layer(matrix: Matrix) -> str:
+    """The first that has something to show."""
+    if matrix.snapshot.scanned:
+        return "registered"
+    has_tests = any(matrix.snapshot.tests.get(kernel.op) for kernel in matrix.rows)
+    return "tested" if has_tests and not matrix.verified.statuses else "verified"
+
+
+def _marked(question: Question | None, answers: set[Square]) -> set[Square]:
+    return set(map(question.missing, answers)) if question and question.missing else answers
+
+
+def _asked(query: QueryDict, quoted: Callable[[str], str] = str) -> str:
+    """The question with its filters, in words."""
+    key = query.get("question", "")
+    if key not in QUESTIONS:
+        return ""
+    device, dtype = (quoted(name[:40]) if (name := query.get(each)) else "" for each in ("device", "dtype"))
+    title = QUESTIONS[key].title
+    if dtype:
+        title = f"Lacks {dtype}" if key == "lacks" else f"{title}, in {dtype}"
+    return f"{title} on {device}" if device else title
 
 
 def _as_text(value: str) -> str:
