@@ -1,30 +1,37 @@
 """One box for a number, a commit, a URL, an op, a case, an author or words of a title."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
-from operator import and_
+from operator import or_
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.urls import reverse
 
+from changes.coverage.api_names import op_names
 from dashboard.coverage.models import TouchedOp
 from dashboard.insights.layouts import layout_of
 from dashboard.insights.models import Reading, Word, WordMark
 from dashboard.insights.queries.refs import ChangeRef, counted, refs
-from dashboard.insights.words import asked_words
+from dashboard.insights.words import asked_terms
 from dashboard.models import Change, PullRequest, Repository
 
 LONGEST_QUERY = 300
 MOST_WORDS = 8
+MOST_ENDINGS = 200
 CHANGES_A_PAGE = 30
+_SHORTEST_BEGINNING = 3
 _MOST_NAMES = 12
 
 _URL = re.compile(
     r"(?:https?://)?[\w.:-]+/(?P<path>[\w.-]+/(?P<name>[\w.-]+))(?P<rest>/[^\s?#]*)?(?:[?#]\S*)?"
 )
+_NUMBER = re.compile(r"(?:pr ?)?#?([0-9]{1,9})", re.IGNORECASE)
+_OWN_NUMBER = re.compile(r"\(#([0-9]{1,9})\)$|^Merge pull request #([0-9]{1,9}) from \S+")
+_LAST_NUMBER = re.compile(r"#([0-9]{1,9})$")
 _IN_URL = re.compile(
     r"/pull/(?P<pull>\d{1,9})\b|/commit/(?P<sha>[0-9a-f]{7,64})\b|/compare/(?P<base>.+?)\.\.\.?(?P<head>.+)"
 )
@@ -64,6 +71,18 @@ def search(repositories: Sequence[Repository], query: str, before: int | None = 
     return [each for each in found if each.hits or each.changes]
 
 
+def change_filter(query: str) -> Q:
+    """The changes that a query names or has the words of, for a list that does its own paging."""
+    query = unicodedata.normalize("NFKC", query[:LONGEST_QUERY]).strip()
+    if (url := _URL.fullmatch(query)) and (named := _IN_URL.match(url["rest"] or "")):
+        query = named["sha"] or f"#{named['pull']}"
+    number, terms = _number_in(query), _terms(query)
+    ways = [_written(terms)] if terms and (query.isdigit() or not _NUMBER.fullmatch(query)) else []
+    ways += [] if number is None else [Q(pull_request__number=number)]
+    ways += [Q(head__sha__startswith=query.lower())] if re.fullmatch("[0-9a-fA-F]+", query) else []
+    return reduce(or_, ways, Q(pk__in=[])) if query else Q()
+
+
 def _found(repository: Repository, query: str, before: int | None) -> Found:
     finders = () if before else (_numbered, _commits, _ops)
     hits = [hit for find in finders for hit in find(repository, query)]
@@ -87,9 +106,16 @@ def _at_url(repository: Repository, path: str) -> Iterator[Hit]:
 
 
 def _numbered(repository: Repository, query: str) -> Iterator[Hit]:
-    if number := re.fullmatch(r"(?:pr ?)?#?([0-9]{1,9})", query, re.IGNORECASE):
-        for pull in repository.pull_requests.filter(number=int(number[1])):
-            yield Hit("pull request", f"{pull} {pull.title}", pull.get_absolute_url(), True)
+    if (number := _number_in(query)) is not None:
+        for pull in repository.pull_requests.filter(number=number):
+            is_all = _NUMBER.fullmatch(query) is not None
+            yield Hit("pull request", f"{pull} {pull.title}", pull.get_absolute_url(), is_all)
+
+
+def _number_in(query: str) -> int | None:
+    """A pull request's, alone or as a pasted subject has it."""
+    match = _NUMBER.fullmatch(query) or _OWN_NUMBER.search(query) or _LAST_NUMBER.search(query)
+    return int(match[1] or match[2]) if match else None
 
 
 def _commits(repository: Repository, query: str) -> Iterator[Hit]:
@@ -111,47 +137,70 @@ def _ops(repository: Repository, query: str) -> Iterator[Hit]:
     )
     digests = set(repository.lanes.annotate(digest=Subquery(latest)).values_list("digest", flat=True))
     layouts = [layout_of(digest) for digest in digests if digest]
-    for op in sorted(
-        {op for layout in layouts for op in layout.ops if wanted in op.lower()}, key=lambda op: (len(op), op)
-    ):
+    names = [wanted, *op_names(query)]
+    ops = {op for layout in layouts for op in layout.ops if wanted in op.lower() or op in names}
+    for op in sorted(ops, key=lambda op: (len(op), op)):
         yield Hit("op", op, reverse("op_charts", args=[name], query={"op": op}), False)
     if "/" in query:
         ids = sorted({id for layout in layouts for id in layout.ids if wanted in id.lower()})
         for id in [query] if query in ids else ids[:_MOST_NAMES]:
             yield Hit("case", id, reverse("case", args=[name], query={"id": id}), id == query)
-    elif TouchedOp.objects.filter(op=wanted, assessment__change__repository=repository).exists():
-        yield Hit("coverage", wanted, reverse("op", args=[name, wanted]), False)
+        return
+    touched = TouchedOp.objects.filter(assessment__change__repository=repository)
+    if known := next((op for op in dict.fromkeys(names) if touched.filter(op=op).exists()), None):
+        yield Hit("coverage", known, reverse("op", args=[name, known]), False)
+    elif wanted.startswith((f"{name.lower()}.", f"{repository.preset}.")) and names[1:]:
+        # Only a scan can tell which op an API calls, and the matrix has one.
+        yield Hit("coverage", query, reverse("coverage", args=[name], query={"q": query}), False)
 
 
 def _by_words(repository: Repository, query: str, before: int | None) -> list[int]:
     """The ids of a page of changes, and of one more if there is any."""
-    words = asked_words(query)[:MOST_WORDS]
-    if not words:
+    terms = _terms(query)
+    if not terms:
         return []
     mark = WordMark.objects.filter(pk=repository.pk).values_list("last_change", flat=True).first() or 0
     older, most = Q(pk__lt=before) if before else Q(), CHANGES_A_PAGE + 1
-    has_words = reduce(and_, (Q(title__icontains=word) | Q(author__icontains=word) for word in words))
+    has_words = _written(terms)
     unindexed = Change.objects.filter(older, has_words, pk__gt=mark, repository=repository)
     # An open pull request's title can be edited after its change was indexed.
     pulls = repository.pull_requests.filter(has_words, state=PullRequest.State.OPEN).exclude(current=None)
     ids = {
         *unindexed.order_by("-pk").values_list("pk", flat=True)[:most],
         *(pk for pk in pulls.values_list("current", flat=True) if not before or pk < before),
-        *_indexed(repository, words).filter(Q(change__lt=before) if before else Q())[:most],
+        *_indexed(repository, terms).filter(Q(change__lt=before) if before else Q())[:most],
     }
     return sorted(ids, reverse=True)[:most]
 
 
-def _indexed(repository: Repository, words: list[str]) -> QuerySet[Word, int]:
-    """Walks the rarest word's changes, and looks the other words up in each."""
+def _terms(query: str) -> list[tuple[str, ...]]:
+    """A title is stored without the number that ends its subject."""
+    return asked_terms(_OWN_NUMBER.sub("", query))[:MOST_WORDS]
+
+
+def _written(terms: Sequence[tuple[str, ...]]) -> Q:
+    """For changes and for pull requests. It reads each row."""
+    return Q(
+        *(
+            reduce(or_, (Q(title__icontains=word) | Q(author__icontains=word) for word in term))
+            for term in terms
+        )
+    )
+
+
+def _indexed(repository: Repository, terms: Sequence[tuple[str, ...]]) -> QuerySet[Word, int]:
+    """Walks the rarest term's changes, and looks the other terms up in each."""
     own = Word.objects.filter(repository=repository)
-    counts = {}
-    for word in words:
-        # The beginning of a word stands for the first that has it.
-        nearest = own.filter(text__gte=word).order_by("text").values_list("text", flat=True).first()
-        if nearest is None or not nearest.startswith(word):
-            return own.none().values_list("change", flat=True)
-        counts[nearest] = counted(own.filter(text=nearest).values("change")) if len(words) > 1 else 0
-    rarest, *others = sorted(counts, key=counts.__getitem__)
-    also = [Exists(own.filter(text=word, change=OuterRef("change"))) for word in others]
-    return own.filter(*also, text=rarest).order_by("-change_id").values_list("change", flat=True)
+    rows = [own.filter(text__in=[each for word in term for each in _begun(own, word)]) for term in terms]
+    rarest, *others = sorted(rows, key=lambda each: counted(each.values("change"))) if rows[1:] else rows
+    also = [Exists(each.filter(change=OuterRef("change"))) for each in others]
+    return rarest.filter(*also).order_by("-change_id").values_list("change", flat=True).distinct()
+
+
+def _begun(words: QuerySet[Word], start: str) -> list[str]:
+    """The words that it is the beginning of. A number, or a letter or two, stands only for itself."""
+    if len(start) < _SHORTEST_BEGINNING or start.isdigit():
+        return [start]
+    # A range can use the index, where a prefix match would not.
+    begun = words.filter(text__gte=start, text__lt=start + chr(sys.maxunicode)).order_by("text")
+    return list(begun.values_list("text", flat=True).distinct()[:MOST_ENDINGS])

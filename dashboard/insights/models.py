@@ -163,7 +163,7 @@ class Unread(models.Model):
 
 
 class Word(models.Model):
-    """A word of a change's title or author."""
+    """A word of a change's title or authors. On PostgreSQL a migration makes `text` sort by code point."""
 
     pk = models.CompositePrimaryKey("repository_id", "text", "change_id")
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="+", db_index=False)
@@ -182,6 +182,7 @@ class WordMark(models.Model):
 
     repository = models.OneToOneField(Repository, models.CASCADE, primary_key=True, related_name="+")
     last_change = models.PositiveBigIntegerField(default=0)
+    edition = models.PositiveSmallIntegerField(default=0, db_default=0)
 
     def __str__(self) -> str:
         return f"Words of {self.repository}"

@@ -34,6 +34,18 @@ def asked_words(text: str) -> list[str]:
     return [word for word in dict.fromkeys(words) if word]
 
 
+def asked_terms(text: str) -> list[tuple[str, ...]]:
+    """A change must have some word of each. Chinese is typed without the spaces between its words, so
+    a character need only stand beside one of its two neighbours."""
+    terms: list[tuple[str, ...]] = []
+    for token, unspaced in _tokens(text):
+        if unspaced and (pairs := _pairs(token)):
+            terms += [(pairs[0],), (pairs[-1],), *pairwise(pairs[1:-1])]
+        else:
+            terms += ((word,) for word in asked_words(token))
+    return list(dict.fromkeys(terms))
+
+
 def _tokens(text: str) -> Iterator[tuple[str, bool]]:
     for match in _TOKEN.finditer(unicodedata.normalize("NFKC", text[:LONGEST_TEXT])):
         yield match[0], bool(match["unspaced"])
