@@ -9,9 +9,25 @@ from dashboard.models import Check, Recording
 from opcheck.core.errors import BadInput
 from opcheck.core.report import CaseResult
 from opcheck.core.selection import Tier, is_api
+from runner.protocol import Recipe
 
 _TRACEBACK = re.compile(r"^(?P<case>[\w.-]+/\S+):\n(?: .*\n)*.*\n?", re.MULTILINE)
 """As the harness logs a case that raised: its id, indented frames, and the exception."""
+
+_FINDING_THE_CHECKOUT = """\
+# Usage: python repro.py [CHECKOUT]. The framework's checkout is by default the current folder.
+import os, sys
+checkout = os.path.abspath(sys.argv[1] if sys.argv[1:] else ".")
+sys.path.insert(0, os.path.join(checkout, {folder!r}))
+
+def with_a_hint(kind, error, traceback):
+    sys.__excepthook__(kind, error, traceback)
+    if kind is ModuleNotFoundError:
+        print("Is", checkout, "the framework's checkout? Name it: python repro.py CHECKOUT", file=sys.stderr)
+
+sys.excepthook = with_a_hint
+
+"""
 
 
 def command_for(check: Check, case_id: str, reported_target: str, tier: str = "") -> str:
@@ -29,9 +45,13 @@ def command_for(check: Check, case_id: str, reported_target: str, tier: str = ""
         words += ["--device", recipe.backend]
     if recipe.mode != "eager":
         words += ["--mode", recipe.mode]
-    if not (recipe.wheel or recipe.build or recipe.upload):
+    if _runs_from_source(recipe):
         words += ["--path", recipe.import_from]
     return shlex.join(words)
+
+
+def script_command(check: Check) -> str:
+    return "python repro.py" + " CHECKOUT" * _runs_from_source(check.setup.recipe)
 
 
 def script_for(check: Check, result: CaseResult) -> str:
@@ -62,8 +82,16 @@ def script_for(check: Check, result: CaseResult) -> str:
         # The settings' environment stays out: it may hold a secret, and readers cannot see the settings.
         launch = Launch(recipe.target or str(adapter), "", recipe.backend, recipe.mode)
         if isinstance(case, RecordedCase):
-            return recorded_script(launch, case, finding)
-        return script(launch, case, finding)
+            text = recorded_script(launch, case, finding)
+        else:
+            text = script(launch, case, finding)
+    if _runs_from_source(recipe):
+        return _FINDING_THE_CHECKOUT.format(folder=recipe.import_from) + text
+    return text
+
+
+def _runs_from_source(recipe: Recipe) -> bool:
+    return not (recipe.wheel or recipe.build or recipe.upload)
 
 
 def log_tail(text: str, count: int) -> str:

@@ -59,7 +59,7 @@ def did_this_op_get_slower(visitor):
 def what_changed_between_releases(visitor):
     visitor.click("Compare")
     visitor.click("v1.0 → v1.1")
-    visitor.sees(f"{SUM} since #3", "#cases")
+    visitor.sees(f"{SUM} cpu · worse since #3", "#cases")
     visitor.sees(TIMED, "#speed")
     visitor.sees("0.2 → 0.8", "#errors")
     visitor.sees("no cells to compare")

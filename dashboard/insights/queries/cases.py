@@ -7,12 +7,13 @@ from dashboard.insights.layouts import layout_of
 from dashboard.insights.models import Lane, Reading
 from dashboard.insights.packing import STATUSES, number_of, unpack_codes
 from dashboard.insights.queries import series
+from dashboard.insights.queries.beginnings import Beginning, beginning
 from dashboard.insights.queries.culprits import Origin, onsets, origins
 from dashboard.insights.queries.lanes import Standing, lanes_by_variant, own_standings, standings
 from dashboard.insights.queries.mutes import Muting, mute_of, mutes_in_force
 from dashboard.insights.queries.points import Point
 from dashboard.insights.queries.refs import ChangeRef, refs_by_id
-from dashboard.insights.repro import command_for, log_about
+from dashboard.insights.repro import command_for, log_about, script_command
 from dashboard.models import Attempt, Bisection, Branch, Check
 from opcheck.core.report import CaseResult, Status
 from opcheck.core.selection import Tier
@@ -61,6 +62,9 @@ class CaseStory:
     """The change that was asked about, by default the tip, if it has no result of this case."""
     no_import_at: ChangeRef | None = None
     """A change after `at` at which the framework does not import, if that is the latest by then."""
+    began: Beginning | None = None
+    """It comes with `origin`."""
+    script_command: str = ""
 
 
 def case_story(
@@ -92,7 +96,7 @@ def case_story(
 
     on_branch = reading.placement_id is not None
     moves = check.moves.none() if reading.baseline or reading.recheck_id else check.moves.filter(case_id=id)
-    move, note = moves.values_list("move", "note").first() or ("", "")
+    move, note, was = moves.values_list("move", "note", "before").first() or ("", "", "")
     searches = Bisection.objects.filter(branch=branch, case_id=id, variant=variant)
     bisections = list(searches.select_related("confirmation")[:3])
     culprits = {
@@ -100,13 +104,15 @@ def case_story(
     }
     asked = point.change.pk if point else _tip(branch, reading)
     changes = refs_by_id(repository, [reading.change_id, latest.change_id, asked, *culprits.values()])
-    origin = None
+    origin = began = None
     if move == Move.REGRESSED:
         origin = Origin(changes[reading.change_id], None, 1 + check.passed_over.count())
+        began = Beginning(was, result.status)
     elif point is None or point.place:
         position = reading.position if on_branch or not point or not point.place else point.place.position
         if onset := onsets(lanes.get(variant, []), {id: result.status}, position).get(id):
             origin = origins(branch, {onset})[onset]
+            began = beginning(branch, lanes[variant], id, onset, result.status, position)
 
     tier = reading.lane.tier if reading.recheck_id else check.tier
     window, errors = _errors(branch, lanes, id, span, before or _showing(point, span))
@@ -142,6 +148,8 @@ def case_story(
         no_import_at=None
         if latest.imports or latest.change_id == reading.change_id
         else changes[latest.change_id],
+        began=began,
+        script_command=script_command(check),
     )
 
 
