@@ -71,18 +71,6 @@ def search(repositories: Sequence[Repository], query: str, before: int | None = 
     return [each for each in found if each.hits or each.changes]
 
 
-def change_filter(query: str) -> Q:
-    """The changes that a query names or has the words of, for a list that does its own paging."""
-    query = unicodedata.normalize("NFKC", query[:LONGEST_QUERY]).strip()
-    if (url := _URL.fullmatch(query)) and (named := _IN_URL.match(url["rest"] or "")):
-        query = named["sha"] or f"#{named['pull']}"
-    number, terms = _number_in(query), _terms(query)
-    ways = [_written(terms)] if terms and (query.isdigit() or not _NUMBER.fullmatch(query)) else []
-    ways += [] if number is None else [Q(pull_request__number=number)]
-    ways += [Q(head__sha__startswith=query.lower())] if re.fullmatch("[0-9a-fA-F]+", query) else []
-    return reduce(or_, ways, Q(pk__in=[])) if query else Q()
-
-
 def _found(repository: Repository, query: str, before: int | None) -> Found:
     finders = () if before else (_numbered, _commits, _ops)
     hits = [hit for find in finders for hit in find(repository, query)]
@@ -106,13 +94,13 @@ def _at_url(repository: Repository, path: str) -> Iterator[Hit]:
 
 
 def _numbered(repository: Repository, query: str) -> Iterator[Hit]:
-    if (number := _number_in(query)) is not None:
+    if (number := pull_number_in(query)) is not None:
         for pull in repository.pull_requests.filter(number=number):
             is_all = _NUMBER.fullmatch(query) is not None
             yield Hit("pull request", f"{pull} {pull.title}", pull.get_absolute_url(), is_all)
 
 
-def _number_in(query: str) -> int | None:
+def pull_number_in(query: str) -> int | None:
     """A pull request's, alone or as a pasted subject has it."""
     match = _NUMBER.fullmatch(query) or _OWN_NUMBER.search(query) or _LAST_NUMBER.search(query)
     return int(match[1] or match[2]) if match else None
@@ -156,7 +144,8 @@ def _ops(repository: Repository, query: str) -> Iterator[Hit]:
 
 def _by_words(repository: Repository, query: str, before: int | None) -> list[int]:
     """The ids of a page of changes, and of one more if there is any."""
-    terms = _terms(query)
+    # A title is stored without the number that ends its subject.
+    terms = asked_terms(_OWN_NUMBER.sub("", query))[:MOST_WORDS]
     if not terms:
         return []
     mark = WordMark.objects.filter(pk=repository.pk).values_list("last_change", flat=True).first() or 0
@@ -171,11 +160,6 @@ def _by_words(repository: Repository, query: str, before: int | None) -> list[in
         *_indexed(repository, terms).filter(Q(change__lt=before) if before else Q())[:most],
     }
     return sorted(ids, reverse=True)[:most]
-
-
-def _terms(query: str) -> list[tuple[str, ...]]:
-    """A title is stored without the number that ends its subject."""
-    return asked_terms(_OWN_NUMBER.sub("", query))[:MOST_WORDS]
 
 
 def _written(terms: Sequence[tuple[str, ...]]) -> Q:

@@ -1,7 +1,8 @@
 from django.db import migrations, models
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 
-def sort_by_code_point(apps, schema_editor):
+def sort_by_code_point(apps: object, schema_editor: BaseDatabaseSchemaEditor) -> None:
     """As SQLite does. In a language's order, the words that begin alike are no one range."""
     if schema_editor.connection.vendor == "postgresql":
         schema_editor.execute('ALTER TABLE insights_word ALTER COLUMN text TYPE varchar(40) COLLATE "C"')

@@ -44,7 +44,7 @@ QUERIES = {
     "proposed": 34,
     "moved": 3,
     "run": 6,
-    "case": 19,
+    "case": 20,
     "ops": 7,
     "op": 13,
     "compare": 22,

@@ -3,7 +3,6 @@
 from dashboard import searching
 from dashboard.insights import indexing
 from dashboard.insights.models import Word, WordMark
-from dashboard.models import Change
 from tests.dashboard.insights.test_finding import titles
 from tests.dashboard.world import ingest
 
@@ -13,7 +12,7 @@ NORMS, GRADIENT = "Add the fused norms", "修复 expm1 梯度计算错误"
 def test_a_change_is_found_as_people_type_it(world):
     repo = world.repo
     helped = "\n\nCo-authored-by: Grace Okafor <grace@example.org>"
-    norms = repo.commit(f"{NORMS} (#11){helped}", {"a": "1"}, GIT_AUTHOR_NAME="Alexander")
+    repo.commit(f"{NORMS} (#11){helped}", {"a": "1"}, GIT_AUTHOR_NAME="Alexander")
     repo.commit(f"{GRADIENT} (#4)", {"a": "2"}, GIT_AUTHOR_NAME="Alexandra")
     repo.commit("Test 4 梯子的温度 (#14)", {"a": "3"})
     ingest(repo)
@@ -30,17 +29,6 @@ def test_a_change_is_found_as_people_type_it(world):
     for pasted in (f"{NORMS} (#11)", f"{NORMS} #11", "Merge pull request #11 from fork/norms"):
         (found,) = searching.search([world.repository], pasted)
         assert [hit.url for hit in found.hits] == ["/r/project/pull/11/"]
-
-    named = {
-        "#4": [GRADIENT],
-        "https://github.com/owner/project/pull/4/files": [GRADIENT],
-        f"{NORMS} (#11)": [NORMS],
-        norms[:9].upper(): [NORMS],
-        "used norm": [NORMS],
-        "%": [],
-    }
-    for query, own in named.items():
-        assert [each.title for each in Change.objects.filter(searching.change_filter(query))] == own
 
     Word.objects.filter(text="okafor").delete()
     WordMark.objects.update(edition=0)  # as the release left it
