@@ -45,7 +45,16 @@ class LinkForm(forms.ModelForm[Link]):
 @admin.register(Link)
 class LinkAdmin(admin.ModelAdmin[Link]):
     form = LinkForm
-    fields = ("repository", "full_name", "live", "language", "silent_when_clean", "inconclusive", "trusted")
+    fields = (
+        "repository",
+        "full_name",
+        "live",
+        "language",
+        "silent_when_clean",
+        "inconclusive",
+        "publishes_stacks",
+        "trusted",
+    )
     list_display = ("full_name", "repository", "live", "rate_limit_left", "backfill", "problem")
     list_select_related = ("repository",)
 

@@ -102,7 +102,7 @@ def _access(link: Link) -> Iterator[Diagnosis]:
     try:
         yield Diagnosis("ok", "credentials", f"GitHub knows Opwatch as {github.login}.")
         if transport.is_app():
-            lacking = _lacking(github.installation())
+            lacking = _lacking(github.installation(), link)
             github.identify()
         else:
             lacking = {} if github.identify().permissions.get("push") else {"push": "write access"}
@@ -125,11 +125,12 @@ def _access(link: Link) -> Iterator[Diagnosis]:
         )
 
 
-def _lacking(installation: replies.Installation) -> dict[str, str]:
+def _lacking(installation: replies.Installation, link: Link) -> dict[str, str]:
     """By GitHub's name for it. An App without a webhook has no events at all, and is polled."""
+    needed = manifest.PERMISSIONS | ({"contents": "write"} if link.publishes_stacks else {})
     lacking = {
         name: f"{name}: {level}"
-        for name, level in manifest.PERMISSIONS.items()
+        for name, level in needed.items()
         if installation.permissions.get(name) not in (level, "write")
     }
     heard = installation.events or manifest.EVENTS

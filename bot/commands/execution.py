@@ -1,11 +1,12 @@
 """Carrying out slash commands once, and saying so once."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from django.db import transaction
 
 from bot.commands import COMMANDS
-from bot.commands.command import Call, Outcome
+from bot.commands.command import Call, Command, Outcome
 from bot.conversations import locking
 from bot.github import replies
 from bot.github.client import GitHub
@@ -53,21 +54,28 @@ def carry_out(
 
 def _perform(call: Call, github: GitHub) -> None:
     order = call.order
-    command = COMMANDS.get(order.words[0])
-    permitted = command is not None and (command.for_anyone or github.may_run(order.author))
+    command = _command_of(order)
+    if command is None or len(call.arguments) > command.most_arguments:
+        order.outcome = Outcome.TYPO
+    elif not command.for_anyone and (github.is_the_app(order.author) or not github.may_run(order.author)):
+        order.outcome = Outcome.REFUSED
+    elif command.talks_to_github:
+        order.outcome = command.perform(replace(call, github=github))
     with transaction.atomic():
         lock_repository(order.conversation.link.repository_id)
         locking.renew(order.conversation)
-        if command is None or len(call.arguments) > command.most_arguments:
-            order.outcome = Outcome.TYPO
-        else:
-            order.outcome = command.perform(call) if permitted else Outcome.REFUSED
+        if command and not order.outcome:
+            order.outcome = command.perform(call)
         order.save(update_fields=["outcome"])
+
+
+def _command_of(order: Order) -> Command | None:
+    return COMMANDS.get(" ".join(order.words[:2])) or COMMANDS.get(order.words[0])
 
 
 def _acknowledge(order: Order, github: GitHub, comments: Sequence[replies.Comment]) -> None:
     conversation = order.conversation
-    reaction = "+1" if order.outcome in (Outcome.DONE, Outcome.HELP) else "confused"
+    reaction = "+1" if order.outcome in (Outcome.DONE, Outcome.HELP, Outcome.PUBLISHED) else "confused"
     # Once for each person and kind of answer, or anyone could make the bot flood a thread.
     earlier = conversation.orders.filter(author=order.author, outcome=order.outcome, acknowledged=True)
     if _anyone_can_cause(order) and earlier.exists():
@@ -89,4 +97,5 @@ def _anyone_can_cause(order: Order) -> bool:
     """An answer that it takes no write access to get."""
     if order.outcome in (Outcome.TYPO, Outcome.REFUSED):
         return True
-    return order.outcome != Outcome.DONE and COMMANDS[order.words[0]].for_anyone
+    took_effect = order.outcome in (Outcome.DONE, Outcome.PUBLISHED, Outcome.NOT_PUBLISHED)
+    return not took_effect and COMMANDS[order.words[0]].for_anyone

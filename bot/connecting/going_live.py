@@ -45,5 +45,5 @@ def catch_up(link: Link) -> None:
     left = open_pulls(link).filter(number__lte=link.catch_up_from).values_list("number", flat=True)
     numbers = list(left[: room + 1])
     for number in numbers[:room]:
-        poke(link, number, refresh=False)
+        poke(link, number, refresh=True)  # which also runs one that was read before there were settings
     link.update(catch_up_from=next(iter(numbers[room:]), None))

@@ -112,8 +112,15 @@ class GitHub:
 
     def may_run(self, login: str) -> bool:
         """Whether this person's word, and code, are trusted."""
-        if not login or self.link.lists_as_trusted(login):
-            return bool(login)
+        return self.link.lists_as_trusted(login) or self.is_the_app(login) or self.can_write(login)
+
+    def is_the_app(self, login: str) -> bool:
+        """Its pull requests hold only the code of people who can write."""
+        return login.endswith("[bot]") and login == self.login
+
+    def can_write(self, login: str) -> bool:
+        if not login:
+            return False
         try:
             granted = self.get(f"collaborators/{quote(login, safe='')}/permission", replies.Permission)
         except GitHubError as error:

@@ -71,6 +71,13 @@ def token(installation: int | None, refused: str = "") -> str:
     )
 
 
+def fresh_token(installation: int | None, repository: int | None) -> str:
+    """For that repository alone. The shared one lacks whatever was granted after it was minted."""
+    if is_app() and installation:
+        return _mint(installation, {"repository_ids": [repository]}).token
+    return token(None)
+
+
 def send_as_is(
     verb: str, url: str, query: Mapping[str, Any], headers: Mapping[str, str], body: object
 ) -> Response:
@@ -97,8 +104,8 @@ def _signature() -> str:
         raise credentials.unusable_key(error) from None
 
 
-def _mint(installation: int) -> tokens.Token:
-    response = send(None, "POST", f"/app/installations/{installation}/access_tokens", {}, {}, None)
+def _mint(installation: int, scope: object = None) -> tokens.Token:
+    response = send(None, "POST", f"/app/installations/{installation}/access_tokens", {}, {}, scope)
     if response.status >= 300:
         raise _NoToken(response)
     try:

@@ -3,6 +3,7 @@ from bot.models.conversations import Conversation, Order, Remark, Silence
 from bot.models.deliveries import Delivery
 from bot.models.links import Link, Write
 from bot.models.merge_groups import MergeGroup
+from bot.models.published_parts import PublishedPart, PublishingProblem
 
 __all__ = [
     "Conversation",
@@ -10,6 +11,8 @@ __all__ = [
     "Link",
     "MergeGroup",
     "Order",
+    "PublishedPart",
+    "PublishingProblem",
     "Remark",
     "Silence",
     "Spending",

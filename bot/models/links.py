@@ -37,6 +37,12 @@ class Link(models.Model):
         default=Inconclusive.BLOCKS,
         db_default=Inconclusive.PASSES,  # for the links that were made before there was a choice
     )
+    publishes_stacks = models.BooleanField(
+        default=False,
+        db_default=False,
+        help_text="Let “/opwatch split publish” push branches under opwatch/split/ and open draft PRs. "
+        "Grant the App “contents: write” on GitHub first.",
+    )
 
     linked_at = models.DateTimeField(default=timezone.now, editable=False)
     github_id = models.BigIntegerField(null=True, unique=True, editable=False)

@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import chain, repeat
 
 from bot.models import Conversation, Silence
+from bot.models.published_parts import is_a_published_part
 from bot.sync.merges import lasting_regression
 from changes.lineage.lineages import Lineage
 from dashboard.coverage.card import Card, card_of
@@ -298,6 +299,8 @@ def _coverage(change: Change) -> Card | None:
 
 def _split(conversation: Conversation, change: Change) -> Split | None:
     limits = limits_of(change.repository)
+    if is_a_published_part(conversation.pull):
+        return None
     if not (is_huge(change, limits) or (conversation.split_asked and can_split(change))):
         return None
     if ask(change, limits)[1]:

@@ -16,7 +16,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from django.utils import timezone
 
-from tests.bot import app_site, description
+from tests.bot import app_site, description, pushed_branches
 from tests.bot.routes import ROUTES, NotFound
 from tests.repos import ENV
 
@@ -47,6 +47,7 @@ class StandIn(ThreadingHTTPServer):
         self.requests, self.violations = [], []
         self.remaining = 5000
         self.registry, self.private = app_site.Registry(), False
+        self.may_push = {"user-token"}
         self.git_bytes, self.on_git = 0, lambda: None
         self.now, self.tokens = lambda: timezone.now(), {}
         self.checks_per_route, self.checked = 25, Counter()  # holding a reply against the description is slow
@@ -60,6 +61,8 @@ class StandIn(ThreadingHTTPServer):
     def mint(self):
         token = f"ghs_{secrets.token_hex(18)}"
         self.tokens[token] = self.now() + timedelta(hours=1)
+        if getattr(self.forge, "permissions", {}).get("contents") == "write":
+            self.may_push.add(token)  # one that was minted before the grant never can
         return {"token": token, "expires_at": f"{self.tokens[token]:%FT%TZ}"}
 
     def accepts(self, token):
@@ -141,6 +144,8 @@ class Handler(BaseHTTPRequestHandler):
             )
         except NotFound:
             return 404, {}, {"message": "Not Found"}
+        except pushed_branches.Unprocessable:
+            return 422, {}, {"message": "Validation Failed"}
         if fault:
             return fault[0], fault[1], {"message": "Made to fail, after the fact"}
 
@@ -165,20 +170,27 @@ class Handler(BaseHTTPRequestHandler):
 
     def serve_git(self, url, raw):
         basic = base64.b64decode(self.headers.get("Authorization", "").removeprefix("Basic ")).decode()
-        if self.server.private and not self.server.accepts(basic.partition(":")[2]):
+        token, is_push = basic.partition(":")[2], "git-receive-pack" in self.path
+        if (self.server.private or is_push) and not self.server.accepts(token):
             return self.reply(401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, b"")
+        if is_push and token not in self.server.may_push:
+            return self.reply(403, {}, b"")
         self.server.on_git()
         env = ENV | {
             "GIT_PROJECT_ROOT": str(self.server.forge.repo.path),
             "GIT_HTTP_EXPORT_ALL": "1",
             "GIT_PROTOCOL": self.headers.get("Git-Protocol", ""),
             "HTTP_CONTENT_ENCODING": self.headers.get("Content-Encoding", ""),
+            "REMOTE_USER": "x-access-token" * is_push,
             "REQUEST_METHOD": self.command,
             "PATH_INFO": "/.git/" + url.path.partition(".git/")[2],
             "QUERY_STRING": url.query,
             "CONTENT_TYPE": self.headers.get("Content-Type", ""),
         }
         output = subprocess.run(["git", "http-backend"], input=raw, env=env, capture_output=True).stdout
+        if is_push and raw:
+            with self.server.lock:
+                pushed_branches.follow_branches(self.server.forge)
         head, _, body = output.partition(b"\r\n\r\n")
         headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
         self.server.git_bytes += len(body)

@@ -1,0 +1,1 @@
+"""Publishing a split as a stack of draft pull requests."""
