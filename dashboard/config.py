@@ -6,11 +6,12 @@ from difflib import get_close_matches
 from functools import cache
 from importlib.resources import files
 from pathlib import PurePosixPath
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, ValidationInfo, field_validator
 
-from dashboard.toml_lines import line_of, longest_dotted_key
+from dashboard.config_mistakes import first_mistake
+from dashboard.toml_lines import Key, line_of, longest_dotted_key
 from dashboard.triage_config import Triage
 from opcheck.core.errors import BadInput
 from opcheck.core.selection import Selection, Tier
@@ -24,6 +25,7 @@ SIZE_LIMIT = 1 << 20
 MOST_KEY_PARTS = 32
 """tomllib's time and memory grow with the square of this."""
 
+Validated = TypeVar("Validated", bound=BaseModel)
 Seconds = Annotated[float, Field(gt=0, le=7 * 86400)]
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
@@ -246,14 +248,18 @@ def load_config(preset: str, overrides: str, *, any_ops: bool = False) -> Config
     merged = _laid_over(tomllib.loads((files("dashboard") / "presets" / f"{preset}.toml").read_text()), typed)
     defaults = {key: merged.pop(key) for key in Variant.model_fields if key in merged}
     context = {"any_ops": any_ops or merged.get("ops_file")}
-    try:
-        # Each is validated as typed first, so that a mistake is reported at the key where it stands.
-        Variant.model_validate(defaults, context=context)
-        Config.model_validate(merged, context=context)
-        variants = {name: _laid_over(defaults, variant) for name, variant in merged["variants"].items()}
-        return Config.model_validate(merged | {"variants": variants}, context=context)
-    except ValidationError as error:
-        raise BadInput(f"in the settings, {_first_mistake(error, overrides)}") from None
+
+    def validated(model: type[Validated], table: dict[str, Any]) -> Validated:
+        try:
+            return model.model_validate(table, context=context)
+        except ValidationError as error:
+            raise BadInput(f"in the settings, {_said(*first_mistake(error, table), overrides)}") from None
+
+    # Each is validated as typed first, so that a mistake is reported at the key where it stands.
+    validated(Variant, defaults)
+    validated(Config, merged)
+    variants = {name: _laid_over(defaults, variant) for name, variant in merged["variants"].items()}
+    return validated(Config, merged | {"variants": variants})
 
 
 def check_adapter(source: str) -> None:
@@ -270,15 +276,14 @@ def check_python(source: str, what: str) -> None:
         raise BadInput(f"the {what} is not valid Python: {error}") from None
 
 
-def _first_mistake(error: ValidationError, overrides: str) -> str:
-    mistake = error.errors()[0]
-    parts = [part for part in mistake["loc"] if part != "[key]"]
-    line = line_of(overrides, parts)
-    key = ".".join(map(str, parts))
+def _said(key: Key, wrong: str, overrides: str) -> str:
+    line = line_of(overrides, key)
     where = f"line {line}: " if line else ""
-    if mistake["type"] == "extra_forbidden":
-        return f"{where}{key!r} is not a known key{_suggestion(str(parts[-1]))}"
-    return f"{where}{repr(key) if key else 'the top level'}: {mistake['msg'].removeprefix('Value error, ')}"
+    name = repr(".".join(part for part in key if isinstance(part, str)))
+    if not wrong:
+        return f"{where}{name} is not a known key{_suggestion(str(key[-1]))}"
+    item = f"item {key[-1] + 1} of " if key and isinstance(key[-1], int) else ""
+    return f"{where}{item}{name}: {wrong}"
 
 
 def _suggestion(typed: str) -> str:

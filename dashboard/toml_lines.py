@@ -30,13 +30,13 @@ class _Open:
     index: int | None = None
 
 
-def line_of(document: str, key: Sequence[str | int]) -> int | None:
+def line_of(document: str, key: Sequence[str | int], *, exactly: bool = False) -> int | None:
     """The first line that holds the key, or else the nearest table around it. The document must be valid."""
     best, depth = None, 0
     for found, line in _keys(document):
         if depth < len(found) and found == tuple(key[: len(found)]):
             best, depth = line, len(found)
-    return best
+    return None if exactly and depth < len(key) else best
 
 
 def longest_dotted_key(document: str) -> int:

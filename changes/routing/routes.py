@@ -47,6 +47,8 @@ class Routing:
     labels: tuple[Label, ...] = ()
     reviewers: tuple[Reviewer, ...] = ()
     part_reviewers: tuple[tuple[Reviewer, ...], ...] = ()
+    owners_problem: str = ""
+    """Why CODEOWNERS could not be read."""
 
     @property
     def runs(self) -> list[str]:
@@ -62,6 +64,7 @@ class Routing:
             "runs": self.runs,
             "reviewers": [asdict(each) for each in self.reviewers],
             "part_reviewers": [[asdict(each) for each in part] for part in self.part_reviewers],
+            "owners_problem": self.owners_problem,
         }
 
 
@@ -81,7 +84,7 @@ class Survey:
         whole, *parts = self.roster.suggest(
             [self.paths, *context.parts], self.authors | aliases([context.author])
         )
-        return Routing(labels, whole, tuple(parts))
+        return Routing(labels, whole, tuple(parts), self.roster.owners.problem)
 
 
 def route(git: Git, base: str, head: str, context: Context, cache: Path | None = None) -> Routing:

@@ -15,9 +15,16 @@ from changes.sources import Source
 from dashboard import tasks
 from dashboard.access.audit import record
 from dashboard.config import check_python, load_config
-from dashboard.judging import recordings
+from dashboard.config_checks import check_modes, declared_by
+from dashboard.judging import platforms, recordings
 from dashboard.models import Branch, Repository
 from opcheck.core.errors import BadInput
+
+_SETTINGS = ("preset", "overrides", "adapter", "ops_file")
+
+
+def _lines(text: str) -> list[str]:
+    return text.strip().splitlines()
 
 
 @contextmanager
@@ -73,10 +80,46 @@ class RepositoryForm(forms.ModelForm[Repository]):
         return overrides.strip()
 
     def clean_adapter(self) -> str:
-        return self._python("adapter", "adapter").strip()
+        adapter = self._python("adapter", "adapter").strip()
+        if adapter and adapter != self.instance.adapter.strip():
+            with _as_form_error():
+                declared_by(adapter)
+        return adapter
 
     def clean_ops_file(self) -> str:
         return self._python("ops_file", "op file").rstrip()
+
+    def clean(self) -> None:
+        """Settings that are left as they were stored never stand in the way of another edit."""
+        super().clean()
+        if any(field not in self.cleaned_data for field in _SETTINGS):
+            return
+        edited = [
+            field
+            for field in _SETTINGS
+            if _lines(self.cleaned_data[field]) != _lines(getattr(self.instance, field))
+        ]
+        if not edited:
+            return
+        preset, overrides, adapter, _ = (self.cleaned_data[field] for field in _SETTINGS)
+        try:
+            config = load_config(preset or "custom", overrides, any_ops=True)
+            for field in ("adapter", "ops_file"):
+                self._check_named_file(field, getattr(config, field), pasted=field in edited)
+            check_modes(config, overrides, adapter)
+        except BadInput as error:
+            self.add_error("overrides", str(error))
+
+    def _check_named_file(self, field: str, path: str, *, pasted: bool) -> None:
+        """`opwatch ingest --config` stores the file's text, and leaves its name in the settings."""
+        if not path or (self.cleaned_data[field] and pasted):
+            return
+        stored = load_config("custom", self.instance.overrides, any_ops=True)
+        if not self.cleaned_data[field] or path != getattr(stored, field):
+            raise BadInput(
+                f"in the settings, {field!r} names the file {path!r}, but the admin reads no files: "
+                f"paste its text into the box “{self[field].label}”, or remove the key"
+            )
 
     def _python(self, field: str, what: str) -> str:
         # A browser sends CRLF, which would make an untouched file look like a new one and void its runs.
@@ -135,6 +178,11 @@ class RepositoryAdmin(admin.ModelAdmin[Repository]):
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         transaction.on_commit(lambda: tasks.fetch.delay(form.instance.pk), robust=True)
+        saved = Repository.objects.get(pk=form.instance.pk)
+        for name, recipe in saved.recipes.items():
+            if not (recipe.upload or platforms.offered(saved.name, recipe.backend)):
+                why = f"no attached runner has the backend {recipe.backend!r}"
+                self.message_user(request, f"The variant {name!r} cannot run yet: {why}.", messages.WARNING)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """Counts only: Django would list every commit, and ask for the right to delete each run."""

@@ -40,6 +40,7 @@ class Reading(models.Model):
             tuple(Label(Kind(row["kind"]), row["value"]) for row in self.routed["labels"]),
             people(self.routed["reviewers"]),
             tuple(map(people, self.routed["part_reviewers"])),
+            self.routed.get("owners_problem", ""),
         )
 
 

@@ -5,14 +5,20 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+
 from opcheck.core.errors import BadInput
 from opwatch.management.base import OpwatchCommand
 from opwatch.operation.backups.manifest import Manifest
 from opwatch.operation.backups.taking import back_up
 
+_SECRETS = {"admin-password": "the admin's generated password", "github": "the GitHub App's key"}
+
 
 class Command(OpwatchCommand):
-    help = "Write the database and the git mirrors to a new zip file. The server may go on working."
+    help = (
+        "Write the database, the git mirrors and the sample to a new zip file. The server may go on working."
+    )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", help="where to write it, or - for standard output")
@@ -36,6 +42,9 @@ class Command(OpwatchCommand):
         else:
             said = "Backed up {rows:,} rows of {tables} tables. Mirrors: {mirrors}".format(**contents.summary)
             print(said, file=sys.stderr)
+            for name, secret in _SECRETS.items():
+                if (path := settings.OPWATCH_HOME / name).exists():
+                    print(f"It lacks {secret}: keep a copy of {path}.", file=sys.stderr)
 
 
 def _to_new_file(path: Path, with_mirrors: bool) -> Manifest:

@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 
 from changes.sources import Source
 from dashboard.config import PRESETS
+from dashboard.config_checks import check_modes
 from dashboard.ingest.settings_file import read_ops_file, read_settings
 from dashboard.ingest.updating import ingest
 from dashboard.models import Repository
@@ -54,6 +55,11 @@ class Command(OpwatchCommand):
             branch_name = repository.branches.values_list("name", flat=True).first()
         with shown_progress() as progress:
             branch = ingest(repository, branch_name, progress, edited=["source", *edits])
+
+        try:
+            check_modes(repository.config, repository.overrides, repository.adapter)
+        except BadInput as error:
+            self.stderr.write(f"Its runs will fail: {error}")
 
         changes = repository.changes.filter(placements__branch=branch)
         pull_requests = changes.exclude(pull_request=None).values("pull_request").distinct().count()

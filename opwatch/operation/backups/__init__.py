@@ -1,1 +1,1 @@
-"""A backup is a zip file: `manifest.json`, a file of JSON lines for each table, and the git mirrors."""
+"""A backup is a zip file: `manifest.json`, JSON lines for each table, the git mirrors and the sample."""

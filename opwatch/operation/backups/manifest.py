@@ -20,6 +20,8 @@ class Manifest(BaseModel, frozen=True):
     migrations: list[tuple[str, str]]
     tables: dict[str, Table]
     mirrors: list[Annotated[str, Field(pattern=r"^[0-9a-f]+\.git$")]]
+    folders: dict[Annotated[str, Field(pattern=r"^\w+$")], str] = {}
+    """Of the home, each with the path that it had there."""
 
     @property
     def summary(self) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """Restoring a backup into an empty database: all of it, or nothing."""
 
+import shutil
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -17,8 +18,9 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
 
+from dashboard.models import Repository
 from opcheck.core.errors import BadInput
-from opwatch.operation.backups import manifest, mirrors, tables
+from opwatch.operation.backups import folders, manifest, mirrors, tables
 
 _SEEDED = {"django_content_type", "auth_permission", "auth_group", "auth_group_permissions"}
 """Migrating fills these, so a database with rows in no others is empty."""
@@ -43,9 +45,24 @@ def restore(file: IO[bytes]) -> manifest.Manifest:
                         mirrors.read(Path(scratch, name), archive)
                     else:
                         mirrors.add_kept_heads(folder / name, archive)
+            unpacked = _unpack_folders(archive, contents, Path(scratch))
         for name in absent:
             Path(scratch, name).rename(folder / name)
+        for path in unpacked:
+            shutil.move(path, settings.OPWATCH_HOME)
     return contents
+
+
+def _unpack_folders(archive: ZipFile, contents: manifest.Manifest, scratch: Path) -> list[Path]:
+    """Those that this home lacks. Their repositories are read from this home from now on."""
+    unpacked = []
+    for name, before in contents.folders.items():
+        now = settings.OPWATCH_HOME / name
+        Repository.objects.filter(source=before).update(source=str(now))
+        if not now.exists():
+            with _reading(f"the folder {name}"):
+                unpacked.append(folders.read(name, archive, scratch))
+    return unpacked
 
 
 def _drop_empty_tables() -> None:

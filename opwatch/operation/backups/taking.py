@@ -14,7 +14,7 @@ from django.utils import timezone
 from changes.sources import Source
 from dashboard.models import Repository
 from opcheck.core.errors import BadInput
-from opwatch.operation.backups import manifest, mirrors, tables
+from opwatch.operation.backups import folders, manifest, mirrors, tables
 
 
 def back_up(file: IO[bytes], *, with_mirrors: bool = True) -> manifest.Manifest:
@@ -34,12 +34,20 @@ def back_up(file: IO[bytes], *, with_mirrors: bool = True) -> manifest.Manifest:
                     written[name] = tables.write(model, member)
             sources = set(Repository.objects.values_list("source", flat=True))
         # After the rows, so that every commit that they name is there.
-        folders = sorted(Source(source).mirror(settings.OPWATCH_HOME / "mirrors") for source in sources)
+        mirrored = sorted(Source(source).mirror(settings.OPWATCH_HOME / "mirrors") for source in sources)
         kept = [
-            each.name for each in folders if with_mirrors and each.exists() and mirrors.write(each, archive)
+            each.name for each in mirrored if with_mirrors and each.exists() and mirrors.write(each, archive)
         ]
+        made = {name: path for name in folders.NAMES if (path := settings.OPWATCH_HOME / name).is_dir()}
+        for path in made.values():
+            folders.write(path, archive)
         contents = manifest.Manifest(
-            version=version("opwatch"), taken_at=taken_at, migrations=applied, tables=written, mirrors=kept
+            version=version("opwatch"),
+            taken_at=taken_at,
+            migrations=applied,
+            tables=written,
+            mirrors=kept,
+            folders={name: str(path) for name, path in made.items()},
         )
         archive.writestr(manifest.NAME, contents.model_dump_json(indent=2))
     return contents
