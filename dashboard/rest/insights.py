@@ -1,8 +1,9 @@
 """The pages that answer questions about a branch. Each reply is what its page is drawn from."""
 
+from dataclasses import replace
 from typing import Annotated, TypeVar
 
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from ninja import Field, Query, Router, Schema
 from ninja.errors import HttpError
 
@@ -12,6 +13,7 @@ from dashboard.insights.queries import cases, comparing, flaky, grid, ops, overv
 from dashboard.models import Branch, Repository
 from dashboard.rest.fields import Typed
 from dashboard.rest.lookups import branch_named, repository_named
+from dashboard.rest.paging import PagingOnRequest
 
 router = Router(tags=["Results over time"])
 Answer = TypeVar("Answer")
@@ -30,9 +32,19 @@ class Chart(Stretch):
 
 
 @router.get("repositories/{name}/overview", response=overview.Overview)
-def get_overview(request: HttpRequest, name: str, branch: Typed = "") -> object:
+def get_overview(
+    request: HttpRequest,
+    name: str,
+    branch: Typed = "",
+    *,
+    response: HttpResponse,
+    paging: Query[PagingOnRequest],
+) -> object:
     """What is broken now and since which change, trends, the queue, and what needs attention."""
-    return overview.overview(_branch(request, name, branch))
+    whole = overview.overview(_branch(request, name, branch))
+    health = paging.cut(request, response, whole.health, "inherited")
+    incidents = [paging.cut(request, response, each, "cases") for each in health.incidents]
+    return replace(whole, health=replace(health, incidents=incidents))
 
 
 @router.get("repositories/{name}/grid", response=grid.Grid)
@@ -42,8 +54,15 @@ def get_grid(request: HttpRequest, name: str, stretch: Query[Stretch], tier: Typ
 
 
 @router.get("repositories/{name}/ops", response=ops.OpList)
-def list_ops(request: HttpRequest, name: str, branch: Typed = "") -> object:
-    return ops.op_list(_branch(request, name, branch))
+def list_ops(
+    request: HttpRequest,
+    name: str,
+    branch: Typed = "",
+    *,
+    response: HttpResponse,
+    paging: Query[PagingOnRequest],
+) -> object:
+    return paging.cut(request, response, ops.op_list(_branch(request, name, branch)), "ops")
 
 
 @router.get("repositories/{name}/ops/{op}", response=ops.OpHistory)
@@ -64,15 +83,26 @@ def get_case(request: HttpRequest, name: str, id: Typed, chart: Query[Chart], at
 
 
 @router.get("repositories/{name}/compare", response=comparing.Difference)
-def compare_results(request: HttpRequest, name: str, base: Typed, head: Typed = "") -> object:
+def compare_results(
+    request: HttpRequest,
+    name: str,
+    base: Typed,
+    head: Typed = "",
+    *,
+    response: HttpResponse,
+    paging: Query[PagingOnRequest],
+) -> object:
     """Cases, errors and speed at any two commits, tags, branches or pull requests."""
     repository = repository_named(request, name)
-    return comparing.difference(repository, point_named(repository, base), point_named(repository, head))
+    whole = comparing.difference(repository, point_named(repository, base), point_named(repository, head))
+    return paging.cut(request, response, whole, "cases", "speed", "errors")
 
 
 @router.get("repositories/{name}/flaky", response=flaky.Flakiness)
-def get_flaky_cases(request: HttpRequest, name: str) -> object:
-    return flaky.flakiness(repository_named(request, name))
+def get_flaky_cases(
+    request: HttpRequest, name: str, *, response: HttpResponse, paging: Query[PagingOnRequest]
+) -> object:
+    return paging.cut(request, response, flaky.flakiness(repository_named(request, name)), "cases", "mutes")
 
 
 @router.get("search", response=list[searching.Found], tags=["Search"])

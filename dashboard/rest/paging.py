@@ -1,15 +1,16 @@
 """Lists, a page at a time."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Generic, TypeVar
 
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from ninja import Field, Schema
 
 MOST_ITEMS = 200
 Item = TypeVar("Item")
+Answer = TypeVar("Answer", bound=Any)
 Row = TypeVar("Row", bound=Model)
 
 
@@ -47,6 +48,26 @@ class Paging(Schema):
     def _slice(self, request: HttpRequest, found: list[Item], cursor: Callable[[Item], int]) -> Slice[Item]:
         if len(found) <= self.limit:
             return Slice(found, None)
-        query = request.GET.copy()
-        query["cursor"] = str(cursor(found[-2]))
-        return Slice(found[:-1], request.build_absolute_uri(f"?{query.urlencode()}"))
+        return Slice(found[:-1], _address_at(request, cursor(found[-2])))
+
+
+class PagingOnRequest(Schema):
+    """For a reply that is whole by default. It keeps its form, so the next page is named in a header."""
+
+    limit: int | None = Field(None, ge=1, le=MOST_ITEMS, description="Cuts each long list to a page.")
+    cursor: int = Field(0, ge=0, lt=2**62, description="Comes with the header `Link`.")
+
+    def cut(self, request: HttpRequest, response: HttpResponse, answer: Answer, *lists: str) -> Answer:
+        """`answer` is a dataclass, and `lists` name its fields."""
+        if self.limit is None:
+            return answer
+        stop = self.cursor + self.limit
+        if any(len(getattr(answer, name)) > stop for name in lists):
+            response["Link"] = f'<{_address_at(request, stop)}>; rel="next"'
+        return replace(answer, **{name: getattr(answer, name)[self.cursor : stop] for name in lists})
+
+
+def _address_at(request: HttpRequest, cursor: int) -> str:
+    query = request.GET.copy()
+    query["cursor"] = str(cursor)
+    return request.build_absolute_uri(f"?{query.urlencode()}")
