@@ -1,6 +1,6 @@
 """What the pages have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import wraps
 from typing import Any
 
@@ -52,6 +52,16 @@ def render_branch(
     return render(
         request, template, {"repository": branch.repository, "branch": branch, **context}, status=status
     )
+
+
+def side_branch(repository: Repository, own: Collection[str]) -> str:
+    """For the context of a page about a change of these branches, whose links then stay on one of them.
+
+    Empty where that is the first branch, which needs no naming.
+    """
+    watched = [each.name for each in repository.branches.all()] if own else []
+    name = next((each for each in watched if each in own), "")
+    return name if name in watched[1:] else ""
 
 
 def number_in(request: HttpRequest, key: str) -> int | None:

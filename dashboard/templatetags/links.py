@@ -32,9 +32,14 @@ def change_square(change: ChangeRef) -> SafeString:
 @register.simple_tag(takes_context=True)
 def link(context: template.RequestContext, name: str, **query: object) -> str:
     """The address of a page of this repository, on this branch. Empty parameters are left out."""
-    query = {"branch": context.request.GET.get("branch"), **query}
+    query = {"branch": branch_in(context), **query}
     given = {key: str(value) for key, value in query.items() if value}
     return f"{_address(name, context['repository'].name)}?{urlencode(given)}".removesuffix("?")
+
+
+def branch_in(context: template.RequestContext) -> str:
+    """The branch that the page is about, unless that goes without saying."""
+    return str(context.get("side_branch") or context.request.GET.get("branch", ""))
 
 
 @lru_cache(maxsize=1024)

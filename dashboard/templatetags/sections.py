@@ -4,6 +4,7 @@ from django import template
 from django.urls import reverse
 
 from dashboard.models import Repository
+from dashboard.templatetags.links import branch_in
 
 register = template.Library()
 
@@ -39,7 +40,7 @@ def sections(context: template.RequestContext, repository: Repository) -> list[t
     """Each one's label, its address, and whether this page is in it."""
     request = context.request
     here = request.resolver_match.url_name if request.resolver_match else None
-    query = {"branch": branch} if (branch := request.GET.get("branch")) else None
+    query = {"branch": branch} if (branch := branch_in(context)) else None
     return [
         (
             label,

@@ -7,14 +7,15 @@ from dashboard.insights.queries.points import find_point
 from dashboard.insights.queries.series import SPANS
 from dashboard.insights.repro import script_for
 from dashboard.models import Branch, Check
-from dashboard.pages import branch_page, number_in, render_branch
+from dashboard.pages import branch_page, number_in, render_branch, side_branch
 from dashboard.views.ops import span_in
 from opcheck.core.errors import BadInput
 
 
 @branch_page
 def case_page(request: HttpRequest, branch: Branch) -> HttpResponse:
-    if (story := _story(request, branch)) is None:
+    story, branch = _story(request, branch)
+    if story is None:
         return render_branch(
             request, branch, "insights/missing.html", 404, what="case", name=request.GET.get("id")
         )
@@ -23,6 +24,7 @@ def case_page(request: HttpRequest, branch: Branch) -> HttpResponse:
         request,
         branch,
         "insights/case.html",
+        side_branch=side_branch(branch.repository, [branch.name]),
         story=story,
         result=story.result,
         chart=error_chart("Error against the bound", story.errors, wide=True) if drawn else None,
@@ -34,7 +36,8 @@ def case_page(request: HttpRequest, branch: Branch) -> HttpResponse:
 
 @branch_page
 def case_script(request: HttpRequest, branch: Branch) -> HttpResponse:
-    if (story := _story(request, branch)) is None or not story.has_script:
+    story, _ = _story(request, branch)
+    if story is None or not story.has_script:
         raise Http404
     try:
         script = script_for(Check.objects.select_related("setup").get(pk=story.check), story.result)
@@ -44,11 +47,12 @@ def case_script(request: HttpRequest, branch: Branch) -> HttpResponse:
     return HttpResponse(script, content_type="text/x-python; charset=utf-8", headers=headers)
 
 
-def _story(request: HttpRequest, branch: Branch) -> CaseStory | None:
+def _story(request: HttpRequest, branch: Branch) -> tuple[CaseStory | None, Branch]:
+    """With its branch, which is that of the change that `?at=` names."""
     id, variant, at = (request.GET.get(key, "").strip() for key in ("id", "variant", "at"))
     point = find_point(branch.repository, at) if at else None
     if at and point is None:
-        return None
+        return None, branch
     if point and point.place:
         branch = point.place.branch
-    return case_story(branch, id, variant, point, span_in(request), number_in(request, "before"))
+    return case_story(branch, id, variant, point, span_in(request), number_in(request, "before")), branch

@@ -13,6 +13,7 @@ from dashboard.coverage.recorded import replayed_by
 from dashboard.coverage.snapshots import snapshot_at
 from dashboard.insights.queries.points import Point, find_point
 from dashboard.models import Repository
+from dashboard.pages import side_branch
 
 View = Callable[..., HttpResponse]
 
@@ -57,4 +58,6 @@ def layers_at(request: HttpRequest, repository: Repository) -> tuple[Matrix, Poi
     snapshot, verified = snapshot_at(repository, point.sha), verified_at(point)
     matrix = Matrix(snapshot, verified, lines_by_op(reports), replayed_by(verified.checks))
     context = {"repository": repository, "point": point, "matrix": matrix, "line_reports": reports}
+    if request.GET.get("at") and point.place:
+        context["side_branch"] = side_branch(repository, [point.place.branch.name])
     return matrix, point, context

@@ -62,7 +62,9 @@ class Standing(models.Model):
 
     @property
     def why(self) -> str:
-        return REASONS.get(self.reason, "")
+        words = REASONS.get(self.reason, "")
+        # Only one that is approved and harmful has the first rank.
+        return f"approved, but {words}" if words and self.rank == 0 else words
 
     @property
     def whom(self) -> str:
