@@ -1,5 +1,6 @@
 """Leaving dry run, and what a live link's check lets through."""
 
+import pytest
 from django.urls import reverse
 
 from bot.connecting import going_live, tasks
@@ -7,6 +8,7 @@ from bot.models import Conversation, Link, Write
 from dashboard.models import PullRequest
 
 
+@pytest.mark.thorough
 def test_going_live_says_what_will_happen_and_comments_when_asked(scene, admin_client):
     scene.link.update(live=False)
     pull = scene.open(lambda job: {"ending": "broken", "problem": "No space left on device"})
