@@ -81,6 +81,7 @@ def test_an_op_is_found_by_its_api(client, paddle):
     assert "/r/project/ops/relu/" in client.get("/search/", {"q": "paddle.nn.ReLU"}).text
 
 
+@pytest.mark.thorough
 def test_without_a_scanner_the_layer_with_data_opens(client, world):
     def layer():
         return client.get(MATRIX).context["layer"]

@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from opcheck.sample import minigrad
 from tests.dashboard.coverage.test_pages import text_of
 from tests.dashboard.world import SUM, done, report_of
@@ -25,6 +27,7 @@ def test_a_failure_that_changes_its_kind_has_both_dates(client, world):
     assert ("Wrong since #1" in first, "began as" in first, "had no kernel" in first) == (True, False, True)
 
 
+@pytest.mark.thorough
 def test_the_script_runs_from_where_it_was_downloaded(client, world, tmp_path):
     case = "exp/forward/float32/basic"
     world.runner.script[world.repo.head] = lambda job: done(report_of({}, [case], job.selection.repeats))

@@ -1,8 +1,11 @@
 """The API's whole replies, a page at a time."""
 
+import pytest
+
 from tests.dashboard.world import CASES
 
 
+@pytest.mark.thorough
 def test_the_pages_of_a_reply_add_up_to_the_whole(client, world):
     world.merge(dict.fromkeys(CASES, "wrong"))
     world.repo.git("tag", "before", "HEAD~")

@@ -2,12 +2,15 @@
 
 import re
 
+import pytest
+
 from changes.reviews.waiting import Reason
 from dashboard.models import PullRequest
 from dashboard.triage.models import Standing
 from tests.dashboard.world import SUM, change_at, ingest
 
 
+@pytest.mark.thorough
 def test_a_release_branchs_pages_stay_on_it(client, world):
     shared = world.merge()
     world.repo.git("branch", "release")
