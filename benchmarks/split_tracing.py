@@ -15,12 +15,13 @@ from changes.git import Git, run_git
 from opwatch.startup import set_up_django
 
 SETTINGS = """\
-ops = {ops}
+ops = {op}
 record = false
 most_touched_ops = 0
 nightly_hour = -1
 
 [split]
+files = {under_files}
 most_steps = {most_steps}
 """
 HISTORY = 200
@@ -64,7 +65,7 @@ def trace(folder: Path, options: argparse.Namespace) -> bool:
     git("fetch", "--quiet", "--no-tags", f"--depth={HISTORY}", *wanted, online=True)
     head = planted(git, commit, options.path, options.old, options.new)
     git("update-ref", "refs/heads/main", f"{commit}^")
-    (folder / "opwatch.toml").write_text(SETTINGS.format(ops=options.op, most_steps=options.most_steps))
+    (folder / "opwatch.toml").write_text(SETTINGS.format(**vars(options)))
 
     migrate()
     call_command("ingest", str(git.directory), "--config", str(folder / "opwatch.toml"))
@@ -110,6 +111,7 @@ def main() -> None:
     parser.add_argument(
         "--most-steps", type=int, default=0, help="prove and mend the stack too, within these"
     )
+    parser.add_argument("--under-files", type=int, default=20, help="a part has fewer files than this")
     parser.add_argument("--keep", type=Path, help="an empty folder in which to leave the home and the clone")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:

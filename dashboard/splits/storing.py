@@ -71,7 +71,7 @@ def _outdate_searches(split: Split, *, again: bool) -> None:
 
 
 def _parts(split: Split, scratch: Git, made: "splitting.Split") -> Iterator[Part]:
-    before = split_before(split.change)
+    before = None if split.change.placements.exists() else split_before(split.change)
     news = news_since(Plan.from_json(before.plan), made.plan) if before else [None] * len(made.plan.parts)
     names = lines(f"{sha}^{{tree}}" for sha in made.commits)
     trees = scratch.words("cat-file", "--batch-check=%(objectname)", stdin=names)

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from dashboard.models import Repository
 from tests.bot.conftest import github, key_file, scene  # noqa: F401
+from tests.bot.test_publishing_stacks import MAY_PUSH, chain_of
 from tests.dashboard.splits.stacked import SUM, ReadingRunner, files
 
 pytestmark = pytest.mark.thorough
@@ -23,8 +24,10 @@ def ticks(visitor):
     return [each.get_attribute("aria-pressed") == "true" for each in buttons.all()]
 
 
-def test_a_stack_is_edited_ticked_and_pushed_to(scene, site, visit):  # noqa: F811
+def test_a_stack_is_edited_ticked_pushed_to_and_published(scene, site, visit, settings):  # noqa: F811
+    settings.OPWATCH_GITHUB_URL = scene.github.url
     with site.turn:
+        scene.forge.permissions = MAY_PUSH
         Repository.objects.update(overrides="most_touched_ops = 0\n[split]\nfiles = 2")
         scene.runner = ReadingRunner(
             "reading", rule=lambda paths: {SUM: "wrong"} if "f5.txt" in paths else {}
@@ -67,6 +70,20 @@ def test_a_stack_is_edited_ticked_and_pushed_to(scene, site, visit):  # noqa: F8
     visitor.sees("Part 4 of 4 breaks sum", "#culprits")
     visitor.audit()
     stack = visitor.page.url
+
+    with site.turn:
+        scene.link.update(publishes_stacks=True)
+        scene.forge.comment(pull, "/opwatch split publish")
+        scene.deliver()
+    drafts = chain_of(scene.forge)
+    assert (len(drafts), "Lay the groundwork" in drafts[0].title) == (4, True)
+    assert (
+        len({scene.forge.repo.git("rev-parse", f"{sha}^{{tree}}") for sha in (drafts[-1].head, pull.head)})
+        == 1
+    )
+    visitor.page.reload()
+    for number, draft in enumerate(drafts, 1):
+        visitor.sees(f"Published as #{draft.number}", f"#part-{number}")
 
     visitor.page.goto(f"{site.url}/r/project/changes/{pull.head}/")
     visitor.sees("line 5", ".culprit .diff")
