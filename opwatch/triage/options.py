@@ -46,7 +46,8 @@ def settings_of(options: Namespace) -> Settings:
     from dashboard.config import SIZE_LIMIT, load_config  # pydantic is slow to import
 
     config = load_config(options.preset or "custom", _read(options.config, SIZE_LIMIT))
-    return Settings(config.triage.rules, config.triage.areas, Limits(**config.split.model_dump()))
+    limits = Limits(config.split.files, config.split.added_lines)
+    return Settings(config.triage.rules, config.triage.areas, limits)
 
 
 def description_of(options: Namespace) -> str | None:
