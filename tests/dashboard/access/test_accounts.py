@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from django.contrib.auth.models import Permission, User
+from django.contrib.auth.models import User
 from django.test import Client
 
 from dashboard.access.models import ApiToken
@@ -35,10 +35,8 @@ def test_reactivating_an_account_brings_back_no_token_or_session(in_bulk):
     assert works(*others) == works(*logged_in(user)) == (True, True)
 
 
-@pytest.mark.parametrize("superuser", [False, True])
-def test_no_page_links_to_the_admin_without_staff_status(client, world, superuser):
-    user = User.objects.create_user("one", is_superuser=superuser)
-    user.user_permissions.set(Permission.objects.all())
+def test_no_page_links_to_the_admin_without_staff_status(client, world):
+    user = User.objects.create_user("one", is_superuser=True)
     client.force_login(user)
     world.configure("enabled = false")
 

@@ -109,22 +109,19 @@ def test_a_mute_lasts_a_year_at_most_but_a_stored_one_can_be_edited(admin_client
     assert Mute.objects.get().reason == "Known"
 
 
-@pytest.mark.parametrize(
-    ("url", "fields", "referrer", "back"),
-    [
+def test_the_login_after_a_lapsed_session_leads_back(admin_client):
+    for url, fields, referrer, back in [
         ("/changes/1/rerun/", {}, "http://testserver/runners/?a=1&b=2", "/runners/?a=1&b=2"),
         ("/runs/1/cancel/", {"next": "/runners/"}, "", "/runners/"),
         ("/account/tokens/1/revoke/", {}, "http://testserver/account/", "/account/"),
         ("/admin/bot/link/watch/", {}, "http://testserver/admin/", "/admin/"),
         ("/changes/1/rerun/", {}, "http://elsewhere.example/runners/", "/"),
         ("/changes/1/rerun/", {}, "http://testserver//elsewhere.example/", "/"),
-    ],
-)
-def test_the_login_after_a_lapsed_session_leads_back(admin_client, url, fields, referrer, back):
-    Session.objects.all().delete()
-    reply = admin_client.post(url, fields, HTTP_REFERER=referrer)
-    [login] = [reply.url] if reply.status_code == 302 else set(re.findall('href="(/login/.*?)"', reply.text))
-    assert admin_client.post(unescape(login), {"username": "admin", "password": "password"}).url == back
+    ]:
+        Session.objects.all().delete()
+        reply = admin_client.post(url, fields, HTTP_REFERER=referrer)
+        [login] = {*re.findall('href="(/login/.*?)"', reply.text)} or [reply.url]
+        assert admin_client.post(unescape(login), {"username": "admin", "password": "password"}).url == back
 
 
 def test_a_first_run_is_not_logged_as_a_rerun(admin_client, world):
