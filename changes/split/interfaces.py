@@ -87,7 +87,7 @@ def _keywords(ours: _Signatures, theirs: _Signatures) -> set[str]:
 
 def _signatures(source: Sequence[bytes], definitions: Sequence[Definition], python: bool) -> _Signatures:
     """By the name that is called. A Python class takes what its `__init__` does, or else its fields."""
-    signatures = defaultdict(list)
+    signatures: _Signatures = defaultdict(list)
     owner = ""
     for each in definitions:
         line = source[each.line]

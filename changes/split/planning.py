@@ -23,7 +23,6 @@ from changes.split.pieces import Piece
 from changes.split.placing_tests import tests_last
 from changes.split.stack import Kind, Limits
 from changes.split.topics import file_topics, share_out
-from changes.split.trailing import trail_tests
 from changes.split.untangling import untangle
 
 _EXCUSES = {
@@ -72,7 +71,7 @@ def plan(edits: Sequence[Edit], tree: str, context: Context, limits: Limits) -> 
     needs = find_needs(pieces, context.vocabulary)
     ties = affinities(code, needs, context.vocabulary)
     packed, needs, ties = untangle(pack(start, needs, ties, limits), needs, ties, limits)
-    packed = tests_last(trail_tests(fold_crumbs(packed, needs, ties, limits), needs, limits), needs, limits)
+    packed = tests_last(fold_crumbs(packed, needs, ties, limits), needs, limits)
     drafts = drafts_of([batch for batch in (first, *packed, last) if batch], needs, context)
     if last:
         drafts[-1] = replace(drafts[-1], entries={}, tree=tree)

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
+from changes.split import placing_tests
 from changes.split.bonds import bonds, mended
 from changes.split.crumbs import fold_crumbs
 from changes.split.names import Vocabulary
 from changes.split.needs import Need, Why
 from changes.split.stack import Limits
-from changes.split.trailing import trail_tests
 from tests.changes.split.edited import facts_of, pieces_of
 from tests.changes.split.stacks import function
 
@@ -57,7 +57,7 @@ def test_a_few_lines_join_the_closest_part_that_keeps_the_order_and_the_limits()
 def test_a_test_follows_the_code_unless_it_uses_the_code_beside_it():
     flags, test, code = pieces_of(dict.fromkeys(["flags.cc", "test_fusion.py", "policy.cc"], ("", "x\n")))
     parts, flag = [[flags, test], [code]], Need(flags, test, Why.FLAG, "x")
-    assert trail_tests(parts, [flag], Limits()) == [[flags], [code, test]]
-    assert trail_tests(parts, [flag], Limits(files=2)) == [[flags], [code], [test]]
-    assert trail_tests(parts, [Need(flags, test, Why.DEFINED, "x")], Limits()) == parts
-    assert trail_tests(parts, [Need(test, code, Why.DROPS, "x")], Limits()) == parts
+    assert placing_tests.tests_last(parts, [flag], Limits()) == [[flags], [code, test]]
+    assert placing_tests.tests_last(parts, [flag], Limits(files=2)) == [[flags], [code], [test]]
+    assert placing_tests.tests_last(parts, [Need(flags, test, Why.DEFINED, "x")], Limits()) == parts
+    assert placing_tests.tests_last(parts, [Need(test, code, Why.DROPS, "x")], Limits()) == parts
