@@ -151,7 +151,8 @@ def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiti
         if check.scope == TOUCHED and check.verdict == Verdict.INCONCLUSIVE and idle:
             check.verdict = Verdict.NOT_RUN
     if inquiry.inferred_from:
-        check.reason = f"Inferred from a batch of {inquiry.inferred_from} changes in which no case moved."
+        inferred = f"Inferred from a batch of {inquiry.inferred_from} changes in which no case moved."
+        check.reason = f"{inferred} {comparison.reason if comparison else ''}".strip()
     check.inferred_from = inquiry.inferred_from
     check.head, check.base, check.timed = inquiry.head, inquiry.base, inquiry.timed
     check.counts = dict(Counter(case.move for case in cases))
