@@ -34,7 +34,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name='conversation',
             name='mergeable_sha',
-            field=models.CharField(blank=True, db_default='', help_text='The last head of which GitHub has told that.', max_length=64),
+            field=models.CharField(blank=True, db_default='', help_text='The last head with a known mergeability.', max_length=64),
         ),
         migrations.AddField(
             model_name='conversation',

@@ -64,7 +64,7 @@ class Conversation(models.Model):
     ci_due_at = models.DateTimeField(null=True, db_index=True, help_text="Their place in line to be read.")
     pull_etag = models.TextField(blank=True, db_default="", help_text="As the poll's rotation last read it.")
     mergeable_sha = models.CharField(
-        max_length=64, blank=True, db_default="", help_text="The last head of which GitHub has told that."
+        max_length=64, blank=True, db_default="", help_text="The last head with a known mergeability."
     )
     mergeable_asks = models.PositiveIntegerField(default=0, db_default=0)
     mergeable_due_at = models.DateTimeField(null=True, db_index=True)

@@ -130,7 +130,7 @@ def waits_for(now: Situation) -> Wait:
         Reason.BROKEN_BASE: checks(Mark.INHERITED),
         Reason.MORE_REVIEWS: now.blocked and (now.requested or True),
         Reason.UNDECIDED: now.undecided,
-        Reason.UNCHECKED: now.unchecked and approved,
+        Reason.UNCHECKED: now.unchecked and bool(approved),
         Reason.READY: approved,
     }
     reason, cause = next((reason, cause) for reason, cause in causes.items() if cause)
