@@ -13,6 +13,7 @@ from bot.conversations.scheduling import poke
 from bot.models import Conversation, Delivery, Link, Order
 from changes.sources import Source
 from dashboard.access.audit import record
+from dashboard.admin.pull_search import SearchesByPull
 from dashboard.admin.runs import Record
 from dashboard.models import Repository
 
@@ -105,7 +106,8 @@ class OrderInline(Record, admin.TabularInline[Order, Conversation]):
 
 
 @admin.register(Conversation)
-class ConversationAdmin(Record, admin.ModelAdmin[Conversation]):
+class ConversationAdmin(Record, SearchesByPull[Conversation]):
+    pull_number = "number"
     list_display = ("__str__", "silence", "up_to_date", "problem")
     list_filter = ("link", "silence")
     list_select_related = ("link",)

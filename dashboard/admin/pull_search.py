@@ -1,9 +1,10 @@
-import re
 from typing import TypeVar
 
 from django.contrib import admin
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
+
+from dashboard.searching import pull_number_in
 
 Row = TypeVar("Row", bound=Model)
 
@@ -17,8 +18,8 @@ class SearchesByPull(admin.ModelAdmin[Row]):
         self, request: HttpRequest, queryset: QuerySet[Row], search_term: str
     ) -> tuple[QuerySet[Row], bool]:
         found, may_repeat = super().get_search_results(request, queryset, search_term)
-        if numbers := re.findall(r"(?<!\w)#([0-9]{1,9})\b", search_term):
-            of_pull = queryset.filter(**{self.pull_number: numbers[-1]})
+        if "#" in search_term and (number := pull_number_in(search_term.strip())):
+            of_pull = queryset.filter(**{self.pull_number: number})
             if of_pull.exists():
                 return of_pull, True
         return found, may_repeat
