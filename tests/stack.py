@@ -19,31 +19,31 @@ ROOT = Path(__file__).parent.parent
 NOWHERE = "http://127.0.0.1:1"
 
 
-def write_env(folder, *arguments):
-    subprocess.run([ROOT / "deploy" / "new-env.sh", *arguments], cwd=folder, check=True, capture_output=True)
+def write_env(folder, *arguments, root=ROOT):
+    subprocess.run([root / "deploy" / "new-env.sh", *arguments], cwd=folder, check=True, capture_output=True)
     return dict(re.findall(r"^(\w+)=(.*)$", (folder / ".env").read_text(), re.MULTILINE))
 
 
-def services(variables):
+def services(variables, root=ROOT):
     def value(found):
         name, operator, otherwise = found.groups()
         return json.dumps(variables[name] if operator == "?" else variables.get(name, otherwise))[1:-1]
 
     # Compose reads the YAML first, so a value may hold quotes.
-    text = json.dumps(yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"])
+    text = json.dumps(yaml.safe_load((root / "docker-compose.yml").read_text())["services"])
     return json.loads(re.sub(r"\$\{(\w+):([?-])([^}]*)\}", value, text))
 
 
 class Stack(ExitStack):
-    """`settings` are further lines for .env. Entering starts the stores, and `up` the rest."""
+    """Of the checkout at `root`, with `settings` added to .env. Entering starts the stores, `up` the rest."""
 
-    def __init__(self, folder, durable=False, **settings):
+    def __init__(self, folder, durable=False, root=ROOT, **settings):
         super().__init__()
         self.folder, self.processes, self._how = folder, {}, {}
-        self.variables = write_env(folder, "https://opwatch.example.com")
+        self.variables = write_env(folder, "https://opwatch.example.com", root=root)
         self._durable = durable
         self.variables |= {"OPWATCH_GITHUB_URL": NOWHERE, "OPWATCH_GITHUB_API_URL": NOWHERE, **settings}
-        self.services = services(self.variables)
+        self.build(root)
         self.url = f"http://127.0.0.1:{free_port()}"
 
     def __enter__(self):
@@ -64,10 +64,20 @@ class Stack(ExitStack):
         )
         return self
 
+    def build(self, root):
+        """As `docker compose build` in that checkout. What is running keeps its code."""
+        self.root, self.services = root, services(self.variables, root)
+        self._how.clear()
+
+    @property
+    def server_processes(self):
+        """The services of the server's image that keep running."""
+        return [name for name, each in self.services.items() if "env_file" in each and name != "prepare"]
+
     def up(self):
         done = self.run(service="prepare")
         assert done.returncode == 0, done.stderr
-        for name in ("web", "worker", "scheduler"):
+        for name in self.server_processes:
             self.start(name)
         toy.wait_for(lambda: self.is_healthy("web"), 300)
 
@@ -149,7 +159,8 @@ class Stack(ExitStack):
         given = (self.variables if "env_file" in described else {}) | described["environment"]
         [volume] = described["volumes"]
         home = self.folder / "volumes" / (name if name != service else volume.removesuffix(":/data"))
-        host = {key: os.environ[key] for key in ("PATH", "HOME", "LANG", "PYTHONPATH") if key in os.environ}
+        host = {key: os.environ[key] for key in ("PATH", "HOME", "LANG") if key in os.environ}
+        host["PYTHONPATH"] = os.pathsep.join(filter(None, [str(self.root), os.environ.get("PYTHONPATH")]))
         return (
             host
             | {key: self._moved(str(value), name) for key, value in given.items()}
