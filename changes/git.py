@@ -1,5 +1,6 @@
 """The git program, pointed at one repository."""
 
+import errno
 import io
 import os
 import re
@@ -21,6 +22,10 @@ _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "none",
 }
 _CREDENTIALS = re.compile(r"(?<=://)[^/\n]*@")
+# What follows `remote:` is about the source's disk.
+_NO_ROOM = re.compile(
+    r"^(?:error|fatal): .*(?:: No space left on device|: Disk quota exceeded|Out of diskspace)$", re.MULTILINE
+)
 # By default git maps whole packs, and a walk over a long history makes all of them resident.
 _LIMITS = ("-c", "core.packedGitWindowSize=4m", "-c", "core.packedGitLimit=64m",
            "-c", "core.deltaBaseCacheLimit=32m")  # fmt: skip
@@ -28,6 +33,10 @@ _LIMITS = ("-c", "core.packedGitWindowSize=4m", "-c", "core.packedGitLimit=64m",
 
 class GitError(Exception):
     """Git could not do what was asked. The message is one line that names the cause."""
+
+
+class NoRoom(OSError):
+    """Git found the disk full. It is no GitError, which callers take to say something of the repository."""
 
 
 def run_git(
@@ -48,7 +57,9 @@ def run_git(
     except subprocess.TimeoutExpired:
         raise GitError(f"git did not finish within {timeout:.0f} s") from None
     if done.returncode:
-        raise GitError(_cause(text(done.stderr)) or f"git exited with status {done.returncode}")
+        if _NO_ROOM.search(said := text(done.stderr)):
+            raise NoRoom(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        raise GitError(_cause(said) or f"git exited with status {done.returncode}")
     return done.stdout
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from changes import remotes
-from changes.git import Git, GitError, run_git, text, without_credentials
+from changes.git import Git, GitError, text, without_credentials
+from changes.mirrors import ensure_mirror, fetching_into
 
 _URL = re.compile(r"(https?|ssh|git)://[^-]|[\w.][\w.-]*@[\w.-]+:", re.IGNORECASE)
 _OWNER_AND_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9-]*/[\w.-]+", re.ASCII)
@@ -81,14 +82,15 @@ class Source:
         if not self.is_remote:
             return name, tip
         git = self.open(mirrors)
-        if not git.directory.exists():
-            run_git("init", "--quiet", "--bare", str(git.directory))
+        ensure_mirror(git)
         ref = _watched(name)
         # Of two fetches into one ref, git fails the second.
         with (git.directory / f"fetching-{ref.rpartition('/')[2]}").open("w") as turn:
             fcntl.flock(turn, fcntl.LOCK_EX)
-            if git.resolve(ref) != tip:
+            if (before := git.resolve(ref)) != tip:
                 self._fetch(git, f"+refs/heads/{name}:{ref}", "--update-shallow", "--no-tags")
+                if before and git.merge_base(before, ref) != before:
+                    _keep(git, before)
                 with suppress(GitError):  # its tags only name commits, and one may clash with a deleted one
                     self._fetch(git, f"+refs/heads/{name}:{ref}", "--update-shallow")
         return name, self.fetched_tip(name, mirrors)
@@ -100,7 +102,8 @@ class Source:
     def fetch_commit(self, sha: str, mirrors: Path) -> None:
         """Have a commit that is on no watched branch, such as an open PR's. A clone is never written to."""
         git = self.open(mirrors)
-        if self.is_remote and not git.resolve(sha):
+        # By its ref: a fetch that was cut short can leave the commit without its files.
+        if self.is_remote and not git.resolve(f"refs/kept/{sha}"):
             with suppress(GitError):  # the caller finds it absent
                 self._fetch(git, f"{sha}:refs/kept/{sha}", "--no-tags")
 
@@ -113,12 +116,13 @@ class Source:
         if (head := git.resolve(ref)) is None:
             raise GitError(f"{self} has no {ref}")
         if self.is_remote:
-            git("update-ref", f"refs/kept/{head}", head)  # a force-push must not take it away
+            _keep(git, head)
         return head
 
     def _fetch(self, git: Git, refspec: str, *options: str) -> None:
         command = (f"--git-dir={git.directory}", "fetch", "--quiet", *options)
-        remotes.reach(self.location, *command, "--", self.location, refspec)
+        with fetching_into(git):
+            remotes.reach(self.location, *command, "--", self.location, refspec)
 
     def _local_branches(self) -> tuple[str, dict[str, str]]:
         git = Git.open(Path(self.location))
@@ -149,6 +153,11 @@ class Source:
         except GitError as error:
             raise GitError(f"cannot read {self}: {error}") from None
         return [text(line).split("\t") for line in listing.splitlines()]
+
+
+def _keep(git: Git, head: str) -> None:
+    """A force-push must not take it away, from the mirror or from its backups."""
+    git("update-ref", f"refs/kept/{head}", head)
 
 
 def _watched(branch: str) -> str:

@@ -14,9 +14,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from changes.git import Git, GitError, lines, run_git, text
+from changes.mirrors import ensure_mirror, fetching_into
 from changes.sources import Source
 
 _FETCH_SECONDS = 500  # a runner waits 600 for the listing
+# As one pack, or a fetch that is cut short could leave a commit without its files.
+_FETCH_SETTINGS = ("-c", "http.followRedirects=false", "-c", "fetch.unpackLimit=1")
 _ADDRESS = re.compile(r"(\w+://[^/]*/|[^/:]+:|/)(.*)", re.DOTALL)
 # A server would decode an escape, or cut at a query, after the address has been held against the list.
 _PLAIN_PATH = re.compile(r"[^%?#\\\x00-\x1f\x7f]+")
@@ -58,13 +61,12 @@ class Allowed:
         self.mirrors.mkdir(parents=True, exist_ok=True)
         with git.directory.with_suffix(".lock").open("w") as lock:  # retention reads the last use from it
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if not git.directory.exists():
-                run_git("init", "--quiet", "--bare", str(git.directory))
+            ensure_mirror(git)
             # Some servers give out only what a branch leads to.
             for refspec in (f"{commit}:refs/submodules/{commit}", "+refs/heads/*:refs/submodules/heads/*"):
                 if not _held(git, [commit]):
-                    with suppress(GitError):
-                        run_git(f"--git-dir={git.directory}", "-c", "http.followRedirects=false", "fetch",
+                    with suppress(GitError), fetching_into(git):
+                        run_git(f"--git-dir={git.directory}", *_FETCH_SETTINGS, "fetch",
                                 "--quiet", "--no-tags", "--no-recurse-submodules", "--", source.location,
                                 refspec, online=True, timeout=_FETCH_SECONDS)  # fmt: skip
         return git

@@ -11,7 +11,7 @@ from ninja.errors import HttpError
 from ninja.security import HttpBearer
 
 from changes.git import GitError
-from dashboard import tasks
+from dashboard import disk, tasks
 from dashboard.coverage.edited_kernels import scan_kernels
 from dashboard.coverage.touched import checked_ops_at
 from dashboard.exercised.watching import subject_of, watch_for
@@ -84,6 +84,10 @@ def hello(request: RunnerRequest, profile: Profile) -> HttpResponse:
 
 @api.post("claim")
 def claim(request: RunnerRequest, wanted: Claim) -> HttpResponse:
+    if disk.is_full():  # what room is left is for the reports of the runs under way
+        refusal = api.create_response(request, {"detail": disk.FULL}, status=503)
+        refusal["Retry-After"] = disk.RETRY_SECONDS
+        return refusal
     attempt = leases.claim(request.auth, wanted.architecture) if request.auth.offer else None
     if attempt is None or attempt.lease is None:
         return HttpResponse(status=204)

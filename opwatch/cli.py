@@ -1,5 +1,6 @@
 """The `opwatch` program: Opwatch's commands, and Django's."""
 
+import errno
 import sys
 
 from changes.git import GitError
@@ -32,6 +33,11 @@ def main() -> None:
         _dispatch(sys.argv[1:])
     except (BadInput, GitError) as error:
         print("opwatch:", *str(error).splitlines(), file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        print("opwatch: the disk is full:", error, file=sys.stderr)
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)

@@ -1,5 +1,6 @@
 """What `opwatch doctor` looks at."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -13,6 +14,7 @@ from bot.github import credentials, replies, transport
 from bot.github.client import GitHub
 from bot.github.errors import GitHubError
 from bot.models import Delivery, Link
+from dashboard import disk
 from dashboard.judging import platforms
 from dashboard.models import Repository, Runner
 from opwatch.management.base import migrate
@@ -29,9 +31,10 @@ class Diagnosis:
 
 
 def diagnose() -> Iterator[Diagnosis]:
+    yield from _disks()
     try:
         migrate()
-    except DatabaseError as error:
+    except (DatabaseError, OSError) as error:
         remedy = f"Check the disk and the files in {settings.OPWATCH_HOME}."
         if connection.vendor == "postgresql":
             remedy = "Check OPWATCH_DATABASE_URL, and that PostgreSQL runs."
@@ -56,6 +59,22 @@ def diagnose() -> Iterator[Diagnosis]:
     if links:
         yield _webhook()
         yield _sandbox()
+
+
+def _disks() -> Iterator[Diagnosis]:
+    remedy = "Make room, or enlarge it. Work goes on by itself, with no restart."
+    for name, room in disk.rooms().items():
+        counts = {"MiB": room.bytes / 2**20, "inodes": room.files}
+        free = " and ".join(f"{count:,.0f} {unit}" for unit, count in counts.items() if count < math.inf)
+        if room.is_full:
+            yield Diagnosis("fault", "disk", f"The disk of the {name} is full: {free} are free.", remedy)
+        elif room.is_low:
+            yield Diagnosis(
+                "note", "disk", f"The disk of the {name} is nearly full: {free} are free.", remedy
+            )
+    if disk.state() == "full" and not disk.is_full():
+        remedy = "If this lasts, check quotas, the temporary folder, and the database's own disk."
+        yield Diagnosis("fault", "disk", "A write has just been refused as a disk was full.", remedy)
 
 
 def _brokers() -> Iterator[Diagnosis]:

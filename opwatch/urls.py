@@ -9,6 +9,8 @@ from runner import protocol
 
 api.add_router("", rest.router, auth=READER)
 
+handler500 = "opwatch.operation.errors.server_error"
+
 urlpatterns = [
     path("", include("dashboard.urls")),
     path("", include("dashboard.access.urls")),

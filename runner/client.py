@@ -1,7 +1,9 @@
 """The runner's side of the protocol."""
 
+import logging
 import threading
 import zlib
+from contextlib import suppress
 from uuid import UUID
 
 import httpx
@@ -23,11 +25,22 @@ from runner.protocol import (
 )
 from runner.redaction import redact
 
+logger = logging.getLogger(__name__)
+
+_LONGEST_WAIT_SECONDS = 60
 _RETRY_PAUSES = (0.5, 1, 2, *[4] * 15)  # about as long as a lease lasts
 
 
 class ServerError(Exception):
     """The server cannot be reached, or answered with an error."""
+
+
+class Postponed(ServerError):
+    """The server is there, and has said when to ask again: its disk is full, say."""
+
+    def __init__(self, message: str, seconds: int) -> None:
+        super().__init__(message)
+        self.seconds = min(max(seconds, 1), _LONGEST_WAIT_SECONDS)
 
 
 class Refusal(ServerError):
@@ -105,16 +118,21 @@ class Server:
             self._insist(path, Outcome(ending=Ending.BROKEN, problem=problem))
 
     def _insist(self, path: str, message: Message) -> bytes:
-        """Outlast a restart of the server."""
-        for pause in _RETRY_PAUSES:
+        """Outlast a restart of the server, and wait for as long as it asks."""
+        pauses = iter(_RETRY_PAUSES)
+        while True:
             try:
                 return self._post(path, message)
             except Refusal:
                 raise
+            except Postponed as error:
+                logger.warning("%s", error)
+                pause: float = error.seconds
             except ServerError:
-                if self.hurry.wait(pause):
-                    break
-        return self._post(path, message)
+                if not (pause := next(pauses, 0)):
+                    raise
+            if self.hurry.wait(pause):
+                return self._post(path, message)
 
     def _post(self, path: str, message: Message) -> bytes:
         try:
@@ -133,6 +151,9 @@ class Server:
             raise ServerError(
                 f"{self._url} redirects to {reply.headers.get('location')}: use its own address"
             )
+        if reply.status_code == httpx.codes.SERVICE_UNAVAILABLE:
+            with suppress(KeyError, TypeError, ValueError):  # a proxy's own answer
+                raise Postponed(f"{self._url}: {reply.json()['detail']}", int(reply.headers["Retry-After"]))
         if not reply.is_success:
             raise ServerError(f"{self._url} answered {reply.status_code} {reply.reason_phrase}")
         return reply.content

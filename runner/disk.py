@@ -5,7 +5,9 @@ import math
 import os
 import re
 import time
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from runner.protocol import Ending, Outcome
 
@@ -13,6 +15,8 @@ logger = logging.getLogger(__name__)
 
 LEAST_FREE_BYTES = 32 << 20
 LEAST_FREE_FILES = 1000
+LOW_BYTES = 1 << 30
+LOW_FILES = 20_000
 REST_SECONDS = 30
 """After a run has had no room. Removing its folder frees some, so measuring would not show the trouble."""
 FULL = "The runner's disk is full."
@@ -20,6 +24,33 @@ FULL = "The runner's disk is full."
 _NO_ROOM = re.compile(
     "no space left on device|dis[ck] quota exceeded|database or disk is full", re.IGNORECASE
 )
+
+
+@dataclass(frozen=True)
+class Room:
+    """What is free on a file system. It is infinite where that does not count its blocks or its files."""
+
+    device: int
+    bytes: float
+    files: float
+
+    @classmethod
+    def at(cls, path: Path) -> Self:
+        existing = next(each for each in (path, *path.parents) if each.exists())
+        disk = os.statvfs(existing)
+        return cls(
+            existing.stat().st_dev,
+            disk.f_bavail * disk.f_frsize if disk.f_blocks else math.inf,
+            disk.f_favail if disk.f_files else math.inf,
+        )
+
+    @property
+    def is_full(self) -> bool:
+        return self.bytes < LEAST_FREE_BYTES or self.files < LEAST_FREE_FILES
+
+    @property
+    def is_low(self) -> bool:
+        return self.bytes < LOW_BYTES or self.files < LOW_FILES
 
 
 def had_no_room(outcome: Outcome) -> str:
@@ -51,9 +82,4 @@ class Disk:
         return handed_back(outcome)
 
     def _is_full(self) -> bool:
-        disk = os.statvfs(next(each for each in (self._folder, *self._folder.parents) if each.exists()))
-        # A file system that does not count its blocks or its files gives 0 for their total.
-        return bool(
-            (disk.f_blocks and disk.f_bavail * disk.f_frsize < LEAST_FREE_BYTES)
-            or (disk.f_files and disk.f_favail < LEAST_FREE_FILES)
-        )
+        return Room.at(self._folder).is_full

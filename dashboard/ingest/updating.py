@@ -10,9 +10,10 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from changes.git import Git, GitError
+from changes.git import Git, GitError, NoRoom
 from changes.sources import Source
 from changes.trees import has_path
+from dashboard import disk
 from dashboard.ingest.storing import store_survey
 from dashboard.ingest.survey import Progress, survey_branch
 from dashboard.judging.requests import check_change
@@ -64,6 +65,9 @@ def fetch_branches(repository: Repository, *, wait: bool = False) -> None:
                 ingest(repository, name)
             except (GitError, BadInput) as error:
                 errors.append(str(error))
+            except NoRoom:  # or an upload would be told that its commit does not exist
+                Repository.objects.filter(pk=repository.pk).update(fetch_error=disk.FULL)
+                raise
         if errors:
             Repository.objects.filter(pk=repository.pk).update(fetch_error="\n".join(dict.fromkeys(errors)))
 

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from dashboard import disk
 from dashboard.models import Attempt, Runner
 from dashboard.models.runs import AttemptQuerySet
 from dashboard.queue import attempts, logins, pairings
@@ -100,7 +101,8 @@ def postpone(attempt: Attempt, seconds: float, why: str) -> None:
 
 
 def requeue_expired() -> None:
-    _take_back(Q(lease_expires_at__lte=timezone.now()), "The runner stopped renewing its lease.")
+    if not _could_not_renew():
+        _take_back(Q(lease_expires_at__lte=timezone.now()), "The runner stopped renewing its lease.")
 
 
 def revoke(runner: Runner, why: str) -> None:
@@ -122,9 +124,14 @@ def _take_back(which: Q, why: str) -> None:
 
 
 def _live(runner: Runner, lease: UUID) -> QuerySet[Attempt]:
-    return runner.attempts.filter(
-        lease=lease, state=Attempt.State.RUNNING, lease_expires_at__gt=timezone.now()
-    )
+    running = runner.attempts.filter(lease=lease, state=Attempt.State.RUNNING)
+    return running if _could_not_renew() else running.filter(lease_expires_at__gt=timezone.now())
+
+
+def _could_not_renew() -> bool:
+    """No lease expires while the server has no room for renewals, nor for a lease's time after that."""
+    lease_seconds: float = settings.OPWATCH_LEASE_SECONDS
+    return disk.seconds_since_refusal() < lease_seconds + disk.RETRY_SECONDS
 
 
 def _expiry() -> datetime:

@@ -16,6 +16,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Histo
 from prometheus_client.registry import Collector
 
 from bot.models import Delivery, Link
+from dashboard import disk
 from dashboard.access.tokens import bearer_of
 from dashboard.models import Attempt, Change, Repository, Runner
 from opcheck.core.verdict import Verdict
@@ -46,6 +47,7 @@ class Installation(Collector):
         yield from self._ended()
         yield from self._verdicts()
         yield from self._github()
+        yield from _disks()
         states = Counter((each.backend, each.state) for each in Runner.objects.exclude(backend=""))
         backends = sorted({backend for backend, _ in states})
         counted = [(each, state, states[each, state]) for each in backends for state in _RUNNER_STATES]
@@ -123,6 +125,14 @@ class Installation(Collector):
 
     def _age(self, moment: datetime | None) -> float:
         return (self.now - moment).total_seconds() if moment else 0
+
+
+def _disks() -> Iterator[Metric]:
+    rooms, state = disk.rooms().items(), disk.state()
+    yield _gauge("disk_free_bytes", "On its disk.", ["folder"], [(name, room.bytes) for name, room in rooms])
+    yield _gauge("disk_free_inodes", "On its disk.", ["folder"], [(name, room.files) for name, room in rooms])
+    yield _gauge("disk_low", "1 while a disk is nearly full, or full.", [], [[state != "ok"]])
+    yield _gauge("disk_full", "1 while a disk is full, or refuses writes.", [], [[state == "full"]])
 
 
 def _gauge(name: str, meaning: str, labels: Sequence[str], rows: Iterable[Sequence[Any]]) -> Metric:

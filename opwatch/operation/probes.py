@@ -10,6 +10,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
+from dashboard import disk
 from runner import broker
 
 
@@ -28,7 +29,9 @@ def readyz(request: HttpRequest) -> HttpResponse:
         "broker": _broker(settings.OPWATCH_BROKER_URL),
         "wake_broker": _broker(settings.OPWATCH_RUNNER_BROKER_URL),
     }
-    return JsonResponse(parts, status=200 if set(parts.values()) == {"ok"} else 503)
+    if (room := disk.state()) != "ok":
+        parts["disk"] = room
+    return JsonResponse(parts, status=200 if set(parts.values()) <= {"ok", "low"} else 503)
 
 
 def _database() -> str:
