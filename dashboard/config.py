@@ -53,28 +53,58 @@ class Variant(Table, frozen=True):
     """Any of these keys may also stand at the top level, as the default for every variant."""
 
     enabled: bool = True
+    """False stops running this variant."""
     backend: Label | None = None
+    """`cpu`, `cuda`, `rocm`, or any label that runners carry. By default, the variant's name."""
     mode: Label = "eager"
+    """`eager`, `amp`, `compiled` or `onednn`, where the target has it."""
     target: str = ""
+    """A built-in adapter. The preset usually names it."""
     import_from: Text | None = None
+    """The folder of the checkout that goes on the import path."""
     build: Text = ""
+    """A command that `sh -e` runs in the commit's files, which have no `.git`. It gets `OPWATCH_COMMIT`,
+    `OPWATCH_PYTHON` and a lasting `XDG_CACHE_HOME`. One wheel left in `OPWATCH_WHEEL_DIR` is installed; with
+    none, the framework is imported from `import_from`.
+    """
     build_timeout: Seconds = 6 * 3600
+    """Seconds for a build, up to 7 days."""
     wheel: Text = ""
+    """An http(s) URL, or an absolute path on the runner in which `*` may stand for the file's name. `{sha}`
+    is the commit.
+    """
     requirements: list[Annotated[str, Field(pattern=r"^\w[ -~]*$")]] = []
+    """What pip installs beside a wheel."""
     upload: bool = False
+    """Your own CI uploads this variant's reports, and no runner runs it."""
     env: dict[Annotated[str, Field(pattern=r"^\w+$")], Text | int] = {}
+    """Variables for the build and the framework. A pull request's code can read them."""
     case_timeout: Seconds = 60
+    """Seconds for one case. The import gets twice that, and at least 10."""
     run_timeout: Seconds = 3600
+    """Seconds for one pass over the cases, up to 7 days. Unless it is set, the full tier has 8 hours."""
     memory_gb: Annotated[float, Field(gt=0, le=65536)] | None = None
+    """A cap on the memory of the framework's process."""
     sanitize: bool = False
+    """On `cuda`, run the framework under compute-sanitizer."""
     ops: list[OpName] = []
+    """Run only these declared ops. It does not narrow recorded calls, uploads or timing. The model and large
+    tiers then run by default only if one of these is a built-in op with such cases.
+    """
     large: bool | list[str] | None = None
+    """`true`, or a list of ops, runs the large tier on every change, and `false` never. By default a GPU runs
+    it on a change's touched ops, and whole once a night.
+    """
     model: bool | list[str] | None = None
+    """Run the model tier on every change, or only a list of its ops. It is on by default on a GPU."""
     speed: bool | None = None
+    """Time the baseline and the head, and show slowdowns. It is on by default on a GPU."""
     fuzz_seconds: Annotated[int, Field(ge=0, le=6 * 3600)] = 600
-    """Of fuzzing in each nightly run."""
+    """Seconds of fuzzing in each nightly run, up to 6 hours. 0 turns it off."""
     most_touched_ops: Annotated[int, Field(ge=0)] = 10
-    """Of a change's, for the full tier. Ten have about as many cases there as all ops in the quick tier."""
+    """How many of a change's touched ops get the full tier: those in its title, and then others at random.
+    Ten have about as many cases there as all ops have in the quick tier.
+    """
 
     @field_validator("ops", "large", "model")
     @classmethod
@@ -182,41 +212,49 @@ class Variant(Table, frozen=True):
 
 
 class PartLimits(Table, frozen=True):
-    """A part of a split stays under both."""
+    """When a change is split into parts, and how its parts are proven."""
 
     files: Annotated[int, Field(ge=2)] = 20
+    """A change of this many files is split, and a part has fewer."""
     added_lines: Annotated[int, Field(ge=2)] = 1000
+    """The same for added lines."""
     most_steps: Annotated[int, Field(ge=0)] = 100
-    """That runners try to prove and mend one stack. 0 turns proving off."""
+    """The most steps that runners try, to prove and mend one stack. 0 turns proving off."""
 
 
 class Config(Table, frozen=True):
     variants: dict[Label, Variant]
+    """Each change is judged once for each variant. Every preset has the variant `cpu`."""
     split: PartLimits = PartLimits()
     triage: Triage = Triage()
     adapter: Text = ""
     """An adapter file, relative to the settings file. `opwatch ingest --config` stores its text."""
     ops_file: Text = ""
-    """An op file, named and stored likewise."""
+    """A file of your own ops, named and stored as the adapter is."""
     deadline_hours: Annotated[float, Field(gt=0, le=24 * 90)] = 24
+    """A change that has waited this long, up to 90 days, is inconclusive until its results come."""
     retry_seconds: Seconds = 60
-    """How long a run waits before it looks for its wheel again."""
+    """How long a run waits before it looks again for a missing wheel, or a source that is away."""
     submodules_from: list[
         Annotated[str, Field(pattern=r"^(/|[\w+]+://[^/\s]|[\w.-]+@[\w.-]+:)[^\x00]*$")]
     ] = []
-    """The URLs and absolute paths under which submodules may be read."""
+    """The URLs and absolute paths under which submodules may be read. Redirects are not followed."""
     only_touching: bool = False
-    """Run an open pull request only if it touches a checked op or shared code."""
+    """Run an open pull request only if it touches a checked op, shared code or ROCm code."""
     catch_up: Annotated[int, Field(ge=0)] = 200
-    """The most changes that one fetch queues. A rewritten branch can bring thousands."""
+    """The most changes that one fetch queues; older ones are not run. A rewritten branch can bring thousands.
+    """
     batch_after_minutes: Annotated[float, Field(ge=0, le=60 * 24 * 90)] = 30
     """Merged changes are run in batches once one has waited this long for a runner."""
     batch_size: Annotated[int, Field(ge=1, le=1024)] = 16
-    """The most changes in a batch. 1 runs each change by itself."""
+    """The most changes in a batch, up to 1,024. 1 runs each change by itself."""
     nightly_hour: Annotated[int, Field(ge=-1, le=23)] = 0
     """When, in UTC, the full tier runs on each branch that has moved. -1 for never."""
     record: bool | Literal["docs", "opinfo"] | None = None
-    """Record the framework's own calls, and run them as cases."""
+    """Record the framework's own calls, and run them as cases. `"docs"` or `"opinfo"` also says from what. It
+    is on by default for a new repository whose target is Paddle, PyTorch, tinygrad or JAX. Your own adapter
+    needs `RECORD`.
+    """
 
     def record_from(self, recipe: Recipe, *, by_default: bool) -> str:
         wanted = by_default and _can_be_recorded(recipe.target) if self.record is None else self.record

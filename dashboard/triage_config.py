@@ -15,13 +15,17 @@ def _known_rule(name: str) -> str:
 
 class Triage(BaseModel, frozen=True, extra="forbid"):
     rules: dict[Annotated[str, AfterValidator(_known_rule)], bool] = {}
-    """Turns a rule on or off."""
+    """Turns rules on or off by name, as in `debug-output = false`."""
     apply_labels: bool = False
-    """Put the suggested labels on pull requests on GitHub."""
+    """Put the suggested labels on open pull requests, and take off those that a push outdates. A label that a
+    person added or removed is left as it is.
+    """
     areas: dict[Annotated[str, Field(pattern=r"^\w[\w .+-]{0,39}$")], list[str]] = {}
-    """CODEOWNERS patterns by area. Other paths get an area from their folders."""
+    """CODEOWNERS patterns by area, as in `kernels = ["*.cu"]`. The last match wins. Any other path's area is
+    its second folder, passing over `src`, `lib`, `include` and `python`.
+    """
     gates: list[str] = []
-    """Patterns for the names of CI checks that wait for a person's approval."""
+    """The names of CI checks that wait for a person's approval. `*` and `?` work, in any letter case."""
 
     @property
     def rules_on(self) -> list[str]:

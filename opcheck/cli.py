@@ -51,7 +51,7 @@ class Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     try:
-        arguments = _parser().parse_args(argv)
+        arguments = build_parser().parse_args(argv)
         return int(arguments.command(arguments))
     except BadInput as error:
         print("opcheck:", *str(error).split(), file=sys.stderr)
@@ -270,7 +270,7 @@ def _create(path: Path) -> TextIO:
         raise BadInput(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def _parser() -> Parser:
+def build_parser() -> Parser:
     output = Parser(add_help=False)
     output.add_argument("--json", action="store_true", help="print one JSON value")
 
@@ -281,10 +281,14 @@ def _parser() -> Parser:
     recorded.add_argument("--calls", type=Path, metavar="FILE", help="add the cases of these recorded calls")
 
     named = Parser(add_help=False)
-    named.add_argument("--op", action="append", default=[], metavar="NAME", help="only the cases of this op")
+    named.add_argument(
+        "--op", action="append", default=[], metavar="NAME", help="only this op; may be repeated"
+    )
 
     cases = Parser(add_help=False, parents=[named, recorded])
-    cases.add_argument("--tier", choices=[tier.value for tier in Tier], default="quick")
+    cases.add_argument(
+        "--tier", choices=[tier.value for tier in Tier], default="quick", help="default: quick"
+    )
     cases.add_argument("-k", dest="keyword", default="", metavar="TEXT", help="cases whose id contains TEXT")
     cases.add_argument("--basic-calls", action="store_true", help="of the calls, only each API's basic cases")
 
@@ -292,12 +296,17 @@ def _parser() -> Parser:
     add = framework.add_argument
     add("--target", required=True, metavar="NAME", help=f"{', '.join(TARGETS)}, or an adapter file")
     add("--python", default=sys.executable, metavar="PATH", help="the framework's interpreter")
-    add("--device", default="cpu", help="cpu, cuda, rocm, or a label that the adapter knows")
+    add("--device", default="cpu", help="cpu, cuda, rocm, or a label that the adapter knows (default: cpu)")
     add("--mode", default="eager", help="eager, amp, compiled or onednn, where the target has it")
     add("--path", action="append", default=[], type=Path, metavar="DIR", help="import from this checkout")
     add("--env", action="append", default=[], metavar="NAME=VALUE", help="set a variable for the framework")
     add("--cache", type=Path, metavar="DIR", help="keep the framework's compiled kernels here")
-    add("--timeout", type=float, metavar="SECONDS", help="the limit for one case, or one example")
+    add(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help=f"for a case ({CASE_SECONDS}), an example ({EXAMPLE_SECONDS}) or a script ({SCRIPT_SECONDS})",
+    )
     add("--seed", type=_seed, default=0, metavar="N", help="draw other inputs for the same cases")
 
     session = Parser(add_help=False, parents=[framework, own, output])
@@ -305,18 +314,53 @@ def _parser() -> Parser:
     add("--log", type=Path, metavar="FILE", help="save the framework's output and tracebacks")
     add("--sanitize", action="store_true", help="run the framework under compute-sanitizer")
 
-    parser = Parser(prog="opcheck", description="Holds a framework's operators against reference results.")
+    parser = Parser(
+        prog="opcheck",
+        description="Holds a framework's operators against reference results.",
+        epilog="Bad input exits 2 with one line. With --json, standard output is one JSON value.",
+    )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    run = commands.add_parser("run", parents=[session, cases], help="run the suite on a framework")
+    run = commands.add_parser(
+        "run",
+        parents=[session, cases],
+        help="run the suite on a framework",
+        description="Run cases, and show the failures and a table by op. Exits 1 if a case fails.",
+        epilog="A framework that does not import exits 2, and --json still prints a report that says so.",
+    )
     run.add_argument("--junit", type=Path, metavar="FILE", help="save the report as JUnit XML")
     run.add_argument(
-        "--jobs", type=int, metavar="N", help="processes that share the cases (default: by the cores)"
+        "--jobs",
+        type=int,
+        metavar="N",
+        help=f"processes that share the cases (default on a CPU: one a core, up to {MOST_DEFAULT_JOBS})",
     )
     run.set_defaults(command=_run)
-    search = commands.add_parser("fuzz", parents=[session, named], help="try random cases for some time")
+    search = commands.add_parser(
+        "fuzz",
+        parents=[session, named],
+        help="try random cases for some time",
+        description=(
+            "Draw random cases, and report one small failing case for each cause. Exits 1 on a find, and 2 "
+            "if no drawn case could run."
+        ),
+        epilog=(
+            "The JSON is a report whose `cases` are the finds. Shrinking and repeating the last finds comes "
+            "on top of --seconds."
+        ),
+    )
     search.add_argument("--seconds", type=_seconds, default=60, help="how long to draw cases (default: 60)")
     search.set_defaults(command=_fuzz, calls=None)
-    listen = commands.add_parser("record", parents=[framework, output], help="record a framework's own calls")
+    listen = commands.add_parser(
+        "record",
+        parents=[framework, output],
+        help="record a framework's own calls",
+        description="Record the calls in a framework's examples, as cases for ops that have no oracle.",
+        epilog=(
+            "SOURCE is `docs` for the examples in docstrings, `opinfo` for PyTorch's OpInfo database, or a "
+            "path. A folder, or a file named as a test, is run by pytest or else unittest. An example that "
+            "raises, crashes, uses the network or times out is left out, and the summary says why."
+        ),
+    )
     add = listen.add_argument
     add(
         "--from", dest="source", required=True, metavar="SOURCE", help="docs, opinfo, or your script or tests"
@@ -327,19 +371,43 @@ def _parser() -> Parser:
     add("--log", type=Path, metavar="FILE", help="save the framework's output")
     listen.set_defaults(command=_record, sanitize=False, ops=None, calls=None)
     repro = commands.add_parser(
-        "repro", parents=[framework, own, recorded], help="write a script that shows a failure"
+        "repro",
+        parents=[framework, own, recorded],
+        help="write a script that shows a failure",
+        description=(
+            "Shrink a failing or imprecise case, and write a script that needs only the framework and NumPy. "
+            "Exits 1 if there is nothing to reproduce."
+        ),
+        epilog="The script fails while the fault is there. A recorded call is not shrunk.",
     )
-    repro.add_argument("case", metavar="CASE")
+    repro.add_argument("case", metavar="CASE", help="its id, as `opcheck list` prints it")
     repro.add_argument("-o", "--output", type=Path, metavar="FILE", help="standard output by default")
     repro.set_defaults(command=_repro, sanitize=False)
-    judge = commands.add_parser("compare", parents=[output], help="judge one report against another")
-    judge.add_argument("base", type=Path, metavar="BASE.json")
-    judge.add_argument("head", type=Path, metavar="HEAD.json")
-    judge.set_defaults(command=_compare)
-    commands.add_parser("list", parents=[cases, own, output], help="show the cases").set_defaults(
-        command=_list
+    judge = commands.add_parser(
+        "compare",
+        parents=[output],
+        help="judge one report against another",
+        description=(
+            "List what regressed and what was fixed, without repeating any case. Exits 1 on a regression."
+        ),
+        epilog=(
+            "The JSON has `verdict` and the id lists `regressed`, `fixed`, `not_checked`, `fails_otherwise`, "
+            "`already_failing`, `newly_supported`, `more_precise`, `results_changed` and `bits_changed`."
+        ),
     )
-    ops = commands.add_parser("ops", parents=[own, output], help="show the ops and their arguments")
+    judge.add_argument("base", type=Path, metavar="BASE.json", help="the report from before the change")
+    judge.add_argument("head", type=Path, metavar="HEAD.json", help="the report from after it")
+    judge.set_defaults(command=_compare)
+    ids = commands.add_parser(
+        "list", parents=[cases, own, output], help="show the cases", description="Print the cases' ids."
+    )
+    ids.set_defaults(command=_list)
+    ops = commands.add_parser(
+        "ops",
+        parents=[own, output],
+        help="show the ops and their arguments",
+        description="Print the function that an adapter defines for each op.",
+    )
     ops.set_defaults(command=_ops)
     gpu_commands.add_to(commands, output)
     return parser

@@ -22,7 +22,7 @@ def interpreter_path(typed: str) -> str:
     raise BadInput(f"no such interpreter: {typed}")
 
 
-def main(arguments: Sequence[str]) -> None:
+def build_parser() -> Parser:
     parser = Parser(
         prog="opwatch runner",
         description="Attach this host to an Opwatch server. The token is read from OPWATCH_RUNNER_TOKEN.",
@@ -44,7 +44,11 @@ def main(arguments: Sequence[str]) -> None:
     parser.add_argument(
         "--sandbox", metavar="COMMAND", help="bubblewrap, or your own; a stranger's pull request needs one"
     )
-    options: dict[str, Any] = vars(parser.parse_args(arguments))
+    return parser
+
+
+def main(arguments: Sequence[str]) -> None:
+    options: dict[str, Any] = vars(build_parser().parse_args(arguments))
     pythons = {
         name: interpreter_path(path) for name, _, path in (each.rpartition("=") for each in options["python"])
     }

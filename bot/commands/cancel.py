@@ -1,4 +1,4 @@
-"""`/opwatch cancel`."""
+"""`/opwatch cancel` stops the pull request's runs."""
 
 from bot.commands.command import Call, Command, Outcome
 from dashboard.judging.requests import cancel_change

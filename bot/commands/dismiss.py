@@ -1,4 +1,4 @@
-"""`/opwatch dismiss ID…`. A rule's name stands for all that it has found here so far."""
+"""`/opwatch dismiss ID…` dismisses findings. A rule's name stands for all that it has found here so far."""
 
 import re
 

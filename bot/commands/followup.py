@@ -1,4 +1,7 @@
-"""`/opwatch followup TEXT`. It is recorded with the promises, since a review thread can hold one too."""
+"""`/opwatch followup TEXT` records something to do after the merge, for the author or one with write access.
+
+It is recorded with the promises, since it also works in a review thread, where it takes the thread's lines.
+"""
 
 from bot.commands.command import MOST_WORDS, Call, Command, Outcome
 from dashboard.triage.models import FollowUp

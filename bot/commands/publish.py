@@ -1,4 +1,7 @@
-"""`/opwatch split publish`: open the stack as draft pull requests."""
+"""`/opwatch split publish` opens the stack as draft pull requests.
+
+Unless the commenter, the author and the fork's owner all have write access, it links to the patches instead.
+"""
 
 from bot.commands import split
 from bot.commands.command import Call, Command, Outcome

@@ -1,4 +1,4 @@
-"""`/opwatch rerun [failed | OP] [BACKEND]`."""
+"""`/opwatch rerun [failed | OP] [BACKEND]` runs the head again, or only those cases."""
 
 from bot.commands.command import Call, Command, Outcome
 from dashboard.config import built_in_ops

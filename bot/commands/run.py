@@ -1,4 +1,8 @@
-"""`/opwatch run [SHA]`: a maintainer's word that this head, and no later one, may run."""
+"""`/opwatch run [SHA]` lets this head run, and no later one. The check run's Re-run button does the same.
+
+Without a sha it is refused if Opwatch first saw the head after the comment was made, since that head may have
+been pushed behind the approval.
+"""
 
 import re
 

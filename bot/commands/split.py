@@ -1,4 +1,4 @@
-"""`/opwatch split`: show the stack in the comment, however small the pull request."""
+"""`/opwatch split` shows the stack in the comment, however small the pull request is."""
 
 from bot.commands.command import Call, Command, Outcome
 from bot.models.published_parts import is_a_published_part

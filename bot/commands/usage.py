@@ -1,4 +1,4 @@
-"""`/opwatch help`."""
+"""`/opwatch help` lists the commands."""
 
 from bot.commands.command import MOST_WORDS, Command, Outcome
 

@@ -93,7 +93,7 @@ class Input:
     gives an input values of its own, and `below` makes it indices under that limit. With `shapes` it is a
     list of tensors, and as a `scalar` it is a Python number. Integers and scalars get no gradient.
     `draw` picks its fill by the setup. `within` gets the finished tensor, and replaces the elements for which
-    the op is not defined.
+    the op is not defined. An `optional` input is also tried absent.
     """
 
     name: str
@@ -152,14 +152,27 @@ class Trait(Flag):
 
     NONE = 0
     READS_VALUES = auto()
+    """Adds NaN, infinities, signed zeros, ties, subnormal, tiny and huge values, and an integer's whole
+    range.
+    """
     ROUNDS = auto()
+    """Adds ties of rounding."""
     REDUCES = auto()
+    """Adds long rows, many rows, rows of one value, and NaN in rows of whole vectors."""
     CENTRES = auto()
+    """Adds a large mean, a small variance, and rows of one large value."""
     UNARY = auto()
+    """Adds what ELEMENTWISE does, and every input of a 16-bit or 8-bit float."""
     AUTOCASTS = auto()
+    """Adds no case. In the mode `amp` the op may compute in 16 bits."""
     AVERAGES = auto()
+    """Adds no case. A result over several slabs is their mean."""
     ELEMENTWISE = auto()
+    """Adds the same special values in a vector loop's body and in its tail, which must agree."""
     BINARY = auto()
+    """Adds what ELEMENTWISE does. Its first two inputs also get every pair of special values, a Python number
+    on either side, and mixed types.
+    """
 
 
 @dataclass(frozen=True)
@@ -170,6 +183,9 @@ class Op:
     the forms that models call, in every type and direction. `derive` adds attributes that follow from the
     setup. `arrange` lays out a number of rows of some width, `accepts` says whether a setup is a valid call,
     and `output` gives the shape and type of the upstream gradient; with None, the forward oracle is asked.
+
+    `shape` and `values` are those of the case `basic`. `degree` is the highest power of an element that a
+    kernel holds, so that the cases `huge` and `tiny` do not overflow it.
 
     It is tested in `dtypes`. `outputs` names what a framework returns as a tuple, and "out.*" a list of any
     length; gradients are those of the first. `bindings` say how each built-in target calls it.

@@ -56,12 +56,21 @@ class CaseResult:
     """One case. When it was repeated, `outcomes` has every status and the other fields tell of the worst."""
 
     id: str
+    """It reads `op/direction/dtype/name`."""
     status: Status
+    """`pass`, `imprecise`, `wrong`, `error`, `crash`, `timeout`, `unsupported` or `skipped`."""
     message: str = ""
+    """What went wrong, in words."""
     mismatch: Mismatch | None = None
+    """The element furthest beyond its bound: `output`, `shape`, `index`, `expected`, `got`, `error` and
+    `bound`, and the `count` that are off. JSON has `"nan"`, `"inf"` and `"-inf"` as strings.
+    """
     digest: str = ""
+    """Of the outputs' bits, so that a change shows while the case still passes."""
     seconds: float = 0.0
+    """How long it took."""
     outcomes: tuple[Status, ...] = ()
+    """The status of each repeat."""
     error_ratio: float | None = None
     """The largest error over its bound, where the outputs are within theirs and need not be exact."""
     judged_on: str = ""
@@ -83,21 +92,31 @@ class Report:
     """`import_error` is set, and there are no cases, when the framework did not load."""
 
     cases: tuple[CaseResult, ...] = ()
+    """One result for each case."""
     import_error: str = ""
+    """Why the framework did not load. Its last line is the cause."""
     target: str = ""
+    """The adapter's name."""
     device: str = ""
+    """Where the framework ran."""
     mode: str = ""
+    """Such as `eager`."""
     suite: str = ""
+    """A digest of the sources that decide a result."""
     selection: Selection = field(default_factory=Selection)
+    """Which cases were asked for: `tier`, `keyword`, `ids`, `ops`, `repeats`, `seed` and `basic_calls`."""
     framework_version: str = ""
+    """Of what was imported."""
     framework_path: str = ""
+    """Where it was imported from."""
     seconds: float = 0.0
+    """How long the run took."""
     inherited: tuple[str, ...] = ()
     """The ops that ran an extended target's own code, and none of the library under test."""
     drawn: int = 0
     """In a report of the fuzzer, which holds only its finds, how many drawn cases were judged."""
     trace: Trace | None = None
-    """Where the run was given something to watch."""
+    """Which cases reached the lines and kernels that the run was asked to watch, if any."""
 
     @property
     def judged_by_kernels(self) -> dict[str, int]:

@@ -23,21 +23,46 @@ COMPILE_SECONDS = 300
 
 
 def add_to(commands: Any, output: argparse.ArgumentParser) -> None:
-    parser = commands.add_parser("compile", parents=[output], help="compile every reference kernel")
+    parser = commands.add_parser(
+        "compile",
+        parents=[output],
+        help="compile every reference kernel",
+        description="Compile the reference kernels. Exits 1 if one does not compile, or spills.",
+        epilog="The JSON lists each kernel's `name`, `registers` and `spilled_bytes`.",
+    )
     parser.add_argument("--arch", required=True, help="such as sm_90 or gfx90a; no GPU is needed")
     parser.set_defaults(command=_compile)
 
     parser = commands.add_parser(
-        "bench", parents=[output], help="time the reference kernels beside their peers"
+        "bench",
+        parents=[output],
+        help="time the reference kernels beside their peers",
+        description=(
+            "Time the reference kernels beside a device copy and PyTorch. A rate is the median of 15 runs "
+            "with a cold L2, over the bytes that must move. Exits 1 if a tuning candidate is wrong."
+        ),
+        epilog=(
+            "The JSON has `device`, `architecture`, `torch`, `tuned` and `cases`: each an `id`, a `shape`, "
+            "and GB/s for `reference`, `copy`, `eager` and `compiled`, or null for a peer that did not run. "
+            "--tune adds `tuning`: each an `id`, the `chosen` one, and `candidates` with `name`, `seconds` "
+            "and `fault`."
+        ),
     )
     add = parser.add_argument
-    add("--device", choices=BACKENDS, default="cuda")
+    add("--device", choices=BACKENDS, default="cuda", help="default: cuda")
     add("--python", default=sys.executable, metavar="PATH", help="an interpreter that has PyTorch")
     add("-k", dest="keyword", default="", metavar="TEXT", help="cases whose id contains TEXT")
-    add("--size", type=int, default=512, metavar="MIB", help="the size of each tensor")
+    add("--size", type=int, default=512, metavar="MIB", help="the size of each tensor (default: 512)")
     add("--tune", action="store_true", help="first find the fastest kernels for this GPU, and keep that")
     add("--no-peers", action="store_true", help="leave PyTorch out")
-    add("-o", "--output", type=Path, default=Path("opcheck-bench.json"), metavar="FILE", help="save here")
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path("opcheck-bench.json"),
+        metavar="FILE",
+        help="default: %(default)s",
+    )
     parser.set_defaults(command=_bench)
 
 

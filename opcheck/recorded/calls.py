@@ -38,7 +38,8 @@ class Tensor:
 
 @dataclass(frozen=True)
 class Call:
-    """In `args` and `kwargs`, `{"tensor": 0}` stands for the first of `tensors`.
+    """In `args` and `kwargs`, `{"tensor": 0}` stands for the first of `tensors`. Any other argument is JSON's
+    own, or an object with one key: `dtype`, `tuple`, `slice`, `ellipsis`, `complex` or `float`.
 
     `returns` lists the types of its outputs, and is empty where it needed another device. It is `random` if
     no seed makes it repeat itself. `kernels` are those that the framework says it ran, and `example` made it.

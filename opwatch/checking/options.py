@@ -23,7 +23,13 @@ def parser() -> ArgumentParser:
     parser = Parser(
         prog="opwatch check",
         description="Judge a local change with no server, and print the comment. Exits 1 on a regression.",
-        epilog="With one of Django's options, such as --deploy, it is Django's check of an installation.",
+        epilog=(
+            "The JSON has the keys of a change in `opwatch verify`, and `base`, `comment`, `ops`, "
+            "`shared_files` and `scope`: touched, shared, unchecked, no_source, all or named. It is Django's "
+            "check of an installation when it is given one of Django's options, such as --deploy, or the "
+            "labels of apps; or no argument in Opwatch's own folder, or beside a server's database outside "
+            "any clone."
+        ),
         allow_abbrev=False,
     )
     parser.add_argument(

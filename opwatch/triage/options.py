@@ -23,6 +23,15 @@ class Settings:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = (
+        "It exits 0 whatever it finds. The JSON has `findings` (`rule`, `path`, `line`, `message`, "
+        "`message_zh`, `subject`, `weight`, `key`), `labels`, `runs` (backends that it should run on), "
+        "`reviewers` (`name`, `login`, `owns`, `changes`), `owners_problem`, `parts`, the touched `ops` and "
+        "those `not_checked`, `shared`, `bundled_pull_requests`, `coverage` and `lineage`. Coverage has "
+        "`added`, `removed` and `untested` (each `[kernel, backend, dtype]`), `legacy` and `unresolved`. "
+        "Lineage has `links` (`relation`, `evidence`, `pull_request`, `commit`, `title`, `branches`) and "
+        "`hazards` (`original`, `fixes`, `cases`, `reverted`)."
+    )
     presets = sorted(path.stem for path in Path(dashboard.__file__).with_name("presets").glob("*.toml"))
     parser.add_argument("base", metavar="BASE", help="the branch or commit that the change is meant for")
     parser.add_argument("head", metavar="HEAD", help="the change's last commit")

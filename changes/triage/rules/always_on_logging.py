@@ -1,4 +1,9 @@
-"""Logging that had to be asked for now always runs."""
+"""Logging that had to be asked for now always runs.
+
+It reports `VLOG(n)`, `DLOG`, `logger.debug` or a guarded print that becomes always-on, a new `VLOG(0)` at
+every call, and a library that sets the debug level. It leaves alone failures that are now reported, and
+`VLOG(0)` in a branch or in a function that loads, saves or reports.
+"""
 
 import re
 from collections import defaultdict

@@ -1,4 +1,10 @@
-"""A public Python API changes so that a call which worked no longer does."""
+"""A public Python API changes so that a call which worked no longer does.
+
+It reports a public name that is removed or no longer exported, and a parameter that is removed, renamed,
+reordered or made required. A name is public if an `__all__` lists it, or importing the top package leads to
+it. In a package that declares no exports, every name without a leading underscore is. It leaves alone
+deprecated names, aliases, a trailing `name=None` that moves, and scripts outside any package.
+"""
 
 import re
 from collections.abc import Iterator

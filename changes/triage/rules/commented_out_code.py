@@ -2,6 +2,9 @@
 
 Telling code from prose is guesswork, so a line counts only if it ran before the change. The exception is a
 whole statement that locks, synchronises or checks, which is worth a look even in new code.
+
+It reports a line that is now in a comment, a lone string, `#if 0` or `if (false)`. It leaves alone other
+comments in new code, however much they look like code.
 """
 
 import re

@@ -1,4 +1,8 @@
-"""Debug output or a breakpoint is left in. A sentence that speaks to the user is not debug output."""
+"""Debug output or a breakpoint is left in. A sentence that speaks to the user is not debug output.
+
+It reports breakpoints, bare prints of values in library code, and markers such as `here` or `11111`, in tests
+too. It leaves alone output behind a flag, debuggers, tools and examples.
+"""
 
 import re
 from collections.abc import Iterator

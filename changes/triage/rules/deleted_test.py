@@ -1,4 +1,8 @@
-"""A test is deleted while the op that it tests stays. One that is moved, renamed or rewritten is not."""
+"""A test is deleted while the op that it tests stays. One that is moved, renamed or rewritten is not.
+
+It reports a deleted test while a file, function or kernel of its op's name stays. It leaves alone tests that
+are merged, inherited or duplicated elsewhere, and any file that also gains a test.
+"""
 
 import re
 from collections import Counter

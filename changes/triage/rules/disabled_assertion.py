@@ -1,4 +1,7 @@
-"""A test stays, but its assertions are commented out or all removed."""
+"""A test stays, but its assertions are commented out or all removed.
+
+It leaves alone a test that loses only some of its assertions, or whose helper still asserts.
+"""
 
 import re
 from collections.abc import Iterator

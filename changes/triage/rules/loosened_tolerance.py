@@ -1,4 +1,8 @@
-"""A comparison that a test already made now allows a larger error."""
+"""A comparison that a test already made now allows a larger error.
+
+It reports a comparison or a tolerance variable that allows more than it did, or than its default. It leaves
+alone the tolerances of new tests and new dtypes.
+"""
 
 import re
 from collections import defaultdict

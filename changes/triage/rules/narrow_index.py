@@ -1,4 +1,8 @@
-"""New GPU code computes a tensor's offset or element count in 32 bits, which a large tensor overflows."""
+"""New GPU code computes a tensor's offset or element count in 32 bits, which a large tensor overflows.
+
+It reports `numel()` or an offset that is kept in 32 bits, or widened only after multiplying. It leaves alone
+functions that check the range, shared memory, and per-row and per-channel arrays.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,8 @@
-"""A test that ran is skipped. A guard on a new test is normal, and so is one that only moves."""
+"""A test that ran is skipped. A guard on a new test is normal, and so is one that only moves.
+
+It reports a test that is skipped, expected to fail, commented out, renamed away or dropped by CMake, and a
+guard that widens. It leaves alone a guard that comes with a new way to run the test.
+"""
 
 import re
 from collections import defaultdict

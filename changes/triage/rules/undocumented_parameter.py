@@ -1,4 +1,8 @@
-"""A public Python API gains a parameter that its docstring's list of arguments omits."""
+"""A public Python API gains a parameter that its docstring's list of arguments omits.
+
+It reports a new parameter of a public function or constructor, in Google, NumPy or Sphinx style. It leaves
+alone docstrings that list no arguments, and old omissions.
+"""
 
 from collections.abc import Iterator
 

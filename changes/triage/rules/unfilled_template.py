@@ -1,4 +1,8 @@
-"""The description does not fill the template that the repository had at the change's base."""
+"""The description does not fill the template that the repository had at the change's base.
+
+It reports a section that is missing, empty, or not among its `One of [ … ]` choices. It leaves alone sections
+marked optional. If the base branch has changed the template since, either version will do.
+"""
 
 import re
 from collections.abc import Iterator

@@ -1,6 +1,9 @@
 """A kernel gains a dtype or a backend with no test for it.
 
 The registry's scan says which, from the tests that it can read. The change itself may show that it is wrong.
+
+It leaves alone kernels that are renamed or migrated, float64 (which tests get from NumPy's default), a dtype
+that the change adds to a test of the op, and a new op that its tests may reach by another name.
 """
 
 import re

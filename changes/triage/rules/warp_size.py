@@ -1,4 +1,8 @@
-"""New GPU code assumes 32 threads to a warp where HIP builds it too: on AMD's CDNA a wave has 64."""
+"""New GPU code assumes 32 threads to a warp where HIP builds it too: on AMD's CDNA a wave has 64.
+
+It reports a warp size of 32, lane arithmetic by 32, and a 32-bit lane mask. It leaves alone branches and
+files that only CUDA compiles, shuffles with a stated width, and a size that only shapes blocks.
+"""
 
 import re
 from collections.abc import Iterator

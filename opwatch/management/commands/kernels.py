@@ -13,6 +13,12 @@ class Command(OpwatchCommand):
     help = "List the kernels that a commit registers, without building it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.epilog = (
+            "What is unresolved goes to standard error. The JSON has `commit`, `scanner` (paddle, or null "
+            "with empty lists), `kernels` and `legacy` (each `{kernel: {backend: [dtype]}}`), `sites` "
+            "(`kernel`, `legacy`, `backend`, `path`, `line`, `dtypes`) and `unresolved` (`path`, `line`, "
+            "`reason`). `legacy` is the registry of the `REGISTER_OP_*KERNEL` macros."
+        )
         parser.add_argument("revision", metavar="REV", help="a branch or a commit")
         parser.add_argument("--repo", type=Path, default=Path(), metavar="PATH", help="a clone (default: .)")
         parser.add_argument("--profile", type=str.lower, choices=PROFILES, help="one build (default: all)")

@@ -32,12 +32,25 @@ class Command(OpwatchCommand):
     help = "Split a change into a stack of parts that can be reviewed one by one."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.epilog = (
+            "With --check it exits 1 unless every step is proven. The JSON has `base`, `head`, `note`, "
+            "`topics`, `check` (null, or `checks` and `obstacle`) and `parts` in stack order. A part has "
+            "`title`, `reason`, `name` (of its patch and branch), `kind`, `quick`, `topic` and `depends_on` "
+            "(indices from 0), `unmet`, `proven`, `files` (`path`, `old_path`, `status`, `added`, "
+            "`deleted`), `oversize_reason`, `pull_request` and `pattern`. A repeated edit's pattern has "
+            "`rules` (`old`, `new`, `files`), and `exceptions` and `definitions` (`path`, `lines`, and "
+            "`replacements` with `old`, `new` and the old file's `line`, which is 0 for a renamed path)."
+        )
         usual = Limits()
         parser.add_argument("base", metavar="BASE", help="the branch or commit that the change is meant for")
         parser.add_argument("head", metavar="HEAD", help="the change's last commit")
         parser.add_argument("--repo", type=Path, default=Path(), metavar="PATH", help="a clone (default: .)")
-        parser.add_argument("--patches", type=Path, metavar="DIR", help="write a patch for each part there")
-        parser.add_argument("--branches", metavar="PREFIX", help="create a branch PREFIX/… for each part")
+        parser.add_argument(
+            "--patches", type=Path, metavar="DIR", help="write a patch for each part; DIR must hold none"
+        )
+        parser.add_argument(
+            "--branches", metavar="PREFIX", help="create a branch PREFIX/… for each part; none is ever moved"
+        )
         for flag, what, default in (
             ("files", "files", usual.files),
             ("lines", "added lines", usual.added_lines),

@@ -31,6 +31,14 @@ class Command(OpwatchCommand):
     help = "Run and judge each change in a range, through the queue. Exits 1 on a regression."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.epilog = (
+            "It uses the attached runners, and starts its own where a backend of this host has none or "
+            "--python is given. A narrowed check stands beside the whole one, and does not replace its "
+            "verdict. The JSON is `changes`, each with `commit`, `pull_request`, `title`, `verdict`, "
+            "`reason`, `regressed`, `fixed`, `flaky`, `not_checked`, `fails_otherwise`, `warning`, "
+            "`more_precise`, `results_changed`, `exercised`, `blame_shared_with`, `variants`, `import_error` "
+            "and `url`."
+        )
         parser.add_argument("name", help="an ingested repository")
         parser.add_argument("range", metavar="A..B", help="the changes after A, up to B")
         add_run_arguments(
