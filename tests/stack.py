@@ -43,6 +43,7 @@ class Stack(ExitStack):
         self.variables = write_env(folder, "https://opwatch.example.com", root=root)
         self._durable = durable
         self.variables |= {"OPWATCH_GITHUB_URL": NOWHERE, "OPWATCH_GITHUB_API_URL": NOWHERE, **settings}
+        self.prefixes = {}  # by home, what goes before each command that has it
         self.build(root)
         self.url = f"http://127.0.0.1:{free_port()}"
 
@@ -86,7 +87,7 @@ class Stack(ExitStack):
         command = ["opwatch", *map(str, arguments)] if arguments else self.services[service]["command"]
         env = self._env(service, service) | env
         return subprocess.run(
-            self._command(command), env=env, cwd=self.folder, capture_output=True, text=True, timeout=600
+            self._command(command, env), env=env, cwd=self.folder, capture_output=True, text=True, timeout=600
         )
 
     def start(self, name, service=None, **env):
@@ -99,7 +100,7 @@ class Stack(ExitStack):
         command, env = self._how[name]
         with (self.folder / f"{name}.log").open("a") as log:
             self.processes[name] = subprocess.Popen(
-                self._command(command),
+                self._command(command, env),
                 env=env,
                 cwd=self.folder,
                 stdout=log,
@@ -151,8 +152,8 @@ class Stack(ExitStack):
         server.options = self.services[name]["command"][1:]
         return server
 
-    def _command(self, words):
-        return [sys.executable, "-m", *map(self._moved, words)]
+    def _command(self, words, env):
+        return [*self.prefixes.get(env["OPWATCH_HOME"], ()), sys.executable, "-m", *map(self._moved, words)]
 
     def _env(self, service, name):
         described = self.services[service]
