@@ -22,14 +22,14 @@ class Installation:
         }
         self.env |= {"OPWATCH_HOME": str(folder / "home"), "OPWATCH_GITHUB_URL": "http://127.0.0.1:1"}
         self.env["OPWATCH_GITHUB_API_URL"] = self.env["OPWATCH_GITHUB_URL"]
-        self.processes = []
+        self.processes, self.prefix = [], []
 
     def run(self, *arguments, **env):
-        command = [sys.executable, "-m", "opwatch", *map(str, arguments)]
+        command = [*self.prefix, sys.executable, "-m", "opwatch", *map(str, arguments)]
         return subprocess.run(command, env=self.env | env, capture_output=True, text=True, timeout=600)
 
     def start(self, *arguments, **env):
-        command = [sys.executable, "-m", "opwatch", *map(str, arguments)]
+        command = [*self.prefix, sys.executable, "-m", "opwatch", *map(str, arguments)]
         self.processes.append(
             subprocess.Popen(command, env=self.env | env, stdout=subprocess.PIPE, text=True)
         )
