@@ -22,7 +22,8 @@ def with_flags_as_code(text: str) -> str:
 
 
 def docstring(thing: object) -> str:
-    return inspect.getdoc(thing) or ""
+    """Its own, where `inspect.getdoc` would fall back on a base class's."""
+    return inspect.cleandoc(thing.__doc__ or "")
 
 
 def field_docstrings(cls: type) -> dict[str, str]:

@@ -3,7 +3,6 @@
 import functools
 import json
 import os
-import re
 import sys
 from collections import Counter
 from itertools import product
@@ -13,6 +12,7 @@ from opcheck.core.report import Status as CaseStatus
 from opcheck.running.framework import ImportFailed, open_framework
 from opcheck.running.launch import Launch
 from opcheck.running.sanitizer import TOOLS
+from tests import known_faults
 from tests.gpu.steps import ROOT, Status, Step
 
 STAGES = ("compile", "kernels", "bandwidth", "torch", "large", "peers", "tuning", "sanitizers", "offsets")
@@ -81,10 +81,9 @@ def _tested(code, output):
 
 
 def _judged(code, output):
-    """A failure of an op that docs/faults.md lacks is a new fault or a false alarm, and someone must look."""
+    """A failure of an op that docs/faults.csv lacks is a new fault or a false alarm: someone must look."""
     report = json.loads(output)
-    section = (ROOT / "docs/faults.md").read_text("utf-8").split("\n## PyTorch ")[1].split("\n## ")[0]
-    known = set(re.findall(r"`(\w+)[`/]", section))
+    known = known_faults.ops("torch")
     statuses = {case["id"]: CaseStatus(case["status"]) for case in report["cases"]}
     news = [
         id

@@ -1,4 +1,4 @@
-"""The suite on real wheels, held against what docs/faults.md says of them."""
+"""The suite on real wheels, held against what docs/faults.csv says of them."""
 
 import importlib.util
 import os
@@ -17,11 +17,11 @@ from opcheck.running.launch import Launch
 from opcheck.running.session import run_suite
 from opcheck.suite import select
 from runner.devices import cpu
+from tests import known_faults
 from tests.opcheck.scripts import reproduce
 from tests.released.record import read
 
 DOCS = Path(__file__).parents[2] / "docs"
-HEADINGS = {"torch": "PyTorch", "paddle": "Paddle"}
 DOCUMENTED_ON = "x86_64+avx2"
 # No CPU wheel has these, or none without AVX-512.
 NO_CPU_KERNEL = re.compile(r"fused_\w+_norm/|geglu/|top_p_sampling/|rope/backward")
@@ -40,14 +40,6 @@ def launch_of(target):
     return Launch(target, python, case_timeout=300)
 
 
-def section_of(target):
-    return (DOCS / "faults.md").read_text("utf-8").split(f"\n## {HEADINGS[target]} ")[1].split("\n## ")[0]
-
-
-def documented(target):
-    return re.findall(r"^\| `(\S+)` \|", section_of(target), re.MULTILINE)
-
-
 def plainest(op):
     dtype = F32 if F32 in op.dtypes else op.dtypes[0]
     return {
@@ -63,7 +55,7 @@ def report_of(target):
     if target == "paddle":
         released = read("cases")["quick"]
         whole = tuple(op.name for op in OPS if op.name in released or "torch" not in op.bindings)
-        ids = (*(case.id for case in select(Selection(ops=whole))), *documented(target))
+        ids = (*(case.id for case in select(Selection(ops=whole))), *known_faults.cases(target))
         ids += tuple(id for op in OPS for id in plainest(op))
     report = run_suite(launch_of(target), Selection(ids=ids))
     assert not report.import_error
@@ -78,9 +70,9 @@ def report(request):
 @pytest.fixture
 def as_documented(report):
     """Which kernel a call reaches depends on the version and the processor."""
-    section, version = section_of(report.target), report.framework_version.partition("+")[0]
-    if not section.startswith(version) or cpu().architecture != DOCUMENTED_ON:
-        pytest.skip(f"docs/faults.md does not cover {report.target} {version} on {cpu().architecture}")
+    version = report.framework_version.partition("+")[0]
+    if version != known_faults.VERSIONS[report.target] or cpu().architecture != DOCUMENTED_ON:
+        pytest.skip(f"docs/faults.csv does not cover {report.target} {version} on {cpu().architecture}")
     return report
 
 
@@ -101,13 +93,13 @@ def test_every_oracle_agrees_with_a_real_framework():
 
 
 def test_each_documented_fault_is_found(as_documented):
-    listed = documented(as_documented.target)
+    listed = known_faults.cases(as_documented.target)
     assert listed
     assert set(listed) <= {case.id for case in as_documented.cases if case.status.fails}
 
 
 def test_each_op_that_fails_has_a_documented_cause(as_documented):
-    named = set(re.findall(r"`(\w+)[`/]", section_of(as_documented.target)))
+    named = known_faults.ops(as_documented.target)
     assert [case for case in as_documented.cases if case.status.fails and case.op not in named] == []
 
 
@@ -115,10 +107,10 @@ def test_no_further_case_fails_on_pytorch():
     """An op with one documented cause would excuse any other."""
     report = report_of("torch")
     row = re.search(
-        r"^\| PyTorch (\S+) \| \d+ \| (\d+) \|", (DOCS / "faults.md").read_text("utf-8"), re.MULTILINE
+        r"^\| PyTorch (\S+) \| \d+ \| (\d+) \|", (DOCS / "figures.md").read_text("utf-8"), re.MULTILINE
     )
     if not report.framework_version.startswith(row[1]) or cpu().architecture != DOCUMENTED_ON:
-        pytest.skip("docs/faults.md does not cover this wheel and processor")
+        pytest.skip("docs/figures.md does not cover this wheel and processor")
     assert sum(case.status.fails for case in report.cases) == int(row[2])
 
 

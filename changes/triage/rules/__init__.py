@@ -25,7 +25,7 @@ class Rule:
     summary: str
     default: bool = True
     precise: bool = True
-    """False where docs/findings.md measures it as right less than 90% of the time, on 20 findings or more."""
+    """False where docs/figures.md measures it as right less than 90% of the time, on 20 findings or more."""
 
     @property
     def logic(self) -> Logic:
