@@ -1,5 +1,6 @@
 """Links between the pages."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 from urllib.parse import urlencode
 
@@ -9,6 +10,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from dashboard.insights.queries.refs import ChangeRef
+from dashboard.models import Change, Repository
+from dashboard.pages import side_branch
 from dashboard.templatetags.display import capped
 
 register = template.Library()
@@ -32,9 +35,22 @@ def change_square(change: ChangeRef) -> SafeString:
 @register.simple_tag(takes_context=True)
 def link(context: template.RequestContext, name: str, **query: object) -> str:
     """The address of a page of this repository, on this branch. Empty parameters are left out."""
-    query = {"branch": branch_in(context), **query}
+    return address_of(name, context["repository"], {"branch": branch_in(context), **query})
+
+
+def address_of(route: str, repository: Repository, query: Mapping[str, object]) -> str:
     given = {key: str(value) for key, value in query.items() if value}
-    return f"{_address(name, context['repository'].name)}?{urlencode(given)}".removesuffix("?")
+    return f"{_address(route, repository.name)}?{urlencode(given)}".removesuffix("?")
+
+
+@register.simple_tag
+def side_branch_of(change: Change) -> str:
+    """The branch that it is on or bound for, unless that goes without saying."""
+    if change.repository.branches.count() < 2:
+        return ""
+    bound_for = [change.pull_request.base_branch] if change.pull_request else []
+    placed = list(change.placements.values_list("branch__name", flat=True))
+    return side_branch(change.repository, placed or bound_for)
 
 
 def branch_in(context: template.RequestContext) -> str:

@@ -14,7 +14,7 @@ from dashboard.insights.queries.waiting import places_of
 from dashboard.judging import recordings
 from dashboard.judging.new_apis import added_by
 from dashboard.models import Attempt, Change, Check, Commit, Diff, Repository, Run
-from dashboard.pages import as_asked, side_branch, visible_repository
+from dashboard.pages import as_asked, visible_repository
 from dashboard.views.changed_code import changed_files
 from opcheck.core.verdict import Move, Verdict
 
@@ -70,7 +70,6 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
     commits = Commit.objects.filter(changes__in=sources).distinct().order_by("committed_at", "id")
     outcome = None if change.verdict in (Verdict.PENDING, Verdict.NOT_RUN) else exercised(change)
     branches = [placement.branch for placement in change.placements.select_related("branch")]
-    bound_for = [pull.base_branch] if pull else []
     context = {
         "repository": repository,
         "change": change,
@@ -83,7 +82,6 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
         .annotate(placed=Count("placements"))
         .order_by("-id")[:HEADS_SHOWN],
         "branches": branches,
-        "side_branch": side_branch(repository, [each.name for each in branches] or bound_for),
         "checks": [(check, check_card(check, shown)) for check in checks],
         "records": (records := recordings.is_on(repository)),
         "recording": recordings.tries(repository).select_related("run").last() if records else None,
@@ -119,6 +117,7 @@ def moved_cases(request: HttpRequest, pk: int, move: str) -> HttpResponse:
     page = Paginator(moved.ids, CASES_A_PAGE).get_page(request.GET.get("page"))
     context = {
         "repository": check.change.repository,
+        "change": check.change,
         "check": check,
         "move": move,
         "page": page,

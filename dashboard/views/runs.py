@@ -1,4 +1,5 @@
 from django.core.paginator import Paginator
+from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
@@ -30,6 +31,7 @@ def run_detail(request: HttpRequest, pk: int) -> HttpResponse:
     log = shown.log
     context = {
         "repository": run.setup.repository,
+        "change": _change_of(run),
         "run": run,
         "attempts": attempts,
         "shown": shown,
@@ -60,6 +62,13 @@ def attempt_report(request: HttpRequest, pk: int) -> HttpResponse:
     if (report := _attempt(request, pk).report) is None:
         raise Http404
     return HttpResponse(report_json.dumps(report), content_type="application/json")
+
+
+def _change_of(run: Run) -> Change | None:
+    """The one whose head it ran, or one of whose parts."""
+    changes = Change.objects.select_related("repository", "pull_request")
+    ways = (Q(head=run.commit_id), Q(split__proof__runs=run), Q(split__trace__runs=run))
+    return next(filter(None, (changes.filter(way).first() for way in ways)), None)
 
 
 def _attempt(request: HttpRequest, pk: int) -> Attempt:

@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
+from django.urls import reverse
 
 from changes.sources import Source
 from dashboard.ingest.sample import add_sample
@@ -46,9 +47,7 @@ class Command(OpwatchCommand):
             if not options["no_runners"]:
                 stack.start_runners(["cpu", *gpu_backends()], python)
 
-            self.stdout.write(
-                f"Opwatch is at {stack.url}{repository.get_absolute_url() if repository else '/'}"
-            )
+            self.stdout.write(f"Opwatch is at {stack.url}{_first_page(repository)}")
             login = f"user {first_admin.USERNAME}, password {password}" if password else "your own login"
             self.stdout.write(f"The admin is at {stack.url}/admin/ ({login})")
             self.stdout.write(f"State is kept in {settings.OPWATCH_HOME}. Ctrl-C stops it.")
@@ -67,3 +66,9 @@ class Command(OpwatchCommand):
         if not newest.checks.exists():
             check_change(newest)
         return repository
+
+
+def _first_page(repository: Repository | None) -> str:
+    """The overview of the one that was asked for, or of the only one."""
+    names = [repository.name] if repository else Repository.objects.values_list("name", flat=True)[:2]
+    return reverse("overview", args=[*names]) if len(names) == 1 else reverse("repositories")
