@@ -42,7 +42,9 @@ _SECTIONS = {
     ),
     "Ops and coverage": (
         Page("Ops", "ops", "branch", below=("op_charts", "case")),
-        Page("Coverage", "coverage", "at", ("coverage_trends", "coverage_compare", "coverage_unresolved", "op")),
+        Page(
+            "Coverage", "coverage", "at", ("coverage_trends", "coverage_compare", "coverage_unresolved", "op")
+        ),
     ),
     "History": (_CHANGES, Page("Compare", "compare", "branch"), Page("Lineage", "lineage")),
 }

@@ -5,14 +5,11 @@ from dashboard.insights.grid_columns import columns_of
 from dashboard.insights.queries.flaky import RECENT, flakiness
 from dashboard.insights.queries.grid import NEWS, GridRow, grid
 from dashboard.insights.queries.overview import overview
+from dashboard.insights.queries.verdict_card import verdict_card
 from dashboard.models import Branch
 from dashboard.pages import branch_page, number_in, render_branch
-from dashboard.triage.inbox import needing_attention
-from dashboard.triage.models import FollowUp
 from dashboard.views.grid_cells import CELL_WORDS, FOLDED_WORDS, with_cells
 from opcheck.core.verdict import Verdict
-
-PULLS_SHOWN = 3
 
 
 @branch_page
@@ -26,8 +23,7 @@ def overview_page(request: HttpRequest, branch: Branch) -> HttpResponse:
         overview=found,
         health=found.health,
         chart=count_chart("Failing cases", found.failing, "failing", wide=True) if drawn else None,
-        pulls=needing_attention(branch.repository)[:PULLS_SHOWN],
-        owed=FollowUp.objects.owed(branch.repository).count(),
+        verdicts=verdict_card(branch),
         live=bool(found.running or found.unread),
         watchful=True,
     )

@@ -9,11 +9,13 @@ from django.utils.safestring import SafeString
 from dashboard.coverage.card import Card, card_of
 from dashboard.coverage.heatmap import DTYPES, rank
 from dashboard.coverage.models import Assessment
+from dashboard.coverage.overview_card import coverage_card
 from dashboard.coverage.snapshots import Square
 from dashboard.models import Change, Repository
 from opcheck.registry.cells import DEVICES
 
 register = template.Library()
+register.simple_tag(coverage_card)
 
 _WORDS = {
     "loosened": "tested, with a wider tolerance",

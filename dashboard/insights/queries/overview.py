@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Count, Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from dashboard.insights.models import Unread
@@ -13,7 +13,7 @@ from dashboard.insights.queries.lanes import lanes_by_variant
 from dashboard.insights.queries.mutes import Muting, mutes_in_force
 from dashboard.insights.queries.refs import ChangeRef, counted, refs, refs_at
 from dashboard.insights.queries.waiting import Unserved, unserved
-from dashboard.models import Attempt, Branch, Change, PullRequest, Repository
+from dashboard.models import Attempt, Branch, Change, Placement, PullRequest, Repository
 from opcheck.core.selection import Tier
 from opcheck.core.verdict import Verdict
 
@@ -70,6 +70,10 @@ def recent_changes(branch: Branch) -> list[ChangeRef]:
     end = 1 + (last_judged(branch) or branch.length - 1)
     changes = refs_at(branch, range(max(0, end - STRIP_LENGTH), end))
     return [changes[position] for position in sorted(changes)]
+
+
+def recent_placements(branch: Branch) -> QuerySet[Placement]:
+    return branch.placements.filter(position__gte=branch.length - TREND_SPAN)
 
 
 def last_judged(branch: Branch) -> int | None:

@@ -6,9 +6,11 @@ from dashboard.models import Change
 from dashboard.splits.asking import is_huge, limits_of
 from dashboard.splits.models import Split
 from dashboard.splits.outcomes import Culprit, StepState, count_proven, culprits_of, proof_of
+from dashboard.splits.overview_card import split_card
 from dashboard.splits.tasks import split_soon
 
 register = template.Library()
+register.simple_tag(split_card)
 
 # The stylesheet's state that has the right colour and sign, and the words.
 _LOOKS = {

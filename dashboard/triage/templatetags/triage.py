@@ -4,14 +4,17 @@ from django.utils.safestring import SafeString, mark_safe
 
 from changes.reviews.checks import Mark
 from changes.reviews.drift import Drift
-from changes.reviews.waiting import Party
+from changes.reviews.waiting import Party, Reason
 from dashboard.models import Change
 from dashboard.splits.models import Part, parts_of
 from dashboard.triage.bases import basis_of
 from dashboard.triage.briefs import Brief, brief_of
+from dashboard.triage.models import Standing
+from dashboard.triage.overview_card import triage_card
 from dashboard.triage.wording import DRIFTS, MARKS
 
 register = template.Library()
+register.simple_tag(triage_card)
 
 # The stylesheet's states that have the right colour and sign.
 _LOOKS: dict[str, str] = {
@@ -51,6 +54,11 @@ def triage_badge(state: str) -> SafeString:
     """For a check's mark, a review's drift, or whom a pull request waits for."""
     words = MARKS.get(state) or DRIFTS.get(state) or party_name(state)
     return format_html('<span class="badge" data-state="{}">{}</span>', _LOOKS.get(state, ""), words)
+
+
+@register.filter
+def look(standing: Standing) -> str:
+    return "" if standing.reason == Reason.UNCHECKED else _LOOKS.get(standing.waits_for, "")
 
 
 @register.filter

@@ -36,14 +36,14 @@ def pages(scene):
 
 QUERIES = {
     "front": 15,
-    "overview": 25,
+    "overview": 34,
     "grid": 9,
     "changes": 12,
     "pulls": 4,
     "merged": 33,
     "proposed": 38,
-    "moved": 3,
-    "run": 6,
+    "moved": 4,
+    "run": 8,
     "case": 20,
     "ops": 7,
     "op": 13,

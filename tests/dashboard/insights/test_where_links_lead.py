@@ -26,13 +26,20 @@ def test_a_release_branchs_pages_stay_on_it(client, world):
     def queries(address):
         return set(re.findall(r'href="/r/project/(?:overview|grid)/([^"]*)"', client.get(address).text))
 
+    change = change_at(own)
+    check = change.checks.get()
     for address in (
-        change_at(own).get_absolute_url(),
+        change.get_absolute_url(),
+        check.head.run.get_absolute_url(),
+        f"/checks/{check.pk}/regressed/",
+        f"/r/project/diffs/{change.pk}/?path=a",
+        *(f"/r/project/{part}/{change.pk}/" for part in ("splits", "triage", "coverage/changes")),
         proposed.get_absolute_url(),
         f"/r/project/case/?id={SUM}&at=9",
         "/r/project/coverage/?at=release",
     ):
         assert queries(address) == {"?branch=release"}, address
+    assert 'href="/r/project/coverage/?at=release"' in client.get("/r/project/ops/?branch=release").text
     assert queries(change_at(shared).get_absolute_url()) == {""}
 
 
