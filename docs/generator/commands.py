@@ -19,12 +19,8 @@ ACTION = Path(__file__).parents[2] / "action.yml"
 def blocks() -> Iterator[str]:
     yield "# Commands"
     yield "`--help` prints the same. Bad input exits 2 with one line. `opwatch help` lists Django's too."
-    for parser in sorted(_opwatch_parsers(), key=lambda parser: parser.prog):
+    for parser in parsers():
         yield from _command(parser)
-    for action in opcheck_cli.build_parser()._actions:
-        if isinstance(action, argparse._SubParsersAction):
-            for parser in action.choices.values():
-                yield from _command(parser)
     yield "## Slash commands"
     yield table(("In a comment on a pull request", "Only with write access"), _slash_commands())
     yield "## The Action's inputs"
@@ -36,6 +32,13 @@ def blocks() -> Iterator[str]:
             for name, each in inputs.items()
         ),
     )
+
+
+def parsers() -> Iterator[argparse.ArgumentParser]:
+    yield from sorted(_opwatch_parsers(), key=lambda parser: parser.prog)
+    for action in opcheck_cli.build_parser()._actions:
+        if isinstance(action, argparse._SubParsersAction):
+            yield from action.choices.values()
 
 
 def _opwatch_parsers() -> Iterator[argparse.ArgumentParser]:

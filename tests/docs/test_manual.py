@@ -1,4 +1,5 @@
 import re
+import shlex
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -6,6 +7,9 @@ from urllib.parse import urlsplit
 
 import pytest
 from markdown_it import MarkdownIt
+
+from dashboard.config import load_config
+from docs.generator.commands import parsers
 
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"
@@ -38,6 +42,10 @@ def resolves(link, page):
     return target.exists() and (not anchor or anchor in anchors_of(target.resolve()))
 
 
+def blocks_in(language):
+    return [token.content for page in WRITTEN for token in tokens_of(page) if token.info == language]
+
+
 def test_a_link_needs_its_file_and_its_heading():
     assert resolves("docs/architecture.md#architecture", README)
     assert not resolves("docs/architecture.md#no-such-heading", README)
@@ -65,6 +73,21 @@ def test_the_pages_that_code_and_templates_name_exist():
     named = set(re.findall(r"docs/\S+", found.stdout))
     assert named
     assert [link for link in named if not resolves(link, README)] == []
+
+
+def test_the_commands_in_examples_take_their_arguments():
+    known = {parser.prog: parser for parser in parsers()}
+    commands = re.findall(r"(?m)\b(op(?:watch|check) [a-z]+)( [^#<>|\n]*|$)", "".join(blocks_in("sh")))
+    assert len(commands) > 20
+    for command, arguments in commands:
+        known[command].parse_args(shlex.split(arguments))
+
+
+def test_the_settings_in_examples_load():
+    examples = [text for text in blocks_in("toml") if "[[part]]" not in text]  # that one is a split's plan
+    assert examples
+    for text in examples:
+        assert load_config("custom", text).variants
 
 
 def test_the_manual_stays_short():
