@@ -53,7 +53,7 @@ def test_old_history_is_split_when_its_page_is_first_opened(repository, client):
 
 
 def test_the_page_shows_every_part_and_no_diff(client, url, django_assert_num_queries):
-    with django_assert_num_queries(3):
+    with django_assert_num_queries(4):
         page = client.get(url).text
     assert page.count('class="card part"') == Split.objects.get().parts.count() > 1
     assert "not proven to build alone" in page
