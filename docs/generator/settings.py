@@ -14,13 +14,15 @@ from docs.generator.markdown import code, docstring, field_docstrings, table
 from opwatch.environ import Environ
 from runner.settings import RunnerSettings
 
+TABLES: dict[str, type[BaseModel]] = {"variants.NAME": Variant, "split": PartLimits, "triage": Triage}
+
 
 def blocks() -> Iterator[str]:
     yield "# Settings"
     yield "## A repository"
     yield "These are TOML, laid over the preset. [Repositories](../repositories.md#settings) has an example."
     yield _fields(Config)
-    for title, model in {"variants.NAME": Variant, "split": PartLimits, "triage": Triage}.items():
+    for title, model in TABLES.items():
         yield from (f"### `[{title}]`", docstring(model), _fields(model))
     yield from ("## The server's variables", _fields(Environ))
     yield from ("## A runner's variables", _fields(RunnerSettings))

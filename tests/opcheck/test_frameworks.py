@@ -184,5 +184,7 @@ def test_the_manuals_extension_runs_on_paddle(tmp_path):
     report = run_suite(
         replace(launch, target=str(tmp_path / "adapter.py"), paths=(tmp_path,)), Selection(ids=ids)
     )
-    assert [case.status for case in report.cases] == ["unsupported", "pass", "pass"]
+    assert [case.status for case in report.cases] == ["pass"] * 3
+    assert "layer_norm" in report.inherited
+    assert "rms_norm" not in report.inherited
     assert Path(report.framework_path).name == "fused_ln.py"
