@@ -130,7 +130,13 @@ services:
 
   worker:
     <<: *server
-    command: [opwatch, worker]
+    command: [opwatch, worker, --queue, verdicts, --queue, background]
+    healthcheck: *alive
+
+  visitor-worker:
+    <<: *server
+    command: [opwatch, worker, --queue, visitors]
+    cpu_shares: 128 # of 1024: a process's own niceness counts only within its container
     healthcheck: *alive
 
   scheduler:

@@ -3,13 +3,16 @@
 import logging
 import os
 import sys
+import time
 from typing import Any
 
 from celery import Celery, Task
+from celery.signals import before_task_publish
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, close_old_connections
 from kombu.exceptions import OperationalError as BrokerError
 
+from opwatch.queues import PULSE_SECONDS, QUEUES, ROUTES
 from runner.broker import broker_options
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "opwatch.settings")
@@ -43,6 +46,7 @@ app.autodiscover_tasks()
 app.conf.update(
     broker_options(settings.OPWATCH_BROKER_URL),
     CELERY_DB_REUSE_MAX=sys.maxsize,  # or Celery would connect anew for each task
+    task_routes=ROUTES,
     beat_schedule={
         task: {"task": task, "schedule": seconds, "options": {"expires": 10 * seconds}}
         for task, seconds in [
@@ -54,6 +58,20 @@ app.conf.update(
             ("dashboard.tasks.nightly", 600),
             ("opwatch.tasks.remove_old", 3600),
         ]
+    }
+    | {
+        f"pulse of {queue.name}": {
+            "task": "opwatch.tasks.pulse",
+            "schedule": PULSE_SECONDS,
+            "args": [queue.name],
+            "options": {"queue": queue.on_broker},
+        }
+        for queue in QUEUES.values()
     },
 )
 app.set_default()
+
+
+@before_task_publish.connect
+def _note_the_time(headers: dict[str, object], **_: object) -> None:
+    headers["sent_at"] = time.time()

@@ -1,4 +1,4 @@
-"""One process of the embedded stack: `web FD`, `worker`, or `runner ARGUMENTS`."""
+"""One process of the embedded stack: `web FD`, `worker [QUEUE...]`, or `runner ARGUMENTS`."""
 
 import os
 import signal
@@ -19,13 +19,16 @@ def _serve(arguments: list[str]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "opwatch.settings"
     django.setup()
     from opwatch.operation import processes
+    from opwatch.queues import QUEUES, VERDICTS
 
     match arguments:
         case ["web", descriptor]:
             processes.serve_web(f"fd://{descriptor}")
-        case _:
-            threading.Thread(target=processes.scheduler().start, daemon=True).start()
-            processes.work()
+        case [_, *names]:
+            queues = [QUEUES[name] for name in names or QUEUES]
+            if VERDICTS in queues:
+                threading.Thread(target=processes.scheduler().start, daemon=True).start()
+            processes.consume(queues)
 
 
 def main() -> None:

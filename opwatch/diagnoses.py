@@ -18,6 +18,7 @@ from dashboard import disk
 from dashboard.judging import platforms
 from dashboard.models import Repository, Runner
 from opwatch.management.base import migrate
+from opwatch.operation import task_ages
 from runner import broker
 from runner.redaction import redact
 
@@ -42,6 +43,7 @@ def diagnose() -> Iterator[Diagnosis]:
         return
     yield Diagnosis("ok", "database", "It opens, and is up to date.")
     yield from _brokers()
+    yield from _tasks()
     yield from _runners()
     links = list(Link.objects.select_related("repository"))
     if not (transport.is_app() or settings.OPWATCH_GITHUB_TOKEN):
@@ -95,6 +97,18 @@ def _brokers() -> Iterator[Diagnosis]:
             yield Diagnosis("fault", "broker", f"The {name}: {cause}", f"{remedy}; it holds no state.")
         else:
             yield Diagnosis("ok", "broker", f"The {name} answers.")
+
+
+def _tasks() -> Iterator[Diagnosis]:
+    remedy = "Check that `opwatch serve` runs, or else the scheduler and a worker for this queue."
+    for queue, age in task_ages.ages().items():
+        if age == math.inf:
+            yield Diagnosis("note", "tasks", f"No worker has served the queue {queue.name} yet.", remedy)
+        elif age > queue.late_after_seconds:
+            finding = f"Those in the queue {queue.name} have waited for up to {age:,.0f} s."
+            yield Diagnosis("fault", "tasks", finding, remedy)
+        else:
+            yield Diagnosis("ok", "tasks", f"Those in the queue {queue.name} wait for {age:.0f} s.")
 
 
 def _runners() -> Iterator[Diagnosis]:

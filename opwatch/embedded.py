@@ -20,6 +20,7 @@ from django.db import close_old_connections
 from dashboard.models import Runner
 from dashboard.queue import leases
 from opcheck.core.errors import BadInput
+from opwatch.queues import QUEUES
 from runner import broker
 from runner.locks import try_lock
 
@@ -130,7 +131,8 @@ class Embedded:
         self._cleanup = cleanup
         self._children: list[Child] = []
 
-    def start_server(self, port: int = 0) -> None:
+    def start_server(self, port: int = 0, *, has_visitors: bool = True) -> None:
+        """Without visitors, one process will do for all the queues."""
         try:
             listener = self._cleanup.enter_context(socket.create_server(("127.0.0.1", port)))
         except (OSError, OverflowError) as error:
@@ -138,12 +140,13 @@ class Embedded:
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         create_brokers()
         self._add(Child(["web", str(listener.fileno())], {}, [listener.fileno()]))
-        self._add(Child(["worker"], {}))
+        for names in [[name] for name in QUEUES] if has_visitors else [list(QUEUES)]:
+            self._add(Child(["worker", *names], {}))
 
     def start_runners(self, backends: Sequence[str], python: str | None = None) -> list[Runner]:
         """Returns once each has said hello, in service or not, or has ended and is not needed."""
         if not self.url:
-            self.start_server()
+            self.start_server(has_visitors=False)
         self.backends.update(backends)
         runners = [self._start_runner(backend, python) for backend in backends]
         attached = Runner.objects.filter(pk__in=[runner.pk for runner in runners]).exclude(seen_at=None)
@@ -236,7 +239,7 @@ def _release_orphans() -> None:
 def create_brokers() -> None:
     """kombu makes its tables and queues on first use, and processes that start together race to."""
     for url, queue in (
-        (settings.OPWATCH_BROKER_URL, "celery"),
+        *((settings.OPWATCH_BROKER_URL, queue.on_broker) for queue in QUEUES.values()),
         (settings.OPWATCH_RUNNER_BROKER_URL, broker.queue_name("cpu")),
     ):
         if broker.is_sqlite(url):

@@ -2,7 +2,7 @@
 
 import logging
 
-from celery import shared_task
+from celery import current_task, shared_task
 from django.db import transaction
 from django.dispatch import receiver
 
@@ -10,7 +10,8 @@ from dashboard.models import Change
 from dashboard.queue import logins, wakeups
 from dashboard.signals import change_judged
 from opcheck.core.verdict import Verdict
-from opwatch.operation import retention
+from opwatch.operation import retention, task_ages
+from opwatch.queues import QUEUES
 
 logger = logging.getLogger(__name__)
 
@@ -20,6 +21,11 @@ def tend_broker() -> None:
     """Makes up for a revocation that did not reach the broker, and for a runner that was deleted."""
     logins.end_revoked()
     wakeups.drop_excess()
+
+
+@shared_task
+def pulse(queue: str) -> None:
+    task_ages.note_pulse(QUEUES[queue], current_task.request.get("sent_at"))
 
 
 @shared_task

@@ -1,12 +1,28 @@
 """kombu's SQLAlchemy transport, made quick on SQLite."""
 
 import sqlite3
+from queue import Empty
+from typing import Any
 
 from kombu.transport import sqlalchemy
-from sqlalchemy import Engine, event
+from sqlalchemy import Engine, event, text
+
+_WAITING = text(
+    "SELECT 1 FROM kombu_message JOIN kombu_queue ON queue_id = kombu_queue.id WHERE visible AND name = :name"
+)
+
+
+class Channel(sqlalchemy.Channel):
+    def _get(self, queue: str) -> Any:
+        """kombu takes the write lock even to find a queue empty, and an idle worker would hold up others."""
+        with self.session.get_bind().connect() as connection:
+            if not connection.scalar(_WAITING, {"name": queue}):
+                raise Empty
+        return super()._get(queue)
 
 
 class Transport(sqlalchemy.Transport):
+    Channel = Channel
     polling_interval = 0.1  # as a transport option this would reach SQLAlchemy, which refuses it
 
 

@@ -20,6 +20,7 @@ from dashboard import disk
 from dashboard.access.tokens import bearer_of
 from dashboard.models import Attempt, Change, Repository, Runner
 from opcheck.core.verdict import Verdict
+from opwatch.operation import task_ages
 
 RUN_SECONDS = (1, 5, 15, 60, 300, 900, 3600, 7200, 21600)
 _RUNNER_STATES = ("attached", "draining", "out_of_service", "away")
@@ -48,6 +49,7 @@ class Installation(Collector):
         yield from self._verdicts()
         yield from self._github()
         yield from _disks()
+        yield from _tasks()
         states = Counter((each.backend, each.state) for each in Runner.objects.exclude(backend=""))
         backends = sorted({backend for backend, _ in states})
         counted = [(each, state, states[each, state]) for each in backends for state in _RUNNER_STATES]
@@ -125,6 +127,11 @@ class Installation(Collector):
 
     def _age(self, moment: datetime | None) -> float:
         return (self.now - moment).total_seconds() if moment else 0
+
+
+def _tasks() -> Iterator[Metric]:
+    ages = [(queue.name, age) for queue, age in task_ages.ages().items()]
+    yield _gauge("task_age_seconds", "Of the oldest of the server's own tasks that waits.", ["queue"], ages)
 
 
 def _disks() -> Iterator[Metric]:

@@ -1,6 +1,7 @@
 """Whether this process lives, and whether all that it needs is there."""
 
 import functools
+import math
 
 from django.conf import settings
 from django.db import DatabaseError, connection
@@ -11,6 +12,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from dashboard import disk
+from opwatch.operation import task_ages
 from runner import broker
 
 
@@ -31,7 +33,17 @@ def readyz(request: HttpRequest) -> HttpResponse:
     }
     if (room := disk.state()) != "ok":
         parts["disk"] = room
-    return JsonResponse(parts, status=200 if set(parts.values()) <= {"ok", "low"} else 503)
+    ready = set(parts.values()) <= {"ok", "low"}
+    # Late tasks are no reason to send runners and webhooks away.
+    return JsonResponse(parts | _late_tasks(), status=200 if ready else 503)
+
+
+def _late_tasks() -> dict[str, str]:
+    return {
+        f"{queue.name}_tasks": f"{age:.0f} s late" if age < math.inf else "not started"
+        for queue, age in task_ages.ages().items()
+        if age > queue.late_after_seconds
+    }
 
 
 def _database() -> str:

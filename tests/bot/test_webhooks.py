@@ -109,6 +109,7 @@ def test_the_doctor_names_each_fault_with_its_remedy(scene, capsys, settings):
     assert healthy.keys() == {
         "database",
         "broker",
+        "tasks",
         "runners",
         "credentials",
         "permissions",

@@ -21,7 +21,7 @@ class Command(OpwatchCommand):
             type=int,
             default=min(4, os.cpu_count() or 1),
             metavar="N",
-            help=f"each has {processes.THREADS} threads (default: one a core, up to 4)",
+            help="default: one a core, up to 4",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:

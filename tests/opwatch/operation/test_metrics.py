@@ -1,3 +1,4 @@
+import time
 from datetime import timedelta
 
 import pytest
@@ -10,6 +11,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from bot.models import Link
 from dashboard.access.models import ApiToken
 from dashboard.models import Attempt, Repository
+from opwatch.operation import task_ages
+from opwatch.queues import QUEUES
 from tests.dashboard.world import SUM
 
 
@@ -59,6 +62,8 @@ def test_a_private_repository_needs_a_token(world, client):
 
 
 def test_ready_needs_the_brokers_and_live_needs_nothing(client, settings, django_assert_num_queries):
+    for queue in QUEUES.values():
+        task_ages.note_pulse(queue, time.time())
     assert client.get("/readyz").status_code == 200
     settings.OPWATCH_BROKER_URL = "redis://:a-password@127.0.0.1:1/0"
     ready = client.get("/readyz")
