@@ -25,6 +25,11 @@ class SplitCard:
     culprits: list[Culprit]
 
     @property
+    def blamed(self) -> set[int]:
+        """Their numbers. A proof runs only some cases, so a proven part may be among them."""
+        return {part.number for each in self.culprits for part in each.parts}
+
+    @property
     def proven(self) -> int:
         return sum(state is StepState.PROVEN for _, state in self.parts)
 

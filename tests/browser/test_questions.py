@@ -13,7 +13,8 @@ def is_trunk_healthy(visitor):
     visitor.click("Overview")
     visitor.sees("main is broken", "#health")
     visitor.sees("since #3 Speed up sum", "#health")
-    visitor.sees("#77 Fuse mean", "#attention")
+    visitor.sees("#77 Fuse mean", "#verdicts")
+    visitor.sees("The mute of exp/*", "#attention")
 
 
 def what_happened_lately(visitor):

@@ -38,8 +38,8 @@ def test_with_nothing_to_show_each_card_says_what_will_come(client, world):
     for id, words, link in (
         ("verdicts", "once it has been run", "Compare two commits"),
         ("triage", "once this repository is linked to GitHub", "the latest"),
-        ("coverage", "once some have been run", "The matrix"),
-        ("splits", "is cut into parts", "All huge changes"),
+        ("coverage", "once some have been run", "What lacks bfloat16"),
+        ("splits", "is cut into parts", "Older huge changes"),
     ):
         card = Card(client, id)
         assert words in card.words
@@ -82,7 +82,7 @@ def test_triage_has_the_top_of_the_inbox_and_what_is_owed(client, world):
 
 
 def test_coverage_is_from_results_and_from_changes_that_have_been_scanned(client, world):
-    world.merge({CASES[1]: "unsupported", CASES[2]: "wrong"}, "Add the framework", FRAMEWORK)
+    world.merge({CASES[1]: "unsupported", SUM: "wrong"}, "Add the framework", FRAMEWORK)
     assert "#1 Add the framework +7 −0 cells" in Card(client, "coverage").words
 
     world.runner.work()
@@ -91,7 +91,7 @@ def test_coverage_is_from_results_and_from_changes_that_have_been_scanned(client
     assert "Ops run on cpu 2 Failing 1" in card.words
     assert "float32 1 of 2 bfloat16 0 of 1" in card.words
     assert not Assessment.objects.exists()
-    assert "Lacks bfloat16" in card.follow("What lacks bfloat16")
+    assert "/ops/sum/" in card.follow("What is wrong")
 
 
 def test_splits_name_the_part_that_breaks_an_op_and_ask_for_no_split(client, repo):
@@ -102,6 +102,7 @@ def test_splits_name_the_part_that_breaks_an_op_and_ask_for_no_split(client, rep
     card = Card(client, "splits")
     assert "Huge and open 0 Merged lately 1" in card.words
     assert "3 files in 3 parts, 2 proven Part 3 of 3 breaks sum" in card.words
+    assert re.findall(r'#part-\d"[^>]* data-state="(\w+)"', card.markup) == ["pass", "pass", "regression"]
     assert 'id="part-3"' in card.follow(change.title)
 
     proposed = world.propose(20, world.repo.head)

@@ -19,7 +19,7 @@ class VerdictCard:
     open: int
     regressing: int
     pulls: list[PullRequest]
-    """Those that regress first, and then the latest."""
+    """Those that regress first, drafts last, and otherwise the latest."""
     merged: list[ChangeRef]
     """The latest regressions on the branch, in the rows that pull requests leave free."""
     tags: tuple[str, ...]
@@ -32,7 +32,7 @@ def verdict_card(branch: Branch) -> VerdictCard:
     regresses = Q(current__verdict=Verdict.REGRESSION)
     counts = still_open.aggregate(open=Count("pk"), regressing=Count("pk", filter=regresses))
     first = still_open.order_by(
-        Case(When(regresses, then=0), default=1), F("updated_at").desc(nulls_last=True), "-id"
+        Case(When(regresses, then=0), default=1), "draft", F("updated_at").desc(nulls_last=True), "-id"
     )
     pulls = list(first.select_related("current").defer("body")[:ROWS]) if counts["open"] else []
     latest = branch.verdicts.filter(verdict=Verdict.REGRESSION).order_by("-position")
