@@ -6,12 +6,13 @@ from uuid import UUID
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
-from ninja import NinjaAPI
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
+from pydantic import ValidationError
 
 from changes.git import GitError
 from dashboard import disk, tasks
+from dashboard.access.bodies import BoundedAPI, check_size, refusal_of
 from dashboard.coverage.edited_kernels import scan_kernels
 from dashboard.coverage.touched import checked_ops_at
 from dashboard.exercised.watching import subject_of, watch_for
@@ -20,7 +21,7 @@ from dashboard.judging.tiers import recipe_for
 from dashboard.models import Commit, Placement, Recording, Runner
 from dashboard.queue import files, leases, logins, recorded_calls, results, reuse
 from dashboard.splits.steps import holder_of
-from opcheck.core import report_json
+from opcheck.core import json_stream, report_json
 from opcheck.core.report import Report
 from runner.protocol import (
     Claim,
@@ -46,7 +47,7 @@ class RunnerRequest(HttpRequest):
     auth: Runner
 
 
-api = NinjaAPI(auth=RunnerToken(), urls_namespace="runner", docs_url=None, openapi_url=None)
+api = BoundedAPI(auth=RunnerToken(), urls_namespace="runner", docs_url=None, openapi_url=None)
 
 
 @api.exception_handler(leases.StaleLease)
@@ -152,6 +153,18 @@ def calls(request: RunnerRequest, lease: UUID) -> HttpResponse:
 
 
 @api.post("leases/{lease}/report")
+def receive_report(request: RunnerRequest, lease: UUID) -> HttpResponse:
+    """The body is streamed. As a parameter, it would be held three times over until the report is stored."""
+    check_size(request)
+    try:
+        outcome = Outcome.model_validate(json_stream.load(request))
+    except ValidationError as error:
+        raise refusal_of(error) from None
+    except (ValueError, RecursionError) as error:
+        raise HttpError(400, f"Cannot parse request body: {error}") from None
+    return report(request, lease, outcome)
+
+
 def report(request: RunnerRequest, lease: UUID, outcome: Outcome) -> HttpResponse:
     results.accept(request.auth, lease, outcome)
     return HttpResponse(status=204)

@@ -18,8 +18,8 @@ ROOT = Path(__file__).parent
 PRESENTATION = (
     "__main__.py", "aliases.py", "cli.py", "grouping.py", "junit.py", "naming.py", "retired.py",
     "signatures.py", "table.py", "registry", "sample",
-    "core/confirm.py", "core/evidence.py", "core/report_json.py", "core/rounds.py", "core/timing.py",
-    "core/verdict.py", "running/repro", "running/speed.py",
+    "core/confirm.py", "core/evidence.py", "core/json_stream.py", "core/report_json.py", "core/rounds.py",
+    "core/timing.py", "core/verdict.py", "running/repro", "running/speed.py",
     "recorded/choosing.py", "recorded/listener.py", "recorded/recording.py", "recorded/script.py",
     "recorded/summary.py", "recorded/variety.py",
 )  # fmt: skip

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 
+from changes.coverage.file_lines import FileLines
 from changes.coverage.reports import Report
 
 MOST_ROOTS = 20
@@ -45,15 +46,15 @@ class Locator:
         return found[0] if len(found) == 1 else None
 
 
-def locate(report: Report, paths: Iterable[str]) -> tuple[dict[str, dict[int, bool]], list[str]]:
+def locate(report: Report, paths: Iterable[str]) -> tuple[dict[str, FileLines], list[str]]:
     """The report's lines by their path in the repository, and the files that it does not hold."""
     locator = Locator(paths)
     found = {name: path for name in report.files if (path := locator.find(name, report.roots[:MOST_ROOTS]))}
     own = _without_namesakes(report, found)
-    located: dict[str, dict[int, bool]] = {}
+    copies = defaultdict(list)
     for name, path in own.items():
-        known = located.setdefault(path, {})
-        known.update({line: ran or known.get(line, False) for line, ran in report.files[name].items()})
+        copies[path].append(report.files[name])
+    located = {path: FileLines.merged(each) for path, each in copies.items()}
     return located, [name for name in report.files if name not in own]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from changes.coverage.file_lines import FileLines
 from changes.coverage.files import added_lines, files_at
 from changes.coverage.paths import locate
 from changes.coverage.reports import Report
@@ -16,7 +17,10 @@ from dashboard.models import Change, Repository
 from opcheck.core.errors import BadInput
 from opcheck.registry.inventory import Span
 
-Files = Mapping[str, Mapping[int, bool]]
+MOST_OPS_LINES = 2_000_000
+"""They are stored, and a file counts for each op that has it."""
+
+Files = Mapping[str, FileLines]
 
 
 @dataclass(frozen=True)
@@ -38,13 +42,22 @@ def accept_lines(repository: Repository, sha: str, name: str, report: Report, by
     files, unmatched = locate(report, files_at(scanner.git, sha))
     if not files:
         raise BadInput(f"None of the report's files is in {sha[:10]}. The first is {unmatched[0][:200]!r}.")
-    by_op = {op: _within(spans, files) for op, spans in scanner.inventory(sha).spans().items()}
+    own = {
+        op: [each for each in spans if each.path in files]
+        for op, spans in scanner.inventory(sha).spans().items()
+    }
+    counts = (
+        files[path].count_between(first, last) for spans in own.values() for path, first, last, _ in spans
+    )
+    if sum(counts) > MOST_OPS_LINES:
+        raise BadInput(f"The report measures more than {MOST_OPS_LINES:,} lines of ops.")
+    by_op = ((op, _within(spans, files)) for op, spans in own.items())
     stored, _ = LineReport.objects.update_or_create(
         commit=changes[0].head,
         name=name or report.format,
         defaults={
             "uploaded_by": by,
-            "ops": {op: lines.as_json() for op, lines in by_op.items() if lines.measured},
+            "ops": {op: lines.as_json() for op, lines in by_op if lines.measured},
             "changed": {change.base: _changed(scanner, change, files).as_json() for change in changes},
         },
     )
@@ -53,11 +66,7 @@ def accept_lines(repository: Repository, sha: str, name: str, report: Report, by
 
 
 def _within(spans: Sequence[Span], files: Files) -> Lines:
-    return Lines.merged(
-        Lines({path: {line: ran for line, ran in files[path].items() if first <= line <= (last or line)}})
-        for path, first, last, _ in spans
-        if path in files
-    )
+    return Lines.merged(Lines({path: files[path].between(first, last)}) for path, first, last, _ in spans)
 
 
 def _changed(scanner: Scanner, change: Change, files: Files) -> Lines:
@@ -70,5 +79,5 @@ def _changed(scanner: Scanner, change: Change, files: Files) -> Lines:
         if file.path in files
     }
     return Lines(
-        {path: {line: files[path][line] for line in added[path] & files[path].keys()} for path in added}
+        {path: {line: files[path][line] for line in added[path] if line in files[path]} for path in added}
     )

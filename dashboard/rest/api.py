@@ -3,12 +3,13 @@
 from typing import Annotated
 
 from django.http import HttpRequest, HttpResponse
-from ninja import NinjaAPI, Query, Schema
+from ninja import Query, Schema
 from ninja.errors import HttpError
 from ninja.security import HttpBearer
 from pydantic import StringConstraints
 
 from changes.git import GitError
+from dashboard.access.bodies import BoundedAPI, size_of
 from dashboard.coverage.views.base import NoSuchPoint
 from dashboard.models import UploadToken
 from dashboard.rest.rendering import LocalSwagger, StrictJson, documenting
@@ -44,7 +45,7 @@ class Judgement(Schema):
     url: str
 
 
-api = NinjaAPI(
+api = BoundedAPI(
     title="Opwatch",
     version="1",
     description="Public repositories are read without a token. Private ones, and every action, need one. "
@@ -80,7 +81,7 @@ def upload_report(request: UploadRequest, name: str, origin: Query[Origin]) -> J
     token = request.auth
     if token.repository.name != name:
         raise HttpError(403, "This token is for another repository.")
-    report = report_json.loads(request.body)
+    report = report_json.load(request, size_of(request))
     base = origin.base if origin.base.strip("0") else ""  # a branch's first push has a base of zeros
     check = accept_upload(token.repository, origin.variant, origin.commit, base, report, token.name)
 

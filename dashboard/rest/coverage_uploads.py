@@ -7,7 +7,8 @@ from ninja import Query, Router, Schema
 from ninja.errors import HttpError
 from pydantic import StringConstraints
 
-from changes.coverage.reports import SIZE_LIMIT, ReportError, read_report
+from changes.coverage.reports import SIZE_LIMIT, ReportError, stream_report
+from dashboard.access.bodies import check_size, size_of
 from dashboard.coverage.lines import Lines
 from dashboard.coverage.uploads import accept_lines
 from dashboard.rest.api import UploadAuth, UploadRequest
@@ -49,14 +50,15 @@ def upload_coverage(request: UploadRequest, name: str, origin: Query[Measured]) 
     try:
         if request.content_type == "multipart/form-data":
             raise HttpError(415, "Send the report as the body itself, as curl's --data-binary does.")
-        report = read_report(request.body)
+        check_size(request)
+        report = stream_report(request.read, size_of(request))
     except RequestDataTooBig:
         raise HttpError(413, f"The report is larger than {SIZE_LIMIT >> 20} MiB.") from None
     except ReportError as error:
         raise HttpError(422, str(error)) from None
     accepted = accept_lines(token.repository, origin.commit, origin.label, report, token.name)
     return Mapped(
-        ops={op: Count.of(lines) for op, lines in sorted(accepted.report.lines_by_op.items())},
+        ops={op: Count.of(Lines.from_json(files)) for op, files in sorted(accepted.report.ops.items())},
         changed_lines=Count.of(Lines.from_json(accepted.report.changed[accepted.change.base])),
         matched_files=accepted.matched,
         unmatched_files=len(accepted.unmatched),

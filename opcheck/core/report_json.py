@@ -1,5 +1,6 @@
 """Reports as JSON. Reading trusts nothing, since a report may be a stranger's upload."""
 
+import io
 import json
 import math
 import re
@@ -12,7 +13,8 @@ from types import NoneType, UnionType
 from typing import Any, get_args, get_origin, get_type_hints
 
 from opcheck.core.errors import BadInput
-from opcheck.core.report import Report
+from opcheck.core.json_stream import JsonStream, Readable, TooManyValues, text_of
+from opcheck.core.report import CaseResult, Report
 
 FORMAT = 1
 MAX_BYTES = 80 * 2**20
@@ -58,26 +60,23 @@ def pieces(report: Report) -> Iterator[str]:
 
 
 def loads(text: str | bytes) -> Report:
-    if len(text) > MAX_BYTES:
+    return load(text if isinstance(text, str) else io.BytesIO(text), len(text))
+
+
+def load(source: str | Readable, size: int) -> Report:
+    """It stops at the first mistake, and holds no more of the text than one case."""
+    if size > MAX_BYTES:
         raise BadInput(f"The report is larger than {MAX_BYTES >> 20} MiB.")
     try:
-        document = json.loads(
-            text.removeprefix("\ufeff") if isinstance(text, str) else text, object_pairs_hook=_members
-        )
-    except RecursionError:
-        raise BadInput("The report is nested too deeply.") from None
-    except ValueError as error:
-        raise BadInput(f"The report is not JSON: {error}") from error
-    if not isinstance(document, dict) or (document.get("cases") is None and not document.get("import_error")):
-        raise BadInput('The report must be a JSON object with "cases".')
-    if document.get("format", FORMAT) != FORMAT:
-        raise BadInput(f"The report has format {document['format']!r:.40}, and this version reads {FORMAT}.")
-    if isinstance(document.get("cases"), list) and len(document["cases"]) > MAX_CASES:
-        raise BadInput(f"The report has more than {MAX_CASES} cases.")
-    try:
-        report: Report = _reader(Report)(document)
+        report = _read_report(JsonStream(text_of(source), _members))
     except Invalid as error:
         raise BadInput(f"In the report, {error.where.lstrip('.')} {error}.") from None
+    except RecursionError:
+        raise BadInput("The report is nested too deeply.") from None
+    except TooManyValues as error:
+        raise BadInput(f"The report is too large: {error}.") from None
+    except ValueError as error:
+        raise BadInput(f"The report is not JSON: {error}") from error
     for id, count in Counter(case.id for case in report.cases).items():
         if not CASE_ID.fullmatch(id):
             raise BadInput(f"The report's case id {id!r:.80} is not 1 to 200 visible ASCII characters.")
@@ -88,6 +87,41 @@ def loads(text: str | bytes) -> Report:
     if report.import_error and report.cases:
         raise BadInput("The report has both cases and an import error.")
     return report
+
+
+def _read_report(stream: JsonStream) -> Report:
+    pairs: list[tuple[str, Any]] = []
+    cases: tuple[CaseResult, ...] = ()
+    if stream.peek() != "{":
+        stream.value()
+    else:
+        for name in stream.names():
+            if name == "cases" and stream.peek() == "[":
+                cases, value = _read_cases(stream), []
+            else:
+                value = stream.value()
+            if name == "format" and value != FORMAT:
+                raise BadInput(f"The report has format {value!r:.40}, and this version reads {FORMAT}.")
+            pairs.append((name, value))
+    stream.end()
+    document = _members(pairs)
+    if document.get("cases") is None and not document.get("import_error"):
+        raise BadInput('The report must be a JSON object with "cases".')
+    report: Report = _reader(Report)(document)
+    return replace(report, cases=cases)
+
+
+def _read_cases(stream: JsonStream) -> tuple[CaseResult, ...]:
+    read, cases = _reader(CaseResult), []
+    for index, each in enumerate(stream.items()):
+        if index == MAX_CASES:
+            raise BadInput(f"The report has more than {MAX_CASES} cases.")
+        try:
+            cases.append(read(each))
+        except Invalid as error:
+            error.where = f"cases[{index}]{error.where}"
+            raise
+    return tuple(cases)
 
 
 def _members(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +18,13 @@ from opcheck.running.harness.recorded.plain import MAX_ELEMENTS, MAX_TENSORS, MA
 
 FORMAT = 1
 MAX_BYTES = 32 * 2**20
+MAX_LINE = 4 * 2**20
 MAX_CALLS = 20_000
 MAX_CALLS_AN_API = 64
 MAX_RANK = 16
 API = re.compile(r"(?=.{3,120}$)[A-Za-z_]\w*(\.[A-Za-z_]\w*)+", re.ASCII)
 NAME = re.compile(r"[A-Za-z_]\w{0,119}", re.ASCII)
+_LINE = re.compile(r"\S.*")
 LAYOUT = re.compile(r"[a-z\d]{0,12}", re.ASCII)
 
 
@@ -82,21 +85,23 @@ def loads(text: str | bytes) -> tuple[Call, ...]:
     if len(text) > MAX_BYTES:
         raise BadInput(f"A file of calls may hold {MAX_BYTES >> 20} MiB.")
     try:
-        lines = (text.decode("utf-8-sig") if isinstance(text, bytes) else text).split("\n")
+        text = text.decode("utf-8-sig") if isinstance(text, bytes) else text
     except UnicodeDecodeError:
         raise BadInput("A file of calls must be UTF-8.") from None
-    numbered = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-    if len(numbered) > MAX_CALLS:
+    lines = list(islice(_LINE.finditer(text), MAX_CALLS + 1))
+    if len(lines) > MAX_CALLS:
         raise BadInput(f"A file may hold {MAX_CALLS} calls.")
     calls = []
-    for number, line in numbered:
+    for line in lines:
         try:
-            document = json.loads(line, parse_constant=_no_constant)
+            _require(line.end() - line.start() <= MAX_LINE, f"it is longer than {MAX_LINE >> 20} MiB")
+            document = json.loads(line[0], parse_constant=_no_constant)
             _require(isinstance(document, dict), "it must be a JSON object")
             given = document.get("format")
             _require(given == FORMAT, f"it has format {given!r:.20}, and this version reads {FORMAT}")
             calls.append(read_call(document))
         except (ValueError, RecursionError) as error:
+            number = text.count("\n", 0, line.start()) + 1
             raise BadInput(f"Line {number} is not a recorded call: {error}.") from None
     if crowded := [api for api, own in by_api(calls).items() if len(own) > MAX_CALLS_AN_API]:
         raise BadInput(f"{crowded[0]} has more than {MAX_CALLS_AN_API} calls.")

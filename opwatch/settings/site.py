@@ -41,6 +41,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "dashboard.access.middleware.private_when_logged_in",
     "dashboard.access.middleware.without_nul",
+    "dashboard.access.bodies.limit_bodies",
     "dashboard.access.resubmission.OncePerForm",
     "dashboard.access.middleware.back_to_the_page",
 ]
