@@ -33,6 +33,7 @@ MODULES = {
     "dashboard.api": "dashboard.rest.api",
     "dashboard.coverage.api": "dashboard.rest.coverage_uploads",
     "dashboard.coverage.points": "dashboard.insights.queries.points",
+    "dashboard.ingest.sample": "opwatch.sample",
     "dashboard.insights.queries.searching": "dashboard.searching",
     "dashboard.insights.urls": "dashboard.urls",
     "dashboard.insights.views": "dashboard.views",

@@ -240,13 +240,27 @@ def summarise(conversation: Conversation, pull: PullRequest) -> Summary:
     summary = summarise_change(pull, change.as_proposed_by(pull))
     split = None if broke else _split(conversation, change)
     try_reading(change)  # after the split, whose parts get reviewers of their own
+    touched_by(change)  # stores the assessment, where the repository can be read
+    return _with_stored_notes(summary, change, split, after_merge=broke is not None)
+
+
+def summarise_stored(pull: PullRequest, change: Change) -> Summary:
+    """Of an open pull request, as far as the workers have got. It splits and triages nothing."""
+    split = Split.objects.filter(change=change, state=Split.State.DONE).first()
+    return _with_stored_notes(summarise_change(pull, change), change, split, after_merge=False)
+
+
+def _with_stored_notes(
+    summary: Summary, change: Change, split: Split | None, *, after_merge: bool
+) -> Summary:
+    assessment = Assessment.objects.filter(change=change).first()
     return replace(
         summary,
-        after_merge=broke is not None,
-        behind=None if broke else _behind(pull, change),
-        coverage=_coverage(change),
+        after_merge=after_merge,
+        behind=None if after_merge else _behind(summary.pull, change),
+        coverage=card_of(assessment) if assessment else None,
         split=split,
-        brief=brief_of(change, pull),
+        brief=brief_of(change, summary.pull),
         lineage=lineage_of(change),
     )
 
@@ -289,12 +303,6 @@ def _behind(pull: PullRequest, change: Change) -> tuple[int, int] | None:
 def _exercised(change: Change) -> Outcome:
     scan_kernels(change.pk)  # should its task still wait
     return exercised(change)
-
-
-def _coverage(change: Change) -> Card | None:
-    touched_by(change)  # stores the assessment, where the repository can be read
-    assessment = Assessment.objects.filter(change=change).first()
-    return card_of(assessment) if assessment else None
 
 
 def _split(conversation: Conversation, change: Change) -> Split | None:

@@ -1,5 +1,6 @@
 from datetime import datetime, timedelta
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 from django.conf import settings
@@ -18,6 +19,11 @@ validate_name = RegexValidator(
     r"\A\w[\w.+-]{0,99}\Z",
     "A name has up to 100 letters, digits and . + - _, and starts with a letter or digit.",
 )
+
+
+def sample_folder() -> Path:
+    folder: Path = settings.OPWATCH_HOME / "sample"
+    return folder
 
 
 class RepositoryQuerySet(models.QuerySet["Repository"]):
@@ -84,7 +90,8 @@ class Repository(models.Model):
 
     @property
     def is_sample(self) -> bool:
-        return self.preset == "sample"
+        """It is the one that Opwatch generated. Any repository may have that preset, or that name."""
+        return self.source == str(sample_folder())
 
     @cached_property
     def config(self) -> Config:

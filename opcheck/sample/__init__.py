@@ -1,5 +1,5 @@
 """minigrad, a small NumPy framework with a generated git history, to try Opwatch and test the suite."""
 
-from opcheck.sample.history import create_history
+from opcheck.sample.history import create_history, create_project
 
-__all__ = ["create_history"]
+__all__ = ["create_history", "create_project"]

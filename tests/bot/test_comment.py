@@ -85,7 +85,7 @@ def test_a_dry_run_writes_nothing_and_shows_what_it_would(scene, client):
     scene.forge.comment(pull, "/opwatch help")
     scene.settle()
     assert (scene.github.writes, scene.silence(pull)) == ([], "dry_run")
-    assert "**Opwatch: Regression**" in client.get("/r/project/pull/1/", follow=True).text
+    assert "<strong>Opwatch: Regression</strong>" in client.get("/r/project/pull/1/", follow=True).text
 
 
 def test_chinese(scene):

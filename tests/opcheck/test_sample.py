@@ -9,7 +9,8 @@ from opcheck.core.selection import Selection
 from opcheck.core.verdict import Move, compare
 from opcheck.running.launch import Launch
 from opcheck.running.session import run_suite
-from opcheck.sample import create_history
+from opcheck.sample import create_history, create_project
+from opcheck.sample.pulls import MERGED, OPEN, TAGS
 from tests.opcheck.sample_ops import SAMPLE_OPS
 
 
@@ -49,3 +50,21 @@ def test_an_occupied_folder_is_left_alone(tmp_path):
     (tmp_path / "notes").touch()
     with pytest.raises(BadInput, match="already exists"):
         create_history(tmp_path)
+
+
+@pytest.mark.thorough
+def test_the_project_goes_on_from_the_same_history_and_its_own_tests_pass(tmp_path):
+    create_history(history := tmp_path / "history")
+    create_project(project := tmp_path / "project")
+
+    told = ("log", "--first-parent", "--format=%T %s", "main")
+    assert git(project, *told)[len(MERGED) :] == git(history, *told)
+    for tag, number in TAGS.items():
+        assert git(project, "log", "-1", "--format=%s", tag)[0].endswith(f"(#{number})")
+    assert git(project, "status", "--short", "--branch") == ["## main"]
+    for pull in (*MERGED, *OPEN):
+        git(project, "checkout", "--quiet", f"refs/pull/{pull.number}/head")
+        done = subprocess.run(
+            [sys.executable, "-Bm", "unittest"], cwd=project, capture_output=True, text=True
+        )
+        assert re.search(r"Ran \d\d tests .*\n\nOK", done.stderr), done.stderr

@@ -27,7 +27,7 @@ def test_a_repository_of_the_home_comes_back_as_it_was(tmp_path):
 
 @pytest.mark.thorough
 def test_the_sample_outlives_the_home_that_it_was_made_in(opwatch, tmp_path):
-    succeed(opwatch, "shell", "--command", "from dashboard.ingest.sample import add_sample; add_sample()")
+    succeed(opwatch, "shell", "--command", "from opwatch.sample import add_sample; add_sample()")
     (tmp_path / "home" / "admin-password").write_text("generated")
     assert "keep a copy of" in opwatch.run("backup", "--no-mirrors", tmp_path / "backup.zip").stderr
     shutil.rmtree(tmp_path / "home")

@@ -27,13 +27,23 @@ def refuses_connections(url):
 def test_the_first_start_shows_the_samples_regressions(opwatch):
     shutil.rmtree(opwatch.folder / "home")
     browser = opwatch.serve("--sample")
-    toy.wait_for(lambda: 'data-state="pending"' not in browser.get("/r/sample/").text, 600, pause=2)
+    pending = (
+        "SELECT 1 FROM dashboard_change WHERE verdict = 'pending' "
+        "UNION SELECT 1 FROM splits_proof WHERE state = 'pending' "
+        "UNION SELECT 1 FROM splits_trace WHERE state = 'pending'"
+    )
+    toy.wait_for(lambda: not opwatch.query(pending), 900, pause=2)
 
     page = browser.get("/r/sample/").text
     assert "This is a sample" in page
     counts = [page.count(f'data-state="{each}"') for each in ("regression", "fixed", "inconclusive")]
     assert counts == [3, 2, 0]
     assert "but no case reached <code>fused_moe</code>" in browser.get("/r/sample/pull/12/").text
+    states = [verdict_on(browser, f"/r/sample/pull/{number}/") for number in range(15, 21)]
+    assert states == ["regression", "regression", "fixed", "unreached", "unchanged", "unchanged"]
+    comment = browser.get("/r/sample/pull/15/").text.partition('id="bot-comment"')[2]
+    assert "each proven to work" in comment
+    assert re.search(r"Part \d+ of \d+ breaks <code>group_norm</code>", comment)
     assert browser.get("/healthz").text == "ok\n"
     assert browser.get("/static/dashboard/opwatch.css").is_success
 

@@ -41,7 +41,7 @@ def upgraded(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser(upgraded):
-    browser = upgraded.serve("--no-runners")
+    browser = upgraded.serve("--no-runners", "--sample")
     yield browser
     browser.close()
     for process in upgraded.processes:
@@ -64,6 +64,11 @@ def test_migrating_loses_and_changes_no_row(released, upgraded):
 
 def test_its_repository_keeps_the_triage_rules_that_it_had(upgraded):
     assert upgraded.query("SELECT precise_rules_only FROM dashboard_repository") == [(False,)]
+
+
+def test_its_sample_is_still_labelled_and_is_not_made_again(upgraded, browser):
+    assert upgraded.query("SELECT state FROM dashboard_pullrequest GROUP BY state") == [("merged",)]
+    assert "This is a sample" in page(browser, "/r/sample/pulls/")
 
 
 def test_each_change_shows_its_verdict_and_the_cases_that_moved(released, browser):

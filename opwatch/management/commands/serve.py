@@ -7,7 +7,6 @@ from django.conf import settings
 from django.urls import reverse
 
 from changes.sources import Source
-from dashboard.ingest.sample import add_sample
 from dashboard.ingest.updating import ingest
 from dashboard.judging.requests import check_change
 from dashboard.models import Repository
@@ -15,6 +14,7 @@ from opwatch import first_admin
 from opwatch.embedded import embedded
 from opwatch.management.base import OpwatchCommand, migrate, shown_progress
 from opwatch.management.commands.ingest import repository_for
+from opwatch.sample import add_sample
 from runner.cli import interpreter_path
 from runner.devices import gpu_backends
 from runner.environment import fingerprint
