@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from scipy.cluster.hierarchy import DisjointSet
 
-from changes.split.committing import one_line
 from changes.split.edits import Edit
 from changes.split.facts import Facts
 from changes.split.names import identifiers
 from changes.split.paths import Role, role, stem
 from changes.split.plans import Unit
+from changes.split.printable import one_line
 from changes.split.trials import Units
 
 _COMPLAINT = re.compile(

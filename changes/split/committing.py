@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from changes.commits import Commit
 from changes.git import Git, GitError, lines
 from changes.split.drafts import Draft
+from changes.split.printable import one_line
 
 _REF = b"refs/heads/stack"
 _UNQUOTABLE = re.compile(rb'[^ -~]|["\\]')
@@ -47,11 +48,6 @@ def _commands(draft: Draft, mark: int, base: str, origin: Commit) -> Iterator[by
 
 def _data(content: bytes) -> bytes:
     return b"data %d\n%s" % (len(content), content)
-
-
-def one_line(words: str) -> str:
-    """Titles are made of paths and code, which may hold anything."""
-    return " ".join("".join(each if each.isprintable() else " " for each in words).split())
 
 
 def quoted(path: bytes) -> bytes:

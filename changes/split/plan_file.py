@@ -10,9 +10,9 @@ from functools import reduce
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from changes.git import text
-from changes.split.committing import one_line
 from changes.split.edits import Edit
 from changes.split.plans import Plan, PlanError, PlannedPart, Unit, checked_title
+from changes.split.printable import one_line
 from changes.split.wording import listed
 
 _ADVICE = """\

@@ -13,7 +13,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from changes.hunks import Hunk
-from changes.split.committing import one_line
+from changes.split.printable import one_line
 from changes.split.stack import Kind
 
 LONGEST_TITLE = 200

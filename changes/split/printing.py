@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from changes.split.committing import one_line
+from changes.split.printable import one_line
 from changes.split.stack import CAVEAT, Departure, Kind, Part, Pattern, Stack
 from changes.split.wording import counted
 
