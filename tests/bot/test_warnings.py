@@ -35,5 +35,6 @@ def test_the_comment_names_it_and_the_check_is_not_green(scene, repo, base, head
     scene.runner.script[repo.head] = base
     pull = scene.open(head)
     scene.settle()
-    assert (scene.headline(pull), scene.conclusions(pull.head)[-1]) == (headline, "neutral")
+    conclusion = "action_required" if headline == "Inconclusive" else "neutral"
+    assert (scene.headline(pull), scene.conclusions(pull.head)[-1]) == (headline, conclusion)
     assert words in scene.comment(pull)

@@ -48,7 +48,10 @@ def test_from_an_opened_pull_request_to_its_merge(opwatch, github, repo, key_fil
     forge.push(pull, {"toy.py": toy.source("pass  # mended")})
     until(lambda: concluded(pull.head))
     assert list(forge.comments.values()) == [comment]
-    assert comment["body"].startswith(f"**Opwatch: No regression** · `{pull.head[:12]}`")
+    headline = "**Opwatch: No regression: 1 case ran the changed code**"
+    assert comment["body"].startswith(f"{headline} · `{pull.head[:12]}`")
+        f"**Opwatch: No regression: 1 case ran the changed code** · `{pull.head[:12]}`"
+    )
     assert concluded(pull.head)[0]["conclusion"] == "success"
 
     forge.merge(pull)

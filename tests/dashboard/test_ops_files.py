@@ -11,6 +11,7 @@ from dashboard.insights.queries.health import health
 from dashboard.insights.queries.ops import op_list
 from dashboard.models import Check, Mute, Repository
 from opcheck.core.errors import BadInput
+from tests.dashboard.test_admin import mute
 from tests.dashboard.world import ScriptedRunner, change_at, done, report_of
 
 OPS = "\n# 加倍\nraise SystemExit('The server ran it')\n"
@@ -78,11 +79,8 @@ def test_an_op_known_only_from_reports_has_its_pages_and_can_be_muted(world, adm
         assert "double" in admin_client.get(f"/r/project/{page}").text
 
     for pattern in ("doubel/*", "double/*"):
-        form = {"repository": world.repository.pk, "pattern": pattern, "reason": "Known"}
-        admin_client.post(
-            "/admin/dashboard/mute/add/", form | {"expires_at_0": "2999-01-01", "expires_at_1": "00:00"}
-        )
-    assert [mute.pattern for mute in Mute.objects.all()] == ["double/*"]
+        mute(admin_client, world, pattern=pattern)
+    assert [each.pattern for each in Mute.objects.all()] == ["double/*"]
     assert world.verdicts(head) == ["unchanged"]
 
 

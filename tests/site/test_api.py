@@ -154,7 +154,7 @@ def test_a_source_that_cannot_be_read_is_not_named(stage):
 def test_the_description_has_a_page_that_opwatch_serves_whole(client):
     page = client.get("/api/v1/", follow=True)
     assets = re.findall(r'(?:src|href)="([^"]+)"', page.text)
-    assert [client.get(asset).status_code for asset in assets] == [200] * 4
+    assert [client.get(asset).status_code for asset in assets] == [200] * 5  # the way back is one
     assert "data:" in page["Content-Security-Policy"]
 
 

@@ -2,6 +2,7 @@
 
 from dashboard.models import Mute, Repository
 from tests.dashboard.recorded.scripted import BASIC, FLIP, TRIL, library, start_recording
+from tests.dashboard.test_admin import mute
 from tests.dashboard.world import change_at
 
 TENSOR = "class Tensor:\n  def tril(self):\n    return {}\n  def flip(self):\n    return self\n"
@@ -18,9 +19,6 @@ def test_a_touched_method_runs_all_its_calls_and_can_be_muted(world, admin_clien
     check = change_at(head).checks.get(tier="quick", scope="touched")
     assert (str(check), FLIP in check.touched) == (f"cpu, all calls of {TRIL}", False)
     assert (check.verdict, check.head.run.selection.basic_calls) == ("regression", False)
-    form = {"repository": world.repository.pk, "pattern": f"{TRIL}/*", "reason": "Known"}
-    admin_client.post(
-        "/admin/dashboard/mute/add/", form | {"expires_at_0": "2999-01-01", "expires_at_1": "00:00"}
-    )
+    mute(admin_client, world, pattern=f"{TRIL}/*")
     world.runner.work()
     assert (Mute.objects.get().pattern, world.verdicts(head)) == (f"{TRIL}/*", ["unchanged"])
