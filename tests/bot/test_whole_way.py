@@ -50,8 +50,6 @@ def test_from_an_opened_pull_request_to_its_merge(opwatch, github, repo, key_fil
     assert list(forge.comments.values()) == [comment]
     headline = "**Opwatch: No regression: 1 case ran the changed code**"
     assert comment["body"].startswith(f"{headline} · `{pull.head[:12]}`")
-        f"**Opwatch: No regression: 1 case ran the changed code** · `{pull.head[:12]}`"
-    )
     assert concluded(pull.head)[0]["conclusion"] == "success"
 
     forge.merge(pull)
