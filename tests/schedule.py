@@ -41,21 +41,21 @@ They get the marker `both_databases`.
 """
 
 THOROUGH = (
-    "gpu/test_compile.py::test_every_variant_compiles_and_none_spills[sm_80]",
-    "gpu/test_compile.py::test_every_variant_compiles_and_none_spills[gfx90a]",
-    "gpu/test_compile.py::test_every_variant_compiles_and_none_spills[gfx942]",
-    "gpu/test_compile.py::test_every_variant_compiles_and_none_spills[gfx1030]",
+    "gpu/test_compile.py::test_every_variant_compiles_and_none_spills",
     "gpu/test_kernels.py::test_the_suites_own_cases_pass[wave64]",
     "gpu/test_kernels.py::test_the_self_test_passes_and_launches_every_variant[wave32]",
     "bot/test_fault_run.py",
     "browser/test_questions.py::test_a_phone_and_a_keyboard_will_do",
     "browser/test_questions.py::test_each_question_is_answered_and_a_rerun_is_followed[dark]",
     "dashboard/test_batches.py::test_batches_blame_the_same_changes_as_single_runs",
+    "dashboard/test_fuzzing.py::test_a_find_is_traced_to_its_change_and_then_judges_later_ones",
+    "dashboard/test_model_tier.py",
     "dashboard/test_simulated_day.py",
     "opcheck/test_frameworks.py::test_each_mode_runs[torch-compiled]",
     "opcheck/test_sample.py::test_the_history_tells_its_story",
     "opwatch/test_backups.py::test_a_backup_under_load_restores_whole",
     "opwatch/test_backups.py::test_a_damaged_backup_changes_nothing",
+    "opwatch/test_backups.py::test_what_would_lose_data_is_refused",
     "opwatch/test_serve.py::test_a_runner_killed_in_a_run_loses_nothing",
     "opwatch/test_serve.py::test_the_first_start_shows_the_samples_regressions",
     "opcheck/test_entries.py::test_the_numpy_target_passes_every_op_with_no_code_of_its_own",
@@ -64,7 +64,9 @@ THOROUGH = (
     "opwatch/test_verify.py::test_a_build_runs_once_per_tree_and_a_failed_one_is_inconclusive",
     "opwatch/test_verify.py::test_a_hang_costs_one_case",
     "opwatch/test_verify.py::test_wheels_are_waited_for_installed_and_reused",
+    "opwatch/test_verify_touched_ops.py",
     "runner/test_builds.py::test_a_new_release_of_a_dependency",
+    "test_own_ops.py",
     "test_packaging.py::test_the_wheel_judges_a_framework_whose_modules_have_our_names",
 )
 """What does not fit CI's 15 minutes on two cores, and runs with `.ci/run --all`."""

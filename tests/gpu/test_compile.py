@@ -33,6 +33,13 @@ def test_every_variant_compiles_and_none_spills(architecture, capsys, builds, mo
     assert (status, {each["name"] for each in kernels}) == (0, set(KERNELS))
 
 
+@pytest.mark.parametrize("source", by_source())
+def test_each_sources_last_variant_compiles_for_hopper(source):
+    """The test above takes minutes. This one notices a source or a header that NVRTC refuses."""
+    kernel = by_source()[source][-1]
+    assert compiler_for("sm_90").compile(SOURCES / source, [kernel]).entries[kernel].registers
+
+
 @pytest.mark.parametrize("architecture", ["sm_90", "gfx90a"])
 def test_a_row_too_long_for_the_registers_is_reported_as_a_spill(architecture):
     greedy = "softmax<float, 4, 40>"
