@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import MISSING, fields, is_dataclass, replace
 from enum import StrEnum
 from functools import cache
@@ -20,6 +20,8 @@ FORMAT = 1
 MAX_BYTES = 80 * 2**20
 MAX_CASES = 500_000
 MAX_TEXT = 20_000
+AT_ONCE = 2 * 2**20
+"""Up to this size the cases are decoded in one call, which takes two thirds of the time."""
 CASE_ID = re.compile(r"[!-~]{1,200}")
 NOT_FINITE = ("nan", "inf", "-inf")
 
@@ -64,11 +66,11 @@ def loads(text: str | bytes) -> Report:
 
 
 def load(source: str | Readable, size: int) -> Report:
-    """It stops at the first mistake, and holds no more of the text than one case."""
+    """It stops at the first mistake, and holds only a window of a large report's text."""
     if size > MAX_BYTES:
         raise BadInput(f"The report is larger than {MAX_BYTES >> 20} MiB.")
     try:
-        report = _read_report(JsonStream(text_of(source), _members))
+        report = _read_report(text_of(source), at_once=size <= AT_ONCE)
     except Invalid as error:
         raise BadInput(f"In the report, {error.where.lstrip('.')} {error}.") from None
     except RecursionError:
@@ -89,7 +91,8 @@ def load(source: str | Readable, size: int) -> Report:
     return report
 
 
-def _read_report(stream: JsonStream) -> Report:
+def _read_report(text: Iterable[str], *, at_once: bool) -> Report:
+    stream = JsonStream(["".join(text)] if at_once else text, _members)
     pairs: list[tuple[str, Any]] = []
     cases: tuple[CaseResult, ...] = ()
     if stream.peek() != "{":
@@ -97,7 +100,7 @@ def _read_report(stream: JsonStream) -> Report:
     else:
         for name in stream.names():
             if name == "cases" and stream.peek() == "[":
-                cases, value = _read_cases(stream), []
+                cases, value = _read_cases(stream.value() if at_once else stream.items()), []
             else:
                 value = stream.value()
             if name == "format" and value != FORMAT:
@@ -111,9 +114,9 @@ def _read_report(stream: JsonStream) -> Report:
     return replace(report, cases=cases)
 
 
-def _read_cases(stream: JsonStream) -> tuple[CaseResult, ...]:
+def _read_cases(items: Iterable[Any]) -> tuple[CaseResult, ...]:
     read, cases = _reader(CaseResult), []
-    for index, each in enumerate(stream.items()):
+    for index, each in enumerate(items):
         if index == MAX_CASES:
             raise BadInput(f"The report has more than {MAX_CASES} cases.")
         try:

@@ -24,6 +24,7 @@ EMPTIES = b"[%b{}]" % (b"{}," * MB)
 def _scaled_down(monkeypatch):
     monkeypatch.setattr(json_stream, "WINDOW", 4096)
     monkeypatch.setattr(json_stream, "MOST_VALUES", 2000)
+    monkeypatch.setattr(report_json, "AT_ONCE", 4096)
 
 
 def with_peak(action):
