@@ -106,6 +106,7 @@ NAMES: dict[str, str] = {
     "changes.split.bundles:bundled": "changes.history:bundled",
     "changes.split.paths:is_test": "opcheck.naming:is_test",
     "changes.triage.places:in_tests": "opcheck.naming:is_test",
+    "dashboard.lineage.templatetags.lineage:lineage_of": "dashboard.lineage.tracing:lineage_of",
     "opcheck.gpu.reference:BINARY": "opcheck.retired:BINARY",
     "opcheck.gpu.reference:FUSED_NORMS": "opcheck.retired:FUSED_NORMS",
     "opcheck.gpu.reference:NORMS": "opcheck.retired:NORMS",

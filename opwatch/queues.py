@@ -68,10 +68,10 @@ BACKGROUND = Queue(
 VISITORS = Queue(
     "visitors",
     on_broker="visitors",
-    threads=3,
+    threads=3,  # for members, for everyone else, and one that stays free for pulses
     niceness=10,
     late_after_seconds=900,
-    tasks=(),
+    tasks=("dashboard.on_demand.tasks.do_next", "dashboard.on_demand.tasks.sweep"),
 )
 """What a page or the API was asked for, and did not have."""
 

@@ -8,9 +8,16 @@ from django.http import HttpRequest
 def record(request: HttpRequest, subject: Model, what: str) -> None:
     """`what` is a phrase without its full stop, such as "Rerun"."""
     assert request.user.pk is not None
+    log(request.user.pk, subject, described(request, subject, what))
+
+
+def described(request: HttpRequest, subject: Model, what: str) -> str:
     repository = getattr(subject, "repository", None)  # "#12" alone could be of any
-    message = f"{what}, {_channel(request)}." + (f" Repository: {repository}." if repository else "")
-    LogEntry.objects.log_actions(request.user.pk, [subject], CHANGE, message)
+    return f"{what}, {_channel(request)}." + (f" Repository: {repository}." if repository else "")
+
+
+def log(user_id: int, subject: Model, message: str) -> None:
+    LogEntry.objects.log_actions(user_id, [subject], CHANGE, message)
 
 
 def _channel(request: HttpRequest) -> str:

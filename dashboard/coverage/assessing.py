@@ -24,7 +24,7 @@ def scanner_for(repository: Repository) -> Scanner:
 def assessment_of(change: Change) -> Assessment:
     """Raises GitError where none is stored and the repository cannot be read. A stale one beats none."""
     stored = Assessment.objects.filter(change=change).first()
-    if stored and stored.basis == _basis(change.repository):
+    if stored and stored.basis == current_basis(change.repository):
         return stored
     try:
         assess(scanner_for(change.repository), [change])
@@ -37,7 +37,7 @@ def assessment_of(change: Change) -> Assessment:
 def assess_branch(branch: Branch) -> Iterator[int]:
     """Assess what is new or stale, newest first. Yields each batch's size, so the caller can stop."""
     placed = Change.objects.filter(placements__branch=branch).select_related("head")
-    scanner, basis = None, _basis(branch.repository)
+    scanner, basis = None, current_basis(branch.repository)
     while batch := list(placed.exclude(assessment__basis=basis).order_by("-placements__position")[:BATCH]):
         scanner = scanner or scanner_for(branch.repository)
         if batch[0].head.sha == branch.tip:
@@ -47,7 +47,7 @@ def assess_branch(branch: Branch) -> Iterator[int]:
         yield len(batch)
 
 
-def _basis(repository: Repository) -> str:
+def current_basis(repository: Repository) -> str:
     """That of `scanner_for`, without opening the repository."""
     from opcheck.ops import OPS  # loads NumPy
 

@@ -1,13 +1,11 @@
 """The layers that come from one commit's source."""
 
-import threading
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 from changes.git import Git
-from dashboard.coverage.reported_ops import reported_ops
+from dashboard.coverage.scan_results import ScanResult
 from dashboard.coverage.scanner import Scanner
 from dashboard.models import Repository
 from opcheck.ops import OPS
@@ -17,9 +15,6 @@ from opcheck.registry.tested import Test
 
 Square = tuple[str, str]
 """A device and a dtype."""
-
-# Scans gain nothing from running side by side, and the second may be of the same commit.
-_scanning = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -55,11 +50,17 @@ class Snapshot:
 
 
 def snapshot_at(repository: Repository, sha: str) -> Snapshot:
-    with _scanning:
-        return _snapshot(repository.git, repository.preset, sha, frozenset(reported_ops(repository)))
+    """It may scan for many seconds. A request has `snapshot_for`."""
+    keep_snapshot(repository, sha)
+    snapshot: Snapshot = ScanResult.of(repository, sha).read()
+    return snapshot
 
 
-@lru_cache(maxsize=3)
+def keep_snapshot(repository: Repository, sha: str) -> None:
+    result = ScanResult.of(repository, sha)
+    result.keep(lambda: _snapshot(repository.git, repository.preset, sha, result.own_ops))
+
+
 def _snapshot(git: Git, preset: str, sha: str, own_ops: frozenset[str]) -> Snapshot:
     inventory = Scanner(git, preset, more_ops=own_ops).inventory(sha)
     scanned = inventory.scanner is not None

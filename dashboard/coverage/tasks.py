@@ -32,6 +32,7 @@ def assess_news(branch_id: int) -> None:
 def assess_history() -> None:
     """Each branch gets a batch at least, and no more than that while a run wants the processor."""
     from dashboard.coverage.assessing import assess_branch
+    from dashboard.coverage.snapshots import keep_snapshot
 
     with (settings.OPWATCH_HOME / "coverage.lock").open("w") as lock:
         if not try_lock(lock):
@@ -39,6 +40,8 @@ def assess_history() -> None:
         deadline = time.monotonic() + WORK_SECONDS
         for branch in Branch.objects.select_related("repository"):
             try:
+                if branch.tip:
+                    keep_snapshot(branch.repository, branch.tip)  # most coverage pages show this one
                 for _ in assess_branch(branch):
                     if (
                         time.monotonic() > deadline

@@ -1,19 +1,24 @@
 """Taking in a line coverage report."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+
+from django.http import HttpRequest
 
 from changes.coverage.file_lines import FileLines
 from changes.coverage.files import added_lines, files_at
 from changes.coverage.paths import locate
 from changes.coverage.reports import Report
 from changes.diffs import read_diffs
-from dashboard.coverage.assessing import assess, compared_with, scanner_for
+from dashboard.coverage.assessing import compared_with, scanner_for
 from dashboard.coverage.lines import Lines
 from dashboard.coverage.models import LineReport
+from dashboard.coverage.on_demand import assess_change, snapshot_for
 from dashboard.coverage.scanner import Scanner
 from dashboard.ingest.updating import fetch_branches
 from dashboard.models import Change, Repository
+from dashboard.on_demand.asking import NotReady, have_done
 from opcheck.core.errors import BadInput
 from opcheck.registry.inventory import Span
 
@@ -31,8 +36,10 @@ class Accepted:
     unmatched: list[str]
 
 
-def accept_lines(repository: Repository, sha: str, name: str, report: Report, by: str) -> Accepted:
-    """It takes the place of the commit's earlier report of that name."""
+def accept_lines(
+    repository: Repository, sha: str, name: str, report: Report, by: str, request: HttpRequest | None = None
+) -> Accepted:
+    """It takes the place of the commit's earlier report of that name. For a `request`, a worker scans."""
     headed = repository.changes.filter(head__sha=sha).select_related("head").order_by("id")
     if not headed.exists():
         fetch_branches(repository)  # CI can be quicker than the schedule
@@ -44,7 +51,7 @@ def accept_lines(repository: Repository, sha: str, name: str, report: Report, by
         raise BadInput(f"None of the report's files is in {sha[:10]}. The first is {unmatched[0][:200]!r}.")
     own = {
         op: [each for each in spans if each.path in files]
-        for op, spans in scanner.inventory(sha).spans().items()
+        for op, spans in snapshot_for(request, repository, sha).spans.items()
     }
     counts = (
         files[path].count_between(first, last) for spans in own.values() for path, first, last, _ in spans
@@ -61,7 +68,9 @@ def accept_lines(repository: Repository, sha: str, name: str, report: Report, by
             "changed": {change.base: _changed(scanner, change, files).as_json() for change in changes},
         },
     )
-    assess(scanner, list(headed.filter(assessment=None)))  # whose card shows the changed lines
+    for change in headed.filter(assessment=None):  # whose card shows the changed lines
+        with suppress(NotReady):
+            have_done(request, assess_change, change.pk, wait=False)
     return Accepted(stored, changes[-1], len(files), unmatched)
 
 

@@ -18,6 +18,10 @@ def lineage_of(change: Change) -> Lineage:
     """It first traces what is still untraced, which reads git: keep it out of transactions."""
     archive = StoredArchive(change.repository)
     catch_up(archive, [change.pk])
+    return stored_lineage(archive, change)
+
+
+def stored_lineage(archive: StoredArchive, change: Change) -> Lineage:
     entry = archive.entries([change.pk])[change.pk]
 
     own = list(Descent.objects.filter(change=change))

@@ -32,6 +32,14 @@ def catch_up(archive: StoredArchive, change_ids: Collection[int] = ()) -> None:
         logger.info("The lineage of %s waits: %s", archive.repository, error)
 
 
+def is_behind(archive: StoredArchive, change_ids: Collection[int] = ()) -> bool:
+    """Whether `catch_up` has anything to do."""
+    traced = TracedHistory.objects.filter(repository=archive.repository).values_list("tips", flat=True)
+    if archive.branches and traced.first() != archive.tips:
+        return True
+    return any(_untraced_digest(archive, entry) for entry in archive.entries(change_ids).values())
+
+
 def _trace_history(archive: StoredArchive) -> None:
     """One query where nothing has moved."""
     repository = archive.repository
@@ -60,10 +68,10 @@ def _trace_history(archive: StoredArchive) -> None:
         TracedHistory.objects.update_or_create(repository=repository, defaults=reached)
 
 
-def _trace_pull(archive: StoredArchive, entry: Entry) -> None:
-    """For a change that has not landed, or whose description may have come after it did."""
+def _untraced_digest(archive: StoredArchive, entry: Entry) -> str | None:
+    """Of a change that has not landed, or whose description may have come after it did. None if traced."""
     if entry.landed_on and not entry.description:
-        return
+        return None
     # Until it lands, whatever lands elsewhere may be its original.
     read = (
         entry.title,
@@ -72,7 +80,11 @@ def _trace_pull(archive: StoredArchive, entry: Entry) -> None:
         entry.landed_on or sorted(archive.tips.items()),
     )
     digest = hashlib.sha256(repr(read).encode()).hexdigest()
-    if TracedPull.objects.filter(change=int(entry.id), digest=digest).exists():
+    return None if TracedPull.objects.filter(change=int(entry.id), digest=digest).exists() else digest
+
+
+def _trace_pull(archive: StoredArchive, entry: Entry) -> None:
+    if (digest := _untraced_digest(archive, entry)) is None:
         return
     found = trace(archive.repository.git, [entry], archive, _reverts(archive, but={entry.id}))
     with transaction.atomic():

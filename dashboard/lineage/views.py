@@ -5,8 +5,9 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from dashboard.lineage.archive import StoredArchive
+from dashboard.lineage.on_demand import have_traced
 from dashboard.lineage.tracing import standing
-from dashboard.lineage.updating import catch_up
+from dashboard.on_demand.asking import NotReady
 from dashboard.pages import visible_repository
 
 PAGE_SIZE = 50
@@ -17,7 +18,11 @@ _TABS = {"backport_of": "Backports", "reverts": "Reverts", "relands": "Relands"}
 def descent_list(request: HttpRequest, name: str) -> HttpResponse:
     repository = visible_repository(request, name)
     archive = StoredArchive(repository)
-    catch_up(archive)
+    waiting = None
+    try:
+        have_traced(request, archive)
+    except NotReady as error:
+        waiting = error
     rows = standing().filter(change__repository=repository)
     counts = dict(rows.values_list("relation").annotate(Count("pk")))
     relation = request.GET.get("relation", "")
@@ -31,5 +36,7 @@ def descent_list(request: HttpRequest, name: str) -> HttpResponse:
         "relation": relation if relation in _TABS else "",
         "page": page,
         "kinships": archive.kinships(page),
+        "waiting": waiting,
+        "live": bool(waiting),
     }
     return render(request, "lineage/list.html", context)

@@ -12,6 +12,7 @@ from changes.git import GitError
 from dashboard.access.bodies import BoundedAPI, size_of
 from dashboard.coverage.views.base import NoSuchPoint
 from dashboard.models import UploadToken
+from dashboard.on_demand.asking import RETRY_SECONDS, NotReady
 from dashboard.rest.rendering import LocalSwagger, StrictJson, documenting
 from dashboard.uploads import accept_upload
 from opcheck.core import report_json
@@ -49,7 +50,8 @@ api = BoundedAPI(
     title="Opwatch",
     version="1",
     description="Public repositories are read without a token. Private ones, and every action, need one. "
-    "A list comes as `items`, with the address of its next page as `next`.",
+    "A list comes as `items`, with the address of its next page as `next`. "
+    "What needs a scan waits for a worker; if that is too busy, the answer is 429 with `Retry-After`.",
     urls_namespace="api",
     docs=LocalSwagger(),
     docs_decorator=documenting,
@@ -68,6 +70,14 @@ def _unreadable(request: HttpRequest, error: object) -> HttpResponse:
         return _refuse(request, error)
     # Git's words name paths and hosts, which are not for every reader.
     return api.create_response(request, {"detail": "The repository's source cannot be read."}, status=503)
+
+
+@api.exception_handler(NotReady)
+def _not_ready(request: HttpRequest, error: object) -> HttpResponse:
+    """Not 202, which a client would take for its answer."""
+    response = api.create_response(request, {"detail": str(error)}, status=429)
+    response["Retry-After"] = RETRY_SECONDS
+    return response
 
 
 @api.exception_handler(NoSuchPoint)

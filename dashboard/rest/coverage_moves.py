@@ -5,15 +5,15 @@ from datetime import datetime
 from django.http import HttpRequest
 from ninja import Field, Query, Router, Schema
 
-from dashboard.coverage.assessing import as_row, assessment_of, scanner_for
+from dashboard.coverage.assessing import as_row
 from dashboard.coverage.card import card_of
+from dashboard.coverage.on_demand import assessment_for, comparison_for, snapshot_for
 from dashboard.coverage.trends import count_cells, history_of, trend
 from dashboard.coverage.views.base import point_named
 from dashboard.rest.coverage_uploads import Count
 from dashboard.rest.fields import Typed, at
 from dashboard.rest.lookups import branch_named, change_numbered, repository_named
 from dashboard.rest.paging import Page, Paging
-from opcheck.registry.impact import moves
 
 router = Router(tags=["Coverage"])
 
@@ -59,12 +59,12 @@ class CellTrend(Schema):
 
 @router.get("changes/{int:pk}/coverage", response=CoverageChange)
 def get_change_coverage(request: HttpRequest, pk: int) -> object:
-    return card_of(assessment_of(change_numbered(request, pk)))
+    return card_of(assessment_for(request, change_numbered(request, pk)))
 
 
 @router.get("changes/{int:pk}/coverage/cells", response=Page[MovedCell])
 def list_moved_cells(request: HttpRequest, pk: int, paging: Query[Paging]) -> object:
-    return paging.in_order(request, assessment_of(change_numbered(request, pk)).moves.all())
+    return paging.in_order(request, assessment_for(request, change_numbered(request, pk)).moves.all())
 
 
 @router.get("repositories/{name}/coverage/compare", response=Page[MovedCell])
@@ -73,10 +73,8 @@ def compare_coverage(
 ) -> object:
     """The cells that were added between two commits, and then those removed."""
     repository = repository_named(request, name)
-    ends = [point_named(repository, each) for each in (base, head)]
-    scanner = scanner_for(repository)
-    before, after = (scanner.inventory(each.sha) for each in ends)
-    moved = [(move, True) for move in moves(after, before)] + [(move, False) for move in moves(before, after)]
+    before, after = (point_named(repository, each).sha for each in (base, head))
+    moved = comparison_for(request, repository, before, after).moved
     return paging.in_order(request, moved).shaped(lambda each: as_row(each[0], added=each[1]))
 
 
@@ -87,7 +85,7 @@ def list_coverage_trends(request: HttpRequest, name: str, branch: Typed = "", dt
     line = branch_named(repository, branch)
     if line is None or (history := history_of(line)) is None:
         return []
-    now = count_cells(scanner_for(repository).inventory(history.last.change.head.sha).registry)
+    now = count_cells(snapshot_for(request, repository, history.last.change.head.sha).registry)
     squares = set(now).union(*(gains for _, gains in history.steps))
     wanted = [square for square in squares if dtype in ("", square[1])]
     return [

@@ -56,7 +56,7 @@ def upload_coverage(request: UploadRequest, name: str, origin: Query[Measured]) 
         raise HttpError(413, f"The report is larger than {SIZE_LIMIT >> 20} MiB.") from None
     except ReportError as error:
         raise HttpError(422, str(error)) from None
-    accepted = accept_lines(token.repository, origin.commit, origin.label, report, token.name)
+    accepted = accept_lines(token.repository, origin.commit, origin.label, report, token.name, request)
     return Mapped(
         ops={op: Count.of(Lines.from_json(files)) for op, files in sorted(accepted.report.ops.items())},
         changed_lines=Count.of(Lines.from_json(accepted.report.changed[accepted.change.base])),

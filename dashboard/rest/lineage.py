@@ -3,8 +3,8 @@ from ninja import Query, Router, Schema
 
 from changes.lineage.lineages import Evidence, Lineage, Relation, Relative
 from dashboard.lineage.archive import StoredArchive
-from dashboard.lineage.tracing import lineage_of, standing
-from dashboard.lineage.updating import catch_up
+from dashboard.lineage.on_demand import have_traced
+from dashboard.lineage.tracing import standing, stored_lineage
 from dashboard.rest.fields import at
 from dashboard.rest.lookups import change_numbered, repository_named
 from dashboard.rest.paging import Page, Paging, Slice
@@ -27,7 +27,7 @@ def list_kinships(
 ) -> object:
     """The backports, reverts and relands, the last found first."""
     archive = StoredArchive(repository_named(request, name))
-    catch_up(archive)
+    have_traced(request, archive)
     rows = standing().filter(change__repository=archive.repository)
     page = paging.newest_first(request, rows.filter(relation=relation) if relation else rows)
     return Slice(archive.kinships(page.items), page.next)
@@ -36,4 +36,7 @@ def list_kinships(
 @router.get("changes/{int:pk}/lineage", response=Lineage)
 def get_lineage(request: HttpRequest, pk: int) -> object:
     """Its backports, reverts and relands, and the release branches that have it."""
-    return lineage_of(change_numbered(request, pk))
+    change = change_numbered(request, pk)
+    archive = StoredArchive(change.repository)
+    have_traced(request, archive, change.pk)
+    return stored_lineage(archive, change)

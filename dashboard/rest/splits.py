@@ -17,7 +17,7 @@ from dashboard.splits import actions, models, outcomes
 from dashboard.splits.asking import can_split
 from dashboard.splits.edits import Edit
 from dashboard.splits.listing import ListedPart, listed
-from dashboard.splits.tasks import split_soon
+from dashboard.splits.on_demand import split_for
 from dashboard.splits.views import with_plan_file
 
 router = Router(tags=["Splits"])
@@ -45,6 +45,7 @@ class Split(Linked):
     under_lines: int
     topics: list[str]
     error: str
+    waiting: str = Field("", description="Its place in line, while it is pending and has not been begun.")
     version: int = Field(0, description="An edit names it, and gets 409 once it has changed.")
     edited_by: str = ""
     mended: bool = False
@@ -98,8 +99,7 @@ class Editing(Schema):
 @router.get("changes/{int:pk}/split", response=Split)
 def get_split(request: HttpRequest, pk: int) -> object:
     """As on its page, the first request has it made. Ask again while it is `pending`."""
-    change = _splittable(request, pk)
-    return split_soon(change.repository, [change])[0]
+    return split_for(request, _splittable(request, pk))
 
 
 @router.get("changes/{int:pk}/split/parts", response=Page[Part])

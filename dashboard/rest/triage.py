@@ -17,6 +17,7 @@ from dashboard.rest.paging import Page, Paging
 from dashboard.triage import actions
 from dashboard.triage.briefs import Brief, brief_of, pull_with_finding
 from dashboard.triage.inbox import open_pulls
+from dashboard.triage.on_demand import have_read
 
 router = Router(tags=["Triage"])
 
@@ -134,10 +135,8 @@ def restore_finding(request: HttpRequest, pk: int, key: str) -> object:
 
 
 def _brief(request: HttpRequest, pk: int) -> Brief:
-    from dashboard.triage.reading import reading_of  # the rules' parsers are slow to import
-
     change = change_numbered(request, pk)
-    reading_of(change)
+    have_read(request, change)
     return brief_of(change)
 
 

@@ -3,11 +3,14 @@
 import hashlib
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.http import HttpRequest
+from pydantic import TypeAdapter
 
 from changes.split.plans import Plan, PlanError
-from dashboard.access.audit import record
+from dashboard.access.audit import described, log, record
 from dashboard.models import Change
+from dashboard.on_demand.asking import have_done
 from dashboard.splits import searches
 from dashboard.splits.edits import Edit, StartOver
 from dashboard.splits.models import Part, Proof, Split, Trace, parts_of
@@ -18,6 +21,7 @@ from dashboard.splits.ticks import set_tick
 from opcheck.core.errors import BadInput
 from opcheck.core.verdict import Verdict
 
+EDIT: TypeAdapter[Edit] = TypeAdapter(Edit)
 EDIT_PERMISSION = "triage.triage"
 NO_PLAN = "An earlier release made this split. Start over once, and it can be edited."
 
@@ -28,13 +32,35 @@ class StaleStack(Exception):
 
 
 def edit_stack(request: HttpRequest, change: Change, version: int, edit: Edit) -> None:
-    """On the `version` that was seen, and once if sent twice. Raises StaleStack, BadInput, GitError."""
-    name = request.user.get_username()
-    digest = hashlib.sha256(f"{version} {edit.model_dump_json()}".encode()).hexdigest()
-    made_already = Split.objects.filter(pk=change.pk, last_edit=digest)
-    if made_already.exists():
+    """On the `version` that was seen, and once if sent twice.
+
+    Raises StaleStack, BadInput, GitError or NotReady.
+    """
+    made = Split.objects.filter(pk=change.pk, last_edit=_digest(version, edit))
+    if made.exists():
         return
-    split = _as_seen(change, version)
+    if not _as_seen(change.pk, version).exists():
+        raise StaleStack
+    user, log_entry = request.user, described(request, change, f"{edit}, in its split")
+    have_done(
+        request,
+        apply_edit,
+        change.pk,
+        version,
+        edit.model_dump_json(),
+        user.pk,
+        user.get_username(),
+        log_entry,
+    )
+    if not made.exists():
+        raise StaleStack
+
+
+def apply_edit(change_id: int, version: int, typed: str, user_id: int, name: str, log_entry: str) -> None:
+    """In a worker, since it builds the stack anew. Does nothing once the stack has changed."""
+    if (split := _as_seen(change_id, version).first()) is None:
+        return
+    edit = EDIT.validate_json(typed)
     try:
         if isinstance(edit, StartOver):
             plan, name = None, ""
@@ -42,16 +68,14 @@ def edit_stack(request: HttpRequest, change: Change, version: int, edit: Edit) -
             raise BadInput(NO_PLAN)
         else:
             plan = edit.apply(Plan.from_json(split.plan))
+        fields = {"edited_by": name[:200], "last_edit": _digest(version, edit), "mended": False}
         with splitter_of(split) as splitter:
-            made = splitter.build(plan) if plan else splitter.propose()
-            stored = store(split, splitter, made, edited_by=name[:200], last_edit=digest, mended=False)
+            stored = store(split, splitter, splitter.build(plan) if plan else splitter.propose(), **fields)
     except PlanError as error:
         raise BadInput(f"{str(error)[:1].upper()}{str(error)[1:]}.") from None
     if stored:
-        record(request, change, f"{edit}, in its split")
-        start_searches.delay(change.pk)
-    elif not made_already.exists():
-        raise StaleStack
+        log(user_id, split.change, log_entry)
+        start_searches.delay(change_id)
 
 
 def tick_part(request: HttpRequest, change: Change, key: str, *, ticked: bool) -> Part:
@@ -87,9 +111,9 @@ def cancel_searches(request: HttpRequest, change: Change) -> bool:
     return stopped
 
 
-def _as_seen(change: Change, version: int) -> Split:
-    split = Split.objects.filter(pk=change.pk, state=Split.State.DONE).first()
-    if split is None or split.version != version:
-        raise StaleStack
-    split.change = change
-    return split
+def _as_seen(change_id: int, version: int) -> QuerySet[Split]:
+    return Split.objects.filter(pk=change_id, state=Split.State.DONE, version=version)
+
+
+def _digest(version: int, edit: Edit) -> str:
+    return hashlib.sha256(f"{version} {edit.model_dump_json()}".encode()).hexdigest()

@@ -1,7 +1,9 @@
 """Deciding that a change is to be split."""
 
 from datetime import timedelta
+from typing import Any
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from changes.split.stack import Limits
@@ -24,19 +26,31 @@ def is_huge(change: Change, limits: Limits) -> bool:
     return can_split(change) and not limits.admit(change.file_count or 0, change.added)
 
 
-def ask(change: Change, limits: Limits) -> tuple[Split, bool]:
-    """The change's split, and whether it falls to the caller to have it made."""
-    now = timezone.now()
-    fresh = {
+def stored_splits() -> QuerySet[Split]:
+    return Split.objects.select_related("proof", "trace").defer("plan", "plan_file")
+
+
+def pending_under(limits: Limits) -> dict[str, Any]:
+    """The fields of a split that has just been asked for."""
+    return {
         "state": Split.State.PENDING,
-        "asked_at": now,
+        "asked_at": timezone.now(),
         "under_files": limits.files,
         "under_lines": limits.added_lines,
     }
-    splits = Split.objects.select_related("proof", "trace").defer("plan", "plan_file")
-    split, ours = splits.get_or_create(change=change, defaults=fresh)
-    overdue = split.state != Split.State.DONE and now - split.asked_at > RETRY_AFTER
-    if overdue or split.limits != limits:
+
+
+def is_due(split: Split, limits: Limits) -> bool:
+    """To be made again."""
+    overdue = split.state != Split.State.DONE and timezone.now() - split.asked_at > RETRY_AFTER
+    return overdue or split.limits != limits
+
+
+def ask(change: Change, limits: Limits) -> tuple[Split, bool]:
+    """The change's split, and whether it falls to the caller to have it made."""
+    fresh = pending_under(limits)
+    split, ours = stored_splits().get_or_create(change=change, defaults=fresh)
+    if is_due(split, limits):
         ours = bool(Split.objects.filter(pk=split.pk, asked_at=split.asked_at).update(**fresh))
         split.refresh_from_db()
     split.change = change

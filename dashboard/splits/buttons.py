@@ -6,10 +6,11 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from changes.git import GitError
 from dashboard.actions import PERMISSION
+from dashboard.on_demand.asking import NotReady
 from dashboard.splits import actions
 from dashboard.splits.edits import LARGEST_PLAN, Edit
 from dashboard.splits.models import Proof, Trace, parts_of
@@ -17,7 +18,6 @@ from dashboard.splits.searches import Kind
 from dashboard.splits.views import visible_change
 from opcheck.core.errors import BadInput
 
-_EDIT: TypeAdapter[Edit] = TypeAdapter(Edit)
 _SEARCHES: dict[str, Kind] = {"prove": Proof, "trace": Trace}
 
 
@@ -30,6 +30,8 @@ def edit(request: HttpRequest, name: str, pk: int) -> HttpResponse:
         actions.edit_stack(request, change, _version(request), wanted)
     except (BadInput, actions.StaleStack) as error:
         messages.warning(request, str(error))
+    except NotReady as waiting:
+        messages.warning(request, f"The edit has not been made yet. {waiting}")
     except GitError:
         messages.warning(request, "The repository's source cannot be read at present, so nothing was done.")
     else:
@@ -89,7 +91,7 @@ def _typed_edit(request: HttpRequest) -> Edit:
         except UnicodeDecodeError:
             raise BadInput("The plan file is not UTF-8 text.") from None
     try:
-        return _EDIT.validate_python(typed)
+        return actions.EDIT.validate_python(typed)
     except ValidationError as error:
         mistake = error.errors()[0]
         raise BadInput(

@@ -37,6 +37,9 @@ class Split(models.Model):
     last_edit = models.CharField(max_length=64, blank=True, db_default="", help_text="A digest of it.")
     mended = models.BooleanField(default=False, db_default=False, help_text="By a proof, at this head.")
 
+    waiting = ""
+    """Its place in line, in words, for one that is not stored yet."""
+
     def __str__(self) -> str:
         return f"Split of {self.change}"
 

@@ -17,8 +17,8 @@ from dashboard.splits import drawing, highlighting
 from dashboard.splits.asking import can_split
 from dashboard.splits.listing import listed
 from dashboard.splits.models import Split, parts_of
+from dashboard.splits.on_demand import split_for
 from dashboard.splits.outcomes import StepState, culprits_of, proof_of, trace_of
-from dashboard.splits.tasks import split_soon
 
 ROWS_A_PAGE = 250
 
@@ -35,7 +35,7 @@ def split_detail(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     change = visible_change(request, name, pk)
     if not can_split(change):
         raise Http404
-    [split] = split_soon(change.repository, [change])
+    split = split_for(request, change)
     parts = list(parts_of(change).defer("patch", "diff")) if split.state == Split.State.DONE else []
     merged = [part.pull_request for part in parts if part.kind == Kind.MERGED]
     rows = listed(split, parts, request.user)

@@ -19,6 +19,7 @@ from bot.models import Delivery, Link
 from dashboard import disk
 from dashboard.access.tokens import bearer_of
 from dashboard.models import Attempt, Change, Repository, Runner
+from dashboard.on_demand.models import Job
 from opcheck.core.verdict import Verdict
 from opwatch.operation import task_ages
 
@@ -132,6 +133,7 @@ class Installation(Collector):
 def _tasks() -> Iterator[Metric]:
     ages = [(queue.name, age) for queue, age in task_ages.ages().items()]
     yield _gauge("task_age_seconds", "Of the oldest of the server's own tasks that waits.", ["queue"], ages)
+    yield _gauge("visitor_jobs", "Scans and splits that wait.", [], [[Job.objects.waiting().count()]])
 
 
 def _disks() -> Iterator[Metric]:

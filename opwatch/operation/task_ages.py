@@ -7,11 +7,15 @@ begun, so the rest is no older than that one. This holds on any broker, and when
 import math
 import os
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from django.conf import settings
+from django.db import DatabaseError
+from django.db.models import Min
 
-from opwatch.queues import PULSE_SECONDS, QUEUES, Queue
+from dashboard.on_demand.models import Job
+from opwatch.queues import PULSE_SECONDS, QUEUES, VISITORS, Queue
 
 
 def note_pulse(queue: Queue, sent_at: float) -> None:
@@ -24,7 +28,12 @@ def note_pulse(queue: Queue, sent_at: float) -> None:
 
 def ages() -> dict[Queue, float]:
     """In seconds. Infinite where no pulse has ever arrived."""
-    return {queue: _age(queue) for queue in QUEUES.values()}
+    found = {queue: _age(queue) for queue in QUEUES.values()}
+    with suppress(DatabaseError):  # a probe says so itself
+        # Visitors' jobs wait in the database, and a pulse passes them.
+        if oldest := Job.objects.waiting().aggregate(at=Min("asked_at"))["at"]:
+            found[VISITORS] = max(found[VISITORS], time.time() - oldest.timestamp())
+    return found
 
 
 def _age(queue: Queue) -> float:

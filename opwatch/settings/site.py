@@ -17,6 +17,7 @@ INSTALLED_APPS = [
     "dashboard.coverage",
     "dashboard.insights",
     "dashboard.lineage",
+    "dashboard.on_demand",
     "dashboard.splits",
     "dashboard.triage",
     "django_htmx",

@@ -9,10 +9,11 @@ from django.views.decorators.http import require_safe
 from changes.git import GitError
 from dashboard.coverage.matrix import Matrix
 from dashboard.coverage.observed import line_reports_at, lines_by_op, verified_at
+from dashboard.coverage.on_demand import snapshot_for
 from dashboard.coverage.recorded import replayed_by
-from dashboard.coverage.snapshots import snapshot_at
 from dashboard.insights.queries.points import Point, find_point
 from dashboard.models import Repository
+from dashboard.on_demand.asking import RETRY_SECONDS, NotReady
 from dashboard.pages import side_branch
 
 View = Callable[..., HttpResponse]
@@ -31,6 +32,8 @@ def repository_page(view: View) -> View:
         repository = get_object_or_404(Repository.objects.visible_to(request.user), name=name)
         try:
             return view(request, repository, **arguments)
+        except NotReady as waiting:
+            return _waiting_page(request, repository, waiting)
         except NoSuchPoint as error:
             problem, status = str(error), 404
         except GitError as error:
@@ -41,6 +44,15 @@ def repository_page(view: View) -> View:
         )
 
     return page
+
+
+def _waiting_page(request: HttpRequest, repository: Repository, waiting: NotReady) -> HttpResponse:
+    """In the place of a file it must not look like a success."""
+    is_page = not (request.path.endswith(".csv") or request.GET.get("format") == "checklist")
+    context = {"repository": repository, "waiting": waiting, "live": is_page}
+    response = render(request, "coverage/waiting.html", context, status=202 if is_page else 429)
+    response["Retry-After"] = RETRY_SECONDS
+    return response
 
 
 def point_named(repository: Repository, typed: str) -> Point:
@@ -55,7 +67,7 @@ def layers_at(request: HttpRequest, repository: Repository) -> tuple[Matrix, Poi
     """At the commit that `?at=` names, with the context that every such page needs."""
     point = point_named(repository, request.GET.get("at", ""))
     reports = line_reports_at(point)
-    snapshot, verified = snapshot_at(repository, point.sha), verified_at(point)
+    snapshot, verified = snapshot_for(request, repository, point.sha), verified_at(point)
     matrix = Matrix(snapshot, verified, lines_by_op(reports), replayed_by(verified.checks))
     context = {"repository": repository, "point": point, "matrix": matrix, "line_reports": reports}
     if request.GET.get("at") and point.place:

@@ -5,19 +5,16 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from changes.git import Git
-from dashboard.coverage.assessing import as_row
-from dashboard.coverage.grouping import MoveGroup, grouped
 from dashboard.coverage.heatmap import DTYPES, rank
-from dashboard.coverage.scanner import Scanner
-from dashboard.coverage.snapshots import Square, snapshot_at
+from dashboard.coverage.on_demand import comparison_for, snapshot_for
+from dashboard.coverage.scan_results import ScanResult
+from dashboard.coverage.snapshots import Square
 from dashboard.coverage.trends import History, Trend, count_cells, history_of, trend
 from dashboard.coverage.views.base import point_named, repository_page
 from dashboard.insights.charts import count_chart
 from dashboard.insights.queries.series import Sample, lines
 from dashboard.models import Repository
 from opcheck.registry.cells import DEVICES
-from opcheck.registry.impact import moves
 
 GROUPS_A_PAGE = 50
 MOST_POINTS = 200
@@ -28,7 +25,7 @@ def trends(request: HttpRequest, repository: Repository) -> HttpResponse:
     point = point_named(repository, request.GET.get("at", ""))
     history = history_of(point.place.branch) if point.place else None
     sha = history.last.change.head.sha if history else point.sha
-    scanned = snapshot_at(repository, sha).scanned
+    scanned = snapshot_for(request, repository, sha).scanned
     context = {"repository": repository, "point": point, "history": history, "scanned": scanned}
     if history and scanned:
         context |= _figures(repository, history, request.GET.get("dtype", ""))
@@ -37,7 +34,7 @@ def trends(request: HttpRequest, repository: Repository) -> HttpResponse:
 
 @lru_cache(maxsize=32)
 def _figures(repository: Repository, history: History, dtype: str) -> dict[str, object]:
-    now = count_cells(snapshot_at(repository, history.last.change.head.sha).registry)
+    now = count_cells(ScanResult.of(repository, history.last.change.head.sha).read().registry)
     gained: Counter[Square] = Counter()
     for _, gains in history.steps:
         gained.update(gains)
@@ -71,21 +68,12 @@ def compare(request: HttpRequest, repository: Repository) -> HttpResponse:
     context: dict[str, object] = {"repository": repository, "head": head}
     if typed := request.GET.get("base", "").strip():
         base = point_named(repository, typed)
-        scanned, added, removed, groups = _moved(repository.git, repository.preset, base.sha, head.sha)
+        comparison = comparison_for(request, repository, base.sha, head.sha)
         context |= {
             "base": base,
-            "scanned": scanned,
-            "added": added,
-            "removed": removed,
-            "page": Paginator(groups, GROUPS_A_PAGE).get_page(request.GET.get("page")),
+            "scanned": comparison.scanned,
+            "added": len(comparison.added),
+            "removed": len(comparison.removed),
+            "page": Paginator(comparison.groups, GROUPS_A_PAGE).get_page(request.GET.get("page")),
         }
     return render(request, "coverage/compare.html", context)
-
-
-@lru_cache(maxsize=8)
-def _moved(git: Git, preset: str, base: str, head: str) -> tuple[bool, int, int, list[MoveGroup]]:
-    scanner = Scanner(git, preset)
-    before, after = scanner.inventory(base), scanner.inventory(head)
-    added = [as_row(move, added=True) for move in moves(after, before)]
-    removed = [as_row(move, added=False) for move in moves(before, after)]
-    return after.scanner is not None, len(added), len(removed), grouped(added + removed)

@@ -1,9 +1,13 @@
 from django import template
+from django.http import HttpRequest
 from django.urls import reverse
 
 from changes.lineage.lineages import Lineage, Relation, Relative
 from dashboard.lineage import tracing
+from dashboard.lineage.archive import StoredArchive
+from dashboard.lineage.on_demand import have_traced
 from dashboard.models import Change, Repository
+from dashboard.on_demand.asking import NotReady
 
 register = template.Library()
 
@@ -18,8 +22,13 @@ _WORDING = {
 
 
 @register.simple_tag
-def lineage_of(change: Change) -> Lineage:
-    return tracing.lineage_of(change)
+def lineage_so_far(request: HttpRequest, change: Change) -> dict[str, Lineage | NotReady | None]:
+    archive, waiting = StoredArchive(change.repository), None
+    try:
+        have_traced(request, archive, change.pk, wait=False)
+    except NotReady as error:
+        waiting = error
+    return {"lineage": tracing.stored_lineage(archive, change), "waiting": waiting}
 
 
 @register.filter

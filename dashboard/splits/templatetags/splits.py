@@ -1,13 +1,14 @@
 from django import template
+from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from dashboard.models import Change
 from dashboard.splits.asking import is_huge, limits_of
 from dashboard.splits.models import Split
+from dashboard.splits.on_demand import split_for
 from dashboard.splits.outcomes import Culprit, StepState, count_proven, culprits_of, proof_of
 from dashboard.splits.overview_card import split_card
-from dashboard.splits.tasks import split_soon
 
 register = template.Library()
 register.simple_tag(split_card)
@@ -24,11 +25,11 @@ _LOOKS = {
 
 
 @register.simple_tag
-def split_if_huge(change: Change) -> Split | None:
-    """Old history is split here, the first time that somebody looks."""
+def split_if_huge(change: Change, request: HttpRequest | None = None) -> Split | None:
+    """Old history is split the first time that somebody looks."""
     if not is_huge(change, limits_of(change.repository)):
         return None
-    return split_soon(change.repository, [change])[0]
+    return split_for(request, change)
 
 
 @register.simple_tag

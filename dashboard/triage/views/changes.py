@@ -6,23 +6,25 @@ from django.views.decorators.http import require_POST, require_safe
 from changes.git import GitError
 from dashboard.access.audit import record
 from dashboard.models import Change
+from dashboard.on_demand.asking import NotReady
 from dashboard.pages import as_asked, visible_repository
 from dashboard.triage import actions
 from dashboard.triage.briefs import brief_of, pull_with_finding
+from dashboard.triage.on_demand import have_read
 from dashboard.triage.review_status import restate
 
 
 @require_safe
 def change_triage(request: HttpRequest, name: str, pk: int) -> HttpResponse:
     """The cards in full. A change's own page loads them from here while they are missing or out of date."""
-    from dashboard.triage.reading import reading_of  # the rules' parsers are slow to import
-
     change = _visible(request, name, pk)
-    unreadable = False
+    unreadable, waiting = False, None
     try:
-        reading_of(change)
+        have_read(request, change)
     except GitError:
         unreadable = True
+    except NotReady as error:
+        waiting = error
     for pull in change.current_of.all():
         restate(pull.pk)
     context = {
@@ -30,9 +32,10 @@ def change_triage(request: HttpRequest, name: str, pk: int) -> HttpResponse:
         "change": change,
         "brief": brief_of(change),
         "unreadable": unreadable,
+        "waiting": waiting,
         "whole": "HX-Request" not in request.headers,
     }
-    return render(request, "triage/change.html", context)
+    return render(request, "triage/change.html", context, status=202 if waiting else 200)
 
 
 @require_POST

@@ -145,6 +145,7 @@ def test_queries_do_not_grow_with_the_history(client, paddle, django_assert_max_
     for number in range(changes):
         paddle.merge(files={f"{KERNELS}/cpu/sum{number}.cc": register("sum", "CPU", f"int{8 << number}_t")})
     paddle.runner.work()
+    client.get(MATRIX)  # the scan's queries are the worker's
     for address, most in ((MATRIX, 12), ("/r/project/ops/sum/", 19), (f"{MATRIX}trends/", 12)):
         with django_assert_max_num_queries(most):
             assert client.get(address).status_code == 200

@@ -1,0 +1,5 @@
+from django.apps import AppConfig
+
+
+class OnDemandConfig(AppConfig):
+    name = "dashboard.on_demand"
