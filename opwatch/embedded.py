@@ -77,7 +77,7 @@ class Child:
             self._process.wait(deadline - time.monotonic())
 
     def stop(self) -> None:
-        # Killing is safe: all state is in the database.
+        # Killing is safe: the queue and the results are in the database.
         with suppress(ProcessLookupError):
             os.killpg(self._process.pid, signal.SIGKILL)
         self._process.communicate()

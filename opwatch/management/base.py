@@ -13,6 +13,7 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 from rich.console import Console
 
+from dashboard import disk
 from dashboard.ingest.survey import Progress
 from opcheck.core.errors import BadInput
 from opwatch.management.parsing import PlainCommand
@@ -23,7 +24,8 @@ class OpwatchCommand(PlainCommand):
         try:
             return super().execute(*args, **options)
         except OperationalError as error:
-            raise BadInput(f"cannot use the database: {str(error).strip().splitlines()[0]}") from None
+            cause = "its disk is full" if disk.had_no_room(error) else str(error).strip().splitlines()[0]
+            raise BadInput(f"cannot use the database: {cause}") from None
 
     def write_json(self, value: object) -> None:
         self.stdout.write(json.dumps(value, indent=2))

@@ -10,9 +10,10 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 from wsgiref.types import WSGIApplication
 
-from celery.beat import Scheduler, Service
+from celery.beat import Scheduler, SchedulingError, Service
 from celery.signals import after_task_publish, task_prerun, worker_shutting_down
 from django.conf import settings
 
@@ -90,10 +91,20 @@ def consume(queues: Sequence[Queue]) -> None:
     worker.start()
 
 
+class _Scheduler(Scheduler):
+    def apply_async(self, *args: Any, **kwargs: Any) -> Any:
+        """With a broker away or on a full disk, Celery would log four tracebacks a task: a gigabyte a day."""
+        try:
+            return super().apply_async(*args, **kwargs)
+        except SchedulingError as error:
+            logger.warning("%s", str(error).partition("\n")[0])
+            return None
+
+
 def scheduler() -> Service:
     """It keeps no file, and two do no harm: every scheduled task may run early, or twice."""
     app.loader.import_default_modules()  # some of them add to the schedule
-    return Service(app, scheduler_cls=Scheduler)
+    return Service(app, scheduler_cls=_Scheduler)
 
 
 def schedule() -> None:

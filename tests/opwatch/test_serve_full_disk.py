@@ -40,6 +40,9 @@ def first_refusal(send):
 def test_all_goes_on_once_there_is_room(opwatch, disk, repo, tmp_path):
     start = repo.commit("Start", {"toy.py": toy.source()})
     opwatch.ingest_toy(repo, "[variants.cpu]\n[variants.ci]\nbackend = 'cpu'\nupload = true\n")
+    with disk.filled():
+        refused = opwatch.run("ingest", repo.path)
+        assert (refused.returncode, "disk is full" in refused.stderr, doctor(opwatch)) == (2, True, ["fault"])
     ci = {"Authorization": f"Bearer {opwatch.run('shell', '-v0', '-c', UPLOAD_TOKEN).stdout.strip()}"}
     browser = opwatch.serve(
         "--no-runners", OPWATCH_LEASE_SECONDS="8", OPWATCH_GITHUB_WEBHOOK_SECRET=SECRET, **QUICK
