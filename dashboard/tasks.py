@@ -1,6 +1,7 @@
 """The server's background work. Every task may run twice, and the sweep makes up for any that is lost."""
 
 import operator
+from functools import partial
 
 from celery import shared_task
 from django.conf import settings
@@ -26,9 +27,11 @@ def judge(run_id: int) -> None:
         run_due()  # the night's full tier has waited for this
     result = run.result_id or 0
     judged_by_it = ~Q(verdict=Verdict.PENDING) & (Q(head=result) | Q(base=result) | Q(timed=result))
-    concerned = (checks.exclude(judged_by_it) for checks in (run.checks.all(), batching.batch_mates(run)))
+    concerned = (
+        checks.exclude(judged_by_it) for checks in (verdicts.concerned_with(run), batching.batch_mates(run))
+    )
     check_ids = {pk for checks in concerned for pk in checks.values_list("pk", flat=True)}
-    work_through(sorted(check_ids), verdicts.advance)
+    work_through(sorted(check_ids), partial(verdicts.advance, result_id=run.result_id))
     work_through(run.bisections.values_list("pk", flat=True), bisecting.advance)
 
 

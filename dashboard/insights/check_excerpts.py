@@ -1,6 +1,7 @@
 """The few cases of a check that its pages list, stored apart, since a full tier's report has megabytes."""
 
 import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -50,11 +51,17 @@ def store_excerpt(check: Check) -> None:
     source = source_of(check)
     if Excerpt.objects.filter(of=check, source=source).exists():
         return
-    if not (report := check.head and check.head.report):
-        return
-    baseline = (check.base and check.base.report) or Report()
-    failed = {case.id: case.status for case in baseline.cases if case.status.fails}
     moves = {id: sides for id, *sides in check.moves.values_list("case_id", "before", "after")}
+    if not (check.head and (report := check.head.abridged({id.partition("/")[0] for id in moves}))):
+        return
+    baseline = (check.base and check.base.abridged()) or Report()
+    count = len(check.head.outline.statuses if check.head.outline else report.cases)
+    Excerpt(of=check, source=source, case_count=count, **packed_excerpt(baseline, report, moves)).save()
+
+
+def packed_excerpt(baseline: Report, report: Report, moves: Mapping[str, Sequence[str]]) -> dict[str, bytes]:
+    """`moves` gives the statuses before and after, by case."""
+    failed = {case.id: case.status for case in baseline.cases if case.status.fails}
     # Whether a dtype was added or dropped depends on its other cases too.
     dtypes = {id.rpartition("/")[0] for id, sides in moves.items() if Status.UNSUPPORTED in sides}
     kept = tuple(
@@ -67,5 +74,4 @@ def store_excerpt(check: Check) -> None:
     head, head_index = packed_reports.pack(replace(report, cases=kept))
     before = tuple(CaseResult(case.id, failed[case.id]) for case in kept if case.id in failed)
     base, base_index = packed_reports.pack(Report(before))
-    packed = {"head": head, "head_index": head_index.pack(), "base": base, "base_index": base_index.pack()}
-    Excerpt(of=check, source=source, case_count=len(report.cases), **packed).save()
+    return {"head": head, "head_index": head_index.pack(), "base": base, "base_index": base_index.pack()}

@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from django.db import transaction
 
-from dashboard.insights import packing
 from dashboard.insights.check_excerpts import source_of, store_excerpt
 from dashboard.insights.gaps import breakage, note_gaps
 from dashboard.insights.layouts import store_layout
-from dashboard.insights.models import Breakage, Lane, PlacedVerdict, Reading, Recheck, Unread
-from dashboard.models import Branch, Change, Check, Placement
+from dashboard.insights.models import Breakage, CaseList, Lane, PlacedVerdict, Reading, Recheck, Unread
+from dashboard.insights.packing import count_failing
+from dashboard.models import Attempt, Branch, Change, Check, Placement
+from dashboard.models.outlines import Outline
+from dashboard.models.packed_numbers import pack_numbers
 from opcheck.core.report import Report, Status
 from opcheck.core.report_json import CASE_ID
 from opcheck.core.verdict import Move, Verdict
@@ -45,13 +47,20 @@ def read_change(change_id: int) -> list[Reading]:
     A pending check keeps the reading that it had: a rerun does not make a broken trunk look whole.
     """
     Unread.objects.filter(pk=change_id).delete()
-    checks = Check.objects.filter(change=change_id).exclude(verdict=Verdict.PENDING)
+    checks = (
+        Check.objects.filter(change=change_id)
+        .exclude(verdict=Verdict.PENDING)
+        .select_related("change__repository", "head", "base")
+        .defer(
+            *(f"{side}__packed_{part}" for side in ("head", "base") for part in ("report", "index", "log"))
+        )
+    )
     placements: list[Placement | None] = [*Placement.objects.filter(change=change_id).order_by("branch")]
     if placements:
         Reading.objects.filter(of__change=change_id, placement=None).delete()
     new = []
     # Lanes are locked in one order by everyone.
-    for check in checks.select_related("change").order_by("variant", "tier"):
+    for check in checks.order_by("variant", "tier"):
         new += [_read_check(check, placement) for placement in placements or [None]]
         store_excerpt(check)
     return [each for each in new if each]
@@ -85,10 +94,10 @@ def _read_check(check: Check, placement: Placement | None) -> Reading | None:
     if earlier.filter(source=source).exists():
         return None
     earlier.delete()
-    reading, report = None, check.head.report if check.head else None
+    reading, report = None, check.head.abridged() if check.head else None
     if check.head and report and (report.cases or report.import_error):
         timings = check.timed.timings if check.timed else []
-        reading = reading_of(report, {each.id: each.head_seconds for each in timings})
+        reading = _reading_from(check.head, {each.id: each.head_seconds for each in timings})
         reading.inferred = bool(check.inferred_from) and check.head.run.commit.tree != check.change.head.tree
         _store(reading, report, check, lane, placement, source)
         if placement:
@@ -115,9 +124,9 @@ def _read_baseline(check: Check, lane: Lane, after: Placement, source: str) -> N
     )
     if False in there:
         return
-    if (report := check.base.report) and report.cases and not (there and _is_narrowed(check, report)):
+    if (report := check.base.abridged()) and report.cases and not (there and _is_narrowed(check, report)):
         timings = check.timed.timings if check.timed and not check.inferred_from else []
-        reading = reading_of(report, {each.id: each.base_seconds for each in timings})
+        reading = _reading_from(check.base, {each.id: each.base_seconds for each in timings})
         reading.baseline = True
         _store(reading, report, check, lane, placement, source)
         note_gaps(lane, placement.position)
@@ -125,18 +134,29 @@ def _read_baseline(check: Check, lane: Lane, after: Placement, source: str) -> N
 
 def reading_of(report: Report, seconds: Mapping[str, float]) -> Reading:
     """Unsaved, and in no lane yet."""
-    cases = sorted(report.cases, key=lambda case: case.id)
+    store_layout(case.id for case in report.cases)
+    return _reading(Outline.of(report), seconds)
+
+
+def _reading_from(attempt: Attempt, seconds: Mapping[str, float]) -> Reading:
+    """Its report is read only if no earlier one had the same cases."""
+    if attempt.outline and CaseList.objects.filter(pk=attempt.outline.case_list).exists():
+        return _reading(attempt.outline, seconds)
+    return reading_of(attempt.report or Report(), seconds)
+
+
+def _reading(outline: Outline, seconds: Mapping[str, float]) -> Reading:
     timed = store_layout(filter(CASE_ID.fullmatch, seconds))
     return Reading(
         inferred=False,
-        inherited="\n".join(report.inherited),
-        imports=not report.import_error,
-        failing=sum(case.status.fails for case in cases),
-        cases_id=store_layout(case.id for case in cases).digest,
-        statuses=packing.pack_statuses(case.status for case in cases),
-        errors=packing.pack_numbers([packing.error_ratio(case) for case in cases]),
+        inherited="\n".join(outline.report.inherited),
+        imports=not outline.report.import_error,
+        failing=count_failing(outline.statuses),
+        cases_id=outline.case_list,
+        statuses=outline.statuses,
+        errors=outline.errors,
         timed_id=timed.digest,
-        times=packing.pack_numbers([seconds[id] for id in timed.ids]),
+        times=pack_numbers([seconds[id] for id in timed.ids]),
     )
 
 

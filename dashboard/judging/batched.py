@@ -14,6 +14,7 @@ from dashboard.judging import tiers
 from dashboard.judging.evaluation import Inquiry, NoAnswer, ran
 from dashboard.judging.moved_ops import OnMovedOps, ends_of, moves_to_trace
 from dashboard.models import Attempt, Change, Check, Commit, Run
+from opcheck.core import confirm
 from opcheck.core.selection import Selection
 from opcheck.core.verdict import Comparison, Move, Verdict, compare
 
@@ -75,8 +76,10 @@ class BatchInquiry(Inquiry):
 
         Where nothing else moved, repeats at the two ends tell which, and spare the halving.
         """
-        cleared = self._cleared(base, head)
-        if cleared == base.report or head.report is None:
+        repeats = self._earlier_repeats(base, head)
+        if not (repeats and base.report and head.report):
+            return first
+        if (cleared := confirm.cleared(base.report, head.report, repeats)) == base.report:
             return first
         return compare(cleared, head.report) if moves_to_trace(first) else self._moves(base, head)
 

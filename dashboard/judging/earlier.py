@@ -16,9 +16,9 @@ _DROPS = CaseMove.objects.filter(move__in=[Move.REGRESSED, Move.MUTED], after=St
 def repeats_of(result: Attempt) -> Iterator[Report]:
     """Those made while the change that has it as its head was judged."""
     judged = Check.objects.filter(head=result).exclude(verdict=Verdict.PENDING)
-    repeats = Attempt.objects.filter(
-        run__checks__in=judged, run__confirming=True, run__commit__tree=result.run.commit.tree
-    )
+    if not (runs := list(judged.filter(runs__confirming=True).values_list("runs", flat=True))):
+        return iter(())
+    repeats = Attempt.objects.filter(run__in=runs, run__commit__tree=result.run.commit.tree)
     return filter(None, (each.report for each in repeats.defer("packed_log").order_by("id")))
 
 

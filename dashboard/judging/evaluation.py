@@ -46,6 +46,8 @@ class Inquiry:
     timed: Attempt | None = None
     passed_over: list[Change] = field(default_factory=list)
     inferred_from: int = 0
+    _tries: dict[int, list[Attempt]] = field(default_factory=dict, init=False)
+    """By run, as `_result` last read them."""
 
     def comparison(self) -> Comparison:
         change = self.check.change
@@ -54,7 +56,7 @@ class Inquiry:
         except NoAnswer as reason:
             missing = missing_submodules.missing_from(change)[:1]
             raise NoAnswer(" ".join(map(str, [reason, *missing]))) from None
-        if self.head and (obstacle := missing_submodules.obstacle(change, _report(self.head), comparison)):
+        if self.head and (obstacle := missing_submodules.obstacle(change, _abridged(self.head), comparison)):
             raise NoAnswer(obstacle)
         return comparison
 
@@ -62,7 +64,7 @@ class Inquiry:
     def warning(self) -> str:
         """That a rerun ended with no result: of the head, or of the baseline if this check asked for it."""
         for side in filter(None, (self.head, self.base)):
-            latest = side.run.attempts.light().latest("id")
+            latest = self._attempts_of(side.run)[-1]
             own = side is self.head or (latest.asked_by and latest.asked_by == self.check.asked_by)
             if own and latest != side and latest.state in (Attempt.State.BROKEN, Attempt.State.LOST):
                 return f"The rerun failed, and this verdict rests on the run before it. {latest.problem}"
@@ -73,7 +75,7 @@ class Inquiry:
         parent = self._baseline()
         base_run = self._ask(parent, f"Baseline of {change}") if parent else None
         self.head = self._result(self._ask(change.head, f"Head of {change}"))
-        head = _report(self.head)
+        head = _abridged(self.head)
         if base_run is None:
             raise NoAnswer("There is no baseline: the history begins with this change.")
         self.base = self._baseline_result(base_run)
@@ -83,37 +85,41 @@ class Inquiry:
                     "The framework does not import, and could not be run before this change either."
                 )
             self.head = self._import_again(self.base, self.head)
-            head = _report(self.head)
+            head = _abridged(self.head)
         if head.import_error:
-            return compare(_report(self.base), head)
+            return compare(_abridged(self.base), head)
 
         if _does_not_import(self.base):
             self.base = self._import_baseline_again(self.base)
         mended = _does_not_import(self.base)
         self.base = self._nearest_that_ran(self.base)
-        self._time(self.base.run.commit)
+        self._time(self.base.run)
         comparison = replace(self._moves(self.base, self.head), mended_import=mended)
         if comparison.verdict in (Verdict.UNCHANGED, Verdict.FIXED):
             self._trace(head)
         return comparison
 
     def _moves(self, base: Attempt, head: Attempt) -> Comparison:
-        before, after, mutes = self._cleared(base, head), _report(head), self._muted()
+        repeats, mutes = self._earlier_repeats(base, head), self._muted()
+        done = (each for each in self._attempts_of(head.run) if each.state == Attempt.State.DONE)
+        replaced = [_report(each) for each in done if each != head]
+        named = {case.op for report in (*repeats, *replaced) for case in report.cases}
+        before, after = base.beside(head, named) or _report(base), head.beside(base, named) or _report(head)
+        before = confirm.cleared(before, after, repeats)
         found = mute(compare(before, after), mutes)
         if confirm.doubtful(found):
             found = mute(self._confirmed(found, base, head), mutes)
         found = self._confirmed_drift(found, base, head)
         if found.ids(Move.NEWLY_SUPPORTED):
             found = credit_restored(found, earlier.dropped_before(self.check))
-        replaced = head.run.attempts.filter(state=Attempt.State.DONE).exclude(pk=head.pk)
-        return confirm.mark_flaky(found, before, after, map(_report, replaced))
+        return confirm.mark_flaky(found, before, after, replaced) if replaced else found
 
-    def _cleared(self, base: Attempt, head: Attempt) -> Report:
-        before, after = _report(base), _report(head)
+    def _earlier_repeats(self, base: Attempt, head: Attempt) -> list[Report]:
+        """Those that may have cleared a failure of the baseline."""
+        before, after = _abridged(base), _abridged(head)
         if base == head or not any(case.status.fails for case in before.cases):
-            return before
-        repeats = [*earlier.repeats_of(base), *earlier.repeats_of_timeouts(self.check, before, after)]
-        return confirm.cleared(before, after, repeats) if repeats else before
+            return []
+        return [*earlier.repeats_of(base), *earlier.repeats_of_timeouts(self.check, before, after)]
 
     def _baseline(self) -> Commit | None:
         return self._commit(self.check.change.base)
@@ -131,7 +137,7 @@ class Inquiry:
 
     def _baseline_result(self, run: Run) -> Attempt:
         """Also a broken attempt, as for a wheel that never came: that commit can be passed over."""
-        if run.result is None and (latest := run.latest_attempt) and latest.state == Attempt.State.BROKEN:
+        if not run.result_id and (latest := run.latest_attempt) and latest.state == Attempt.State.BROKEN:
             return latest
         return self._result(run)
 
@@ -204,14 +210,14 @@ class Inquiry:
                 return results
         raise NoAnswer("No runner stayed to repeat the cases on both sides.")
 
-    def _time(self, baseline: Commit) -> None:
+    def _time(self, baseline: Run) -> None:
         """Speed stands beside the verdict, which never waits for it."""
         check, change = self.check, self.check.change
         variant = change.repository.config.variants.get(check.variant)
         routine = check.tier == Tier.QUICK and not (check.keyword or check.scope)
         if variant and variant.is_timed(check.variant) and routine:
             run = attempts.find_run(
-                check.setup, check.platform, change.head, check.selection, against=baseline
+                check.setup, check.platform, change.head, check.selection, against=baseline.commit
             )
             self._need(run, f"Timing {change}", Attempt.Priority.ROUTINE)
             self.timed = run.result
@@ -224,7 +230,7 @@ class Inquiry:
             run = attempts.find_run(
                 check.setup, check.platform, change.head, check.selection, ["trace", change.pk], traces=change
             )
-            self._need(run, f"Tracing {change}", self._priority())
+            self._need(run, f"Tracing {change}")
             with suppress(NoAnswer):
                 self._result(run)
 
@@ -252,7 +258,7 @@ class Inquiry:
             confirms,
             confirming=bool(confirms),
         )
-        self._need(run, reason, Attempt.Priority.CONFIRMING if confirms else self._priority())
+        self._need(run, reason, Attempt.Priority.CONFIRMING if confirms else None)
         return run
 
     def _priority(self) -> int:
@@ -262,10 +268,11 @@ class Inquiry:
             return Attempt.Priority.OPEN_PULL
         return Attempt.Priority.ROUTINE
 
-    def _need(self, run: Run, reason: str, priority: int) -> None:
+    def _need(self, run: Run, reason: str, priority: int | None = None) -> None:
         self.runs.append(run)
         if run.result_id or self._was_tried(run):
             return
+        priority = priority or self._priority()
         if not attempts.enqueue(run, reason, priority, self.check.asked_by):
             # A trunk commit that waits its turn may be an open pull request's baseline.
             run.attempts.queue().filter(priority__lt=priority).update(priority=priority)
@@ -278,21 +285,30 @@ class Inquiry:
             return self.check.runs.contains(run)
         return bool(states)
 
+    def _attempts_of(self, run: Run) -> list[Attempt]:
+        return self._tries.get(run.pk) or list(run.attempts.light())
+
     def _result(self, run: Run) -> Attempt:
-        latest = run.attempts.light().latest("id")
+        *_, latest = self._tries[run.pk] = list(run.attempts.outlined())
         if latest.state in Attempt.ACTIVE:
             raise Waiting
+        if latest.pk == run.result_id:
+            run.result = latest
         if run.result is None:
             raise NoAnswer(latest.problem)
         return run.result
 
 
 def ran(attempt: Attempt) -> bool:
-    return attempt.report is not None and not attempt.report.import_error
+    return (report := attempt.abridged()) is not None and not report.import_error
 
 
 def _does_not_import(attempt: Attempt) -> bool:
-    return attempt.report is not None and bool(attempt.report.import_error)
+    return (report := attempt.abridged()) is not None and bool(report.import_error)
+
+
+def _abridged(attempt: Attempt) -> Report:
+    return attempt.abridged() or _report(attempt)
 
 
 def _report(attempt: Attempt) -> Report:

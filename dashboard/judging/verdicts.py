@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from dashboard.exercised import storing
@@ -37,15 +38,22 @@ SAME_STATUS = (Move.ALREADY_FAILING, Move.BITS_CHANGED)
 
 
 @transaction.atomic
-def advance(check_id: int) -> None:
-    """Queue what the check needs next, or judge it. Safe to call at any time, and twice."""
-    asked = Change.objects.filter(checks=check_id)
-    for repository_id in asked.values_list("repository", flat=True):
+def advance(check_id: int, result_id: int | None = None) -> None:
+    """Queue what the check needs next, or judge it. Safe to call at any time, and twice.
+
+    Where it is called for a new result, a verdict that rests on that result already is left as it is.
+    """
+    asked = Check.objects.filter(pk=check_id)
+    for repository_id in asked.values_list("change__repository", flat=True):
         lock_repository(repository_id)
-    if (change := asked.first()) is None:
+    check = asked.select_related(
+        "setup", "change__repository", "change__head", "change__pull_request"
+    ).first()
+    if check is None or _rests_on(check, result_id):
         return
-    check = change.checks.select_related("setup").get(pk=check_id)
-    awaited, was_pending = list(check.runs.all()), check.verdict == Verdict.PENDING
+    change = check.change
+    awaited = stored = set(check.runs.only("pk"))
+    was_pending = check.verdict == Verdict.PENDING
     follows = check.scope == TOUCHED and touched_checks.waiting_for_quick().contains(check)
     inquiry, comparison = (Inquiry(check), None) if follows else _inquire(check)
     reason = WAITING
@@ -60,7 +68,7 @@ def advance(check_id: int) -> None:
         if not slots:
             reason = f"No {_runner_needed(check)} is attached."
         elif check.platform not in slots:
-            awaited += inquiry.runs
+            awaited = awaited | set(inquiry.runs)
             check.platform = platforms.choose(check, slots)
             inquiry, comparison = _inquire(check)
     if comparison is None and check.verdict not in (Verdict.PENDING, Verdict.INCONCLUSIVE):
@@ -68,7 +76,9 @@ def advance(check_id: int) -> None:
     if comparison is None and not follows and timezone.now() >= check.deadline:
         comparison = Comparison(obstacle=f"The results missed their deadline. {reason}")
     _record(check, inquiry, comparison, reason)
-    if dropped := set(awaited) - set(inquiry.runs):
+    if stored != set(inquiry.runs):
+        check.runs.set(inquiry.runs)
+    if dropped := awaited - set(inquiry.runs):
         withdraw(dropped, check.cancelled_by)
     # The ops of an op file are known only from a report.
     if check.awaits_ops and comparison is None and not (follows and check.setup.has_ops_file):
@@ -80,6 +90,11 @@ def advance(check_id: int) -> None:
     if was_pending and comparison and check.head_id and any(run.confirming for run in inquiry.runs):
         for later in earlier.judged_too_soon(check).values_list("pk", flat=True):
             advance(later)
+
+
+def _rests_on(check: Check, result_id: int | None) -> bool:
+    results = {check.head_id, check.base_id, check.timed_id} - {None}
+    return check.verdict != Verdict.PENDING and result_id in results
 
 
 def sum_up(change: Change) -> None:
@@ -172,7 +187,6 @@ def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiti
             "rerunning",
         ]
     )
-    check.runs.set(inquiry.runs)
     check.passed_over.set(inquiry.passed_over)
     check.moves.all().delete()
     CaseMove.objects.bulk_create(
@@ -187,6 +201,20 @@ def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiti
         for case in cases
         if case.move not in SAME_STATUS
     )
+
+
+def concerned_with(run: Run) -> QuerySet[Check]:
+    """Those that the run's end may take further.
+
+    A check gets nowhere until its head has run, and that run's end will advance it.
+    """
+    head_runs = Attempt.objects.active().filter(
+        run__checks=OuterRef("pk"),
+        run__commit__tree=OuterRef("change__head__tree"),
+        run__confirming=False,
+        run__against=None,
+    )
+    return run.checks.exclude(Exists(head_runs), verdict=Verdict.PENDING, head=None, batch=[])
 
 
 def withdraw(runs: Iterable[Run], cancelled_by: str) -> None:

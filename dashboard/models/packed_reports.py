@@ -4,18 +4,21 @@ import json
 import threading
 import zlib
 from collections import OrderedDict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import groupby, islice
 from typing import Any, Self
 
 from opcheck.core import report_json
-from opcheck.core.report import Report, Status
+from opcheck.core.report import CaseResult, Report, Status
 
 BLOCK = 256
 """Cases that are compressed together."""
 LETTERS = dict(zip(Status, "piWECTus", strict=True))
 """Those that fail are capitals."""
 MOST_KEPT_CASES = 650_000
+_DAMAGED = "The stored report is damaged."
 
 _kept: OrderedDict[bytes, Report] = OrderedDict()
 _keeping = threading.Lock()
@@ -40,20 +43,45 @@ class Index:
         return zlib.compress(json.dumps(vars(self)).encode())
 
     def block(self, stream: bytes, number: int) -> list[dict[str, Any]]:
-        cases: list[dict[str, Any]] = json.loads(self._text(stream, number))
+        cases: list[dict[str, Any]] = json.loads(_text(self._compressed(stream, number)))
         return cases
 
     def report(self, stream: bytes) -> Report:
         """A block at a time, so that its whole text is never in memory."""
-        blocks = (b'{"cases":%b}' % self._text(stream, number) for number in range(len(self.offsets) - 1))
-        cases = tuple(case for block in blocks for case in report_json.loads(block).cases)
+        blocks = (self._compressed(stream, number) for number in range(len(self.offsets) - 1))
+        cases = tuple(case for block in blocks for case in _cases(block))
         if len(cases) != len(self.letters):
-            raise zlib.error("The stored report is damaged.")
+            raise zlib.error(_DAMAGED)
         return replace(report_json.loads(self.about), cases=cases)
 
-    def _text(self, stream: bytes, number: int) -> bytes:
-        compressed = stream[self.offsets[number] : self.offsets[number + 1]]
-        return b"[%b]" % zlib.decompressobj(-zlib.MAX_WBITS).decompress(compressed).removeprefix(b",")
+    def blocks_with(self, stream: bytes, ops: Collection[str]) -> dict[int, CaseResult]:
+        """By their places in the report, all cases of the blocks in which these ops have any."""
+        numbers, end = set[int](), 0
+        for op, count in self.ops:
+            end += count
+            if op in ops:
+                numbers.update(range((end - count) // BLOCK, (end - 1) // BLOCK + 1))
+        found: dict[int, CaseResult] = {}
+        for number in numbers:
+            cases = _kept_cases(self._compressed(stream, number))
+            if len(cases) != min(BLOCK, len(self.letters) - number * BLOCK):
+                raise zlib.error(_DAMAGED)
+            found.update(enumerate(cases, number * BLOCK))
+        return found
+
+    def _compressed(self, stream: bytes, number: int) -> bytes:
+        return stream[self.offsets[number] : self.offsets[number + 1]]
+
+
+def _text(block: bytes) -> bytes:
+    return b"[%b]" % zlib.decompressobj(-zlib.MAX_WBITS).decompress(block).removeprefix(b",")
+
+
+def _cases(block: bytes) -> tuple[CaseResult, ...]:
+    return report_json.loads(b'{"cases":%b}' % _text(block)).cases
+
+
+_kept_cases = lru_cache(maxsize=256)(_cases)
 
 
 def pack(report: Report) -> tuple[bytes, Index]:
@@ -76,7 +104,7 @@ def pack(report: Report) -> tuple[bytes, Index]:
 
 
 def unpack(stream: bytes, index: bytes | None) -> Report:
-    """The latest are kept: one change's head is the next one's baseline, and parsing is most of judging."""
+    """The latest are kept: one change's head is the next one's baseline, and parsing takes long."""
     with _keeping:
         report = _kept.pop(stream, None)
     if report is None:

@@ -1,4 +1,5 @@
 import zlib
+from collections.abc import Collection
 from functools import cached_property
 from typing import Self
 
@@ -7,7 +8,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 
-from dashboard.models import packed_reports
+from dashboard.models import outlines, packed_reports
 from dashboard.models.choices import choices_of
 from dashboard.models.history import Change, Commit
 from dashboard.models.repositories import Repository
@@ -138,6 +139,10 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
         return self.filter(state=Attempt.State.QUEUED).order_by("-priority", "id")
 
     def light(self) -> Self:
+        return self.defer(*Attempt.PACKED)
+
+    def outlined(self) -> Self:
+        """The rest of a report is fetched if it is asked for."""
         return self.defer("packed_report", "packed_index", "packed_log")
 
 
@@ -164,6 +169,7 @@ class Attempt(models.Model):
         MERGE_QUEUE = 40
 
     ACTIVE = (State.QUEUED, State.RUNNING)
+    PACKED = ("packed_report", "packed_index", "packed_outline", "packed_log")
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="attempts")
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
@@ -186,6 +192,7 @@ class Attempt(models.Model):
     measured = models.JSONField(default=list, help_text="The timings, of a run that times.")
     packed_report = models.BinaryField(default=b"")
     packed_index = models.BinaryField(null=True, help_text="Of the report. An earlier release wrote none.")
+    packed_outline = models.BinaryField(null=True, help_text="Of the report. An earlier release wrote none.")
     packed_log = models.BinaryField(default=b"")
 
     objects = AttemptQuerySet.as_manager()
@@ -213,6 +220,25 @@ class Attempt(models.Model):
         )
 
     @cached_property
+    def outline(self) -> outlines.Outline | None:
+        return outlines.unpack(bytes(self.packed_outline)) if self.packed_outline else None
+
+    def abridged(self, ops: Collection[str] = ()) -> Report | None:
+        """Its report with at least its outline's cases, and all those of `ops`."""
+        if self.outline is None:
+            return self.report
+        if not (ops and self.packed_index):
+            return self.outline.report
+        index = packed_reports.Index.unpack(self.packed_index)
+        return self.outline.filled_in(index.blocks_with(bytes(self.packed_report), ops))
+
+    def beside(self, other: "Attempt", ops: Collection[str] = ()) -> Report | None:
+        """Its report, less cases of which none can have moved between the two. `ops` are kept whole."""
+        if self.outline is None or other.outline is None:
+            return self.report
+        return self.abridged(self.outline.ops_unlike(other.outline).union(ops))
+
+    @cached_property
     def timings(self) -> list[Timing]:
         return [Timing(**each) for each in self.measured]
 
@@ -229,6 +255,7 @@ class Attempt(models.Model):
     def pack(self, report: Report | None, log: str) -> None:
         self.packed_report, index = packed_reports.pack(report) if report else (b"", None)
         self.packed_index = index.pack() if index else None
+        self.packed_outline = outlines.Outline.of(report).pack() if report else None
         self.packed_log = zlib.compress(log.encode())
 
 

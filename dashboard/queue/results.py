@@ -104,7 +104,7 @@ def store(
         # The wheel may have been replaced since the other cases were run.
         digests = digests if run.basis == reuse.basis_of(run) else {}
     attempt.pack(report, redact(log, secrets))
-    attempt.save(update_fields=["measured", "packed_report", "packed_index", "packed_log"])
+    attempt.save(update_fields=["measured", *Attempt.PACKED])
     if attempt.state in (Attempt.State.DONE, Attempt.State.FAILED):
         run.result = attempt
         run.basis = reuse.basis_of(run) if digests and reuse.holds_whole_ops(run) else ""

@@ -27,7 +27,7 @@ class StepRuns(Inquiry):
         check = self.check
         # Apart, so that a change which comes to have this tree gets a run that names its own commit.
         run = attempts.find_run(check.setup, check.platform, step, selection, ["step"])
-        self._need(run, name, 0)
+        self._need(run, name)
         return run
 
     def outcome(self, run: Run) -> Attempt:
@@ -51,7 +51,7 @@ class StepRuns(Inquiry):
     def only(self, ids: Iterable[str], repeats: int = 1) -> Selection:
         return replace(self.check.selection, keyword="", ops=(), ids=tuple(sorted(ids)), repeats=repeats)
 
-    def _need(self, run: Run, reason: str, priority: int) -> None:
+    def _need(self, run: Run, reason: str, priority: int | None = None) -> None:
         """Repeats too keep the search's place in the queue, and do not go ahead of verdicts."""
         self.runs.append(run)
         self.search.runs.add(run)  # before it can finish

@@ -24,7 +24,6 @@ CASES_A_PAGE = 30
 FILES_A_PAGE = 100
 COMMITS_A_PAGE = 30
 HEADS_SHOWN = 30
-_PACKED = ("report", "index", "log")
 
 
 @require_safe
@@ -45,7 +44,7 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
     attempts = Prefetch("attempts", Attempt.objects.light())
     checks = list(
         change.checks.select_related("setup", "timed", "head__run", "base__run__commit", "excerpt")
-        .defer(*(f"{side}__packed_{part}" for side in ("head", "base", "timed") for part in _PACKED))
+        .defer(*(f"{side}__{part}" for side in ("head", "base", "timed") for part in Attempt.PACKED))
         .prefetch_related(
             "moves",
             Prefetch(

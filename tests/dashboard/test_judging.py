@@ -250,7 +250,7 @@ def test_a_rerun_of_its_baseline_gives_an_old_regression_time_to_be_confirmed(wo
 def test_a_check_that_cannot_be_judged_holds_up_no_other(world):
     first, _, last = world.merge_all([{}] * 3)
     world.runner.work()
-    Attempt.objects.filter(run__commit__sha=first).update(packed_report=b"damaged")
+    Attempt.objects.filter(run__commit__sha=first).update(packed_report=b"damaged", packed_outline=b"damaged")
     Check.objects.update(verdict="pending")
 
     with pytest.raises(zlib.error):

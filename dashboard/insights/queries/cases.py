@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from dashboard.insights.excerpts import StoredReport
 from dashboard.insights.layouts import layout_of
 from dashboard.insights.models import Lane, Reading
-from dashboard.insights.packing import STATUSES, number_of, unpack_codes
+from dashboard.insights.packing import STATUSES
 from dashboard.insights.queries import series
 from dashboard.insights.queries.beginnings import Beginning, beginning
 from dashboard.insights.queries.culprits import Origin, onsets, origins
@@ -15,6 +15,7 @@ from dashboard.insights.queries.points import Point
 from dashboard.insights.queries.refs import ChangeRef, refs_by_id
 from dashboard.insights.repro import command_for, log_about, script_command
 from dashboard.models import Attempt, Bisection, Branch, Check
+from dashboard.models.packed_numbers import number_of, unpack_codes
 from opcheck.core.report import CaseResult, Status
 from opcheck.core.selection import Tier
 from opcheck.core.verdict import Move

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from dashboard.insights.packing import number_of
 from dashboard.insights.queries.culprits import Origin, onsets, origins
 from dashboard.insights.queries.flaky import known_flaky
 from dashboard.insights.queries.lanes import (
@@ -17,6 +16,7 @@ from dashboard.insights.queries.overlap import Overlap, overlap
 from dashboard.insights.queries.points import Point
 from dashboard.insights.queries.refs import ChangeRef, refs_at, refs_by_id
 from dashboard.models import CaseMove, Check, Repository
+from dashboard.models.packed_numbers import number_of
 from opcheck.core.report import CaseResult, Status
 from opcheck.core.verdict import Move, Verdict, move_of
 

@@ -13,16 +13,9 @@ from django.db.models import Q
 
 from dashboard.insights.layouts import layout_of, shared_places, union_of
 from dashboard.insights.models import Lane, Reading
-from dashboard.insights.packing import (
-    LETTERS,
-    STATUSES,
-    Layout,
-    number_of,
-    places_of,
-    unpack_codes,
-    worst_status,
-)
+from dashboard.insights.packing import LETTERS, STATUSES, Layout, places_of, worst_status
 from dashboard.models import Branch, Change, Repository
+from dashboard.models.packed_numbers import number_of, unpack_codes
 from opcheck.core.report import Status
 
 _MOST_NARROWED = 20

@@ -6,15 +6,7 @@ from dataclasses import dataclass, field
 from django.db.models import QuerySet
 
 from dashboard.insights.models import Reading
-from dashboard.insights.packing import (
-    FAILING,
-    STATUSES,
-    Layout,
-    number_of,
-    places_of,
-    unpack_codes,
-    worst_status,
-)
+from dashboard.insights.packing import FAILING, STATUSES, Layout, places_of, worst_status
 from dashboard.insights.queries import series
 from dashboard.insights.queries.comparing import Shift, error_shifts, speed_shifts
 from dashboard.insights.queries.grid import Cell, cell_of
@@ -23,6 +15,7 @@ from dashboard.insights.queries.provenance import Dating, Provenance
 from dashboard.insights.queries.refs import ChangeRef
 from dashboard.insights.queries.series import Line, Sample, Window
 from dashboard.models import Branch
+from dashboard.models.packed_numbers import number_of, unpack_codes
 from opcheck.core.report import Status
 from opcheck.core.selection import Tier
 from opcheck.core.verdict import got_worse

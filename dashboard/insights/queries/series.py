@@ -10,9 +10,10 @@ from django.db.models.functions import Substr
 
 from dashboard.insights.layouts import layout_of
 from dashboard.insights.models import Lane, Reading
-from dashboard.insights.packing import NUMBER_BYTES, Layout
+from dashboard.insights.packing import Layout
 from dashboard.insights.queries.refs import ChangeRef, refs_at
 from dashboard.models import Branch
+from dashboard.models.packed_numbers import NUMBER_BYTES
 
 SPANS = (100, 300, 1000)
 """How many changes a chart may cover."""

@@ -13,6 +13,7 @@ from dashboard.insights import charts, packing
 from dashboard.insights.queries.refs import ChangeRef
 from dashboard.insights.queries.series import Line, Point, Sample, simplified
 from dashboard.insights.words import asked_words, indexed_words
+from dashboard.models.packed_numbers import number_of, pack_numbers, unpack_codes
 
 
 @pytest.fixture(autouse=True)
@@ -22,8 +23,8 @@ def _server():
 
 @given(st.lists(st.none() | st.sampled_from([0, math.inf]) | st.floats(1e-30, 1e30)))
 def test_numbers_come_back_nearly_and_in_order(numbers):
-    codes = packing.unpack_codes(packing.pack_numbers(numbers))
-    assert [packing.number_of(code) for code in codes] == [
+    codes = unpack_codes(pack_numbers(numbers))
+    assert [number_of(code) for code in codes] == [
         each and pytest.approx(each, rel=0.0014, abs=0) for each in numbers
     ]
     known = sorted((number, code) for number, code in zip(numbers, codes, strict=True) if number is not None)
