@@ -1,14 +1,17 @@
 """Storing generated results for the newest changes of a branch, in the rows that real ones would have.
 
-Judging 21,000 reports one by one takes an hour, so the rows are written in bulk.
+Judging 21,000 reports one by one takes an hour, so the rows are written in bulk. They would take 10 GB,
+so only some of the runs have their report, and those are the ones whose pages are asked for.
 """
 
 import random
 import zlib
 from collections import Counter
 from copy import copy
+from dataclasses import dataclass
 from datetime import timedelta
-from itertools import count, islice
+from functools import cached_property
+from itertools import compress, count, islice
 from typing import Any, TypeVar
 
 from django.db.models import F, Model
@@ -16,10 +19,12 @@ from django.utils import timezone
 
 from benchmarks.pages_history import insert
 from benchmarks.pages_story import LABEL, Step, story
+from dashboard.coverage.assessing import scanner_for
 from dashboard.coverage.models import Assessment, CellMove, TouchedOp
+from dashboard.insights.check_excerpts import packed_excerpt, source_of
 from dashboard.insights.indexing import index_words
-from dashboard.insights.models import Breakage, Lane, PlacedVerdict, Reading
-from dashboard.insights.packing import Layout, count_failing, pack_numbers
+from dashboard.insights.models import Breakage, Excerpt, Lane, PlacedVerdict, Reading
+from dashboard.insights.packing import Layout, count_failing
 from dashboard.insights.recording import reading_of
 from dashboard.judging.requests import setup_for
 from dashboard.judging.verdicts import SAME_STATUS, overall
@@ -38,7 +43,8 @@ from dashboard.models import (
     Runner,
     Setup,
 )
-from opcheck.core import report_json
+from dashboard.models.packed_numbers import pack_numbers
+from opcheck.core.report import Report
 from opcheck.core.selection import Selection
 from opcheck.core.verdict import Move, Verdict
 from opcheck.running.speed import timed_cases
@@ -50,9 +56,12 @@ SETTINGS = 'target = "paddle"\nwheel = "/benchmark-data/{sha}.whl"\n' + "".join(
     f"[variants.{name}]\nenabled = true\n" for name in BACKENDS
 )
 OPEN_PULLS, QUEUED = 500, 200
+REPORTS_EVERY, LATEST = 50, 10
+"""Reports are stored at every so many changes, at the latest few, and at a third of the regressions."""
 Row = TypeVar("Row", bound=Model)
 _CHUNK = 250
 _LOG = zlib.compress(f"{LABEL}\n{random.Random(0).randbytes(800).hex()}".encode())
+_REPORT = ("packed_report", "packed_index", "packed_outline")
 _SUMMARY = ("run_id", "op", "passed", "imprecise", "failing", "unsupported", "skipped")
 
 
@@ -73,10 +82,25 @@ def generate(branch: Branch, judged: int) -> None:
     for verdict in Verdict:
         own = branch.verdicts.filter(verdict=verdict).values("placement__change")
         Change.objects.filter(pk__in=own).update(verdict=verdict)
-    _assess(ids)
+    _assess(repository, ids)
     _make_busy(repository, writers, placements, ids)
     while index_words(repository.pk):
         pass
+
+
+@dataclass
+class _Packed:
+    """What is stored of one report. Each attempt stores its own copy, so making it once changes no size."""
+
+    report: Report
+    reading: Reading
+    summaries: list[tuple[Any, ...]]
+
+    @cached_property
+    def attempt(self) -> Attempt:
+        attempt = Attempt()
+        attempt.pack(self.report, "")
+        return attempt
 
 
 class _Writer:
@@ -97,7 +121,8 @@ class _Writer:
         timed = sorted(case.id for case in timed_cases(backend)) if backend != "cpu" else []
         self._steps, self._keys = story(ids, timed, BACKENDS.index(backend)), count()
         self._layout = Layout(tuple(sorted(ids)))
-        self._packed: tuple[Any, bytes, Reading, list[Any]] = (None, b"", Reading(), [])
+        self._packed: _Packed | None = None
+        self._tip = branch.length - 1
         self._last: Attempt | None = None
         self.write([first], judge=False)
 
@@ -111,17 +136,23 @@ class _Writer:
     def write(self, placements: list[Placement], judge: bool = True) -> list[str]:
         steps = list(islice(self._steps, len(placements)))
         packed = [self._pack(step) for step in steps]
+        whole = [self._keeps_report(*each) for each in zip(placements, steps, strict=True)]
         heads = self._attempts(
-            [self.run(each) for each in placements], [{"packed_report": each[1]} for each in packed]
+            [self.run(each) for each in placements],
+            [
+                {name: getattr(each.attempt, name) for name in _REPORT if kept}
+                for each, kept in zip(packed, whole, strict=True)
+            ],
         )
         timed: list[Any] = [None] * len(steps)
         if steps[0].timings:
             runs = [self.run(each, against_id=each.change.head_id) for each in placements]
-            timed = self._attempts(
-                runs, [{"measured": [vars(each) for each in step.timings]} for step in steps]
-            )
-        summaries = ((head.run_id, *row) for head, own in zip(heads, packed, strict=True) for row in own[3])
-        insert(OpSummary, _SUMMARY, summaries)
+            measured = (step.timings * kept for step, kept in zip(steps, whole, strict=True))
+            timed = self._attempts(runs, [{"measured": [vars(each) for each in own]} for own in measured])
+        summarised = compress(zip(heads, packed, strict=True), whole)
+        insert(
+            OpSummary, _SUMMARY, ((head.run_id, *row) for head, own in summarised for row in own.summaries)
+        )
         bases, self._last = [self._last, *heads], heads[-1]
         if not judge:
             return []
@@ -135,6 +166,7 @@ class _Writer:
         readings = _saved(
             [self._reading(*each) for each in zip(placements, steps, checks, packed, strict=True)]
         )
+        _saved([self._excerpt(*each) for each in compress(zip(checks, steps, strict=True), whole)])
         moved = [
             (reading, case)
             for reading, step in zip(readings, steps, strict=True)
@@ -170,22 +202,32 @@ class _Writer:
         )
         return [check.verdict for check in checks]
 
-    def _pack(self, step: Step) -> tuple[Any, bytes, Reading, list[Any]]:
-        """Each attempt stores its own copy, so making it once changes no size."""
-        if step.report is not self._packed[0]:
+    def _keeps_report(self, placement: Placement, step: Step) -> bool:
+        is_due = placement.position % REPORTS_EVERY == 0 or placement.position > self._tip - LATEST
+        return is_due or (placement.position % 3 == 0 and step.comparison.verdict is Verdict.REGRESSION)
+
+    def _pack(self, step: Step) -> _Packed:
+        if self._packed is None or step.report is not self._packed.report:
             reading = reading_of(step.report, {each.id: each.head_seconds for each in step.timings})
             by_op = {op: reading.statuses[part] for op, part in self._layout.ops.items()}
             summaries = [
                 (op, own.count("p"), own.count("i"), count_failing(own), own.count("u"), 0)
                 for op, own in by_op.items()
             ]
-            self._packed = (
-                step.report,
-                zlib.compress(report_json.dumps(step.report).encode()),
-                reading,
-                summaries,
-            )
+            self._packed = _Packed(step.report, reading, summaries)
         return self._packed
+
+    def _excerpt(self, check: Check, step: Step) -> Excerpt:
+        cases = step.comparison.cases
+        moves = {
+            each.id: (each.before.status, each.after.status) for each in cases if each.move not in SAME_STATUS
+        }
+        before, after = (
+            Report(tuple(each.before for each in cases)),
+            Report(tuple(each.after for each in cases)),
+        )
+        packed = packed_excerpt(before, after, moves)
+        return Excerpt(of=check, source=source_of(check), case_count=len(step.report.cases), **packed)
 
     def _attempts(self, runs: list[Run], fields: list[dict[str, Any]]) -> list[Attempt]:
         now = timezone.now()
@@ -223,8 +265,8 @@ class _Writer:
             timed=timed,
         )
 
-    def _reading(self, placement: Placement, step: Step, check: Check, packed: tuple[Any, ...]) -> Reading:
-        reading: Reading = copy(packed[2])
+    def _reading(self, placement: Placement, step: Step, check: Check, packed: _Packed) -> Reading:
+        reading = copy(packed.reading)
         reading.of, reading.lane, reading.narrowed = check, self._lane, False
         reading.placement, reading.position = placement, placement.position
         reading.times = pack_numbers([each.head_seconds for each in step.timings])
@@ -235,14 +277,15 @@ def _saved(rows: list[Row]) -> list[Row]:
     return type(rows[0])._default_manager.bulk_create(rows) if rows else rows
 
 
-def _assess(ids: list[str]) -> None:
+def _assess(repository: Repository, ids: list[str]) -> None:
     """Every change touches an op, one of the suite's in a third of them, and one in five adds cells."""
     draw, ops = random.Random(0), sorted({id.partition("/")[0] for id in ids})
     changes = list(Change.objects.order_by("pk").values_list("pk", flat=True))
+    basis = scanner_for(repository).basis
     insert(
         Assessment,
-        ["change_id", "shared", "unresolved", "problem"],
-        ((pk, False, "[]", "") for pk in changes),
+        ["change_id", "shared", "unresolved", "problem", "basis"],
+        ((pk, False, "[]", "", basis) for pk in changes),
     )
     touched = {pk: draw.choice(ops) if pk % 3 == 0 else f"generated_{draw.randrange(900)}" for pk in changes}
     insert(

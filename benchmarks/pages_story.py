@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 from opcheck.core.bound import finding_of
 from opcheck.core.report import CaseResult, Mismatch, Report, Status
@@ -21,7 +22,7 @@ class Step:
 
     report: Report
     comparison: Comparison
-    timings: Sequence[Timing]
+    timings: list[Timing]
 
 
 def story(ids: Sequence[str], timed: Sequence[str], seed: int) -> Iterator[Step]:
@@ -32,15 +33,13 @@ def story(ids: Sequence[str], timed: Sequence[str], seed: int) -> Iterator[Step]
     seconds = {id: draw.uniform(4e-5, 9e-4) for id in timed}
     report = Report(tuple(cases.values()), framework_version=LABEL)
     broken: list[list[str]] = []
+    by_op = {op: list(own) for op, own in groupby(sorted(ids), lambda id: id.partition("/")[0])}
     quiet = compare(report, report)
+    failing = dict.fromkeys(quiet.ids(Move.ALREADY_FAILING))
     while True:
         luck, edits = draw.random(), {}
         op = draw.choice(ids).partition("/")[0]
-        passing = (
-            [id for id in ids if id.startswith(f"{op}/") and cases[id].status is Status.PASS]
-            if luck < 0.1
-            else []
-        )
+        passing = [id for id in by_op[op] if cases[id].status is Status.PASS] if luck < 0.1 else []
         if luck < REGRESSION_RATE and passing and len(broken) < MOST_OPEN:
             broken.append(draw.sample(passing, draw.randint(1, min(len(passing), 35))))
             edits = dict.fromkeys(broken[-1], Status.WRONG)
@@ -50,9 +49,15 @@ def story(ids: Sequence[str], timed: Sequence[str], seed: int) -> Iterator[Step]
             edits = dict.fromkeys(passing, Status.PASS)
         comparison = quiet
         if edits:
+            concerned = failing | dict.fromkeys([*edits, *flaky])
+            before = Report(tuple(cases[id] for id in concerned))
             cases |= {id: _result(draw, id, status) for id, status in edits.items()}
-            before, report = report, replace(report, cases=tuple(cases.values()))
-            comparison, quiet = compare(before, report), compare(report, report)
+            after, report = (
+                Report(tuple(cases[id] for id in concerned)),
+                replace(report, cases=tuple(cases.values())),
+            )
+            comparison, quiet = compare(before, after), compare(after, after)
+            failing = dict.fromkeys(quiet.ids(Move.ALREADY_FAILING))
         elif draw.random() < FLAKE_RATE:
             case = cases[draw.choice(flaky)]
             flake = MovedCase(

@@ -70,15 +70,19 @@ def processor_seconds(pid: int) -> float:
     return ticks / os.sysconf("SC_CLK_TCK") + sum(processor_seconds(int(child)) for child in below)
 
 
+def add_commits(repo: Any, count: int) -> None:
+    commit = "commit refs/heads/main\ncommitter A <a@example.com> now\ndata 4\nNext\n"
+    commit += "{}M 644 inline version\ndata 6\n{:06}\n"
+    stream = "".join(commit.format(f"from {repo.head}\n" if n == 1 else "", n) for n in range(1, count + 1))
+    repo.git("fast-import", "--date-format=now", stdin=stream.encode())
+
+
 def fill_queue(stack: Any, runs: int) -> None:
     repo = Repo.create(stack.folder / "project")
     repo.commit("Start", {"version": "0"})
     (stack.folder / "opwatch.toml").write_text(f'target = "sample"\nimport_from = "."\ncatch_up = {runs}')
     stack.run("ingest", repo.path, "--config", "opwatch.toml").check_returncode()
-    commit = "commit refs/heads/main\ncommitter A <a@example.com> now\ndata 4\nNext\n"
-    commit += "{}M 644 inline version\ndata 6\n{:06}\n"
-    stream = "".join(commit.format(f"from {repo.head}\n" if n == 1 else "", n) for n in range(1, runs))
-    repo.git("fast-import", "--date-format=now", stdin=stream.encode())
+    add_commits(repo, runs - 1)
     stack.run("ingest", repo.path).check_returncode()
     toy.wait_for(lambda: stack.query("SELECT count(*) FROM coverage_assessment") == [(runs,)], 900)
 

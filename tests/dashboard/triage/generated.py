@@ -3,6 +3,7 @@
 import random
 from datetime import timedelta
 
+from django.db.models import Max
 from django.utils import timezone
 
 from changes.reviews.waiting import Reason
@@ -14,7 +15,8 @@ AREAS = ("phi", "distributed", "pir", "cinn", "inference", "nn")
 
 def fill_inbox(repository, count):
     dice, now, change = random.Random(count), timezone.now(), repository.changes.first()
-    first = 1000 + repository.pull_requests.count()
+    known = repository.pull_requests
+    first = max(1000 + known.count(), 1 + known.aggregate(last=Max("number", default=0))["last"])
     pulls = PullRequest.objects.bulk_create(
         PullRequest(
             repository=repository,
