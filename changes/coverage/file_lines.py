@@ -22,8 +22,10 @@ class FileLines(Mapping[int, bool]):
     def merged(cls, several: Iterable[Mapping[int, bool]]) -> Self:
         merged = cls()
         for lines in several:
-            is_packed = isinstance(lines, FileLines)
-            merged._marks.extend(lines._marks if is_packed else (2 * line + lines[line] for line in lines))
+            if isinstance(lines, FileLines):
+                merged._marks.extend(lines._marks)
+            else:
+                merged._marks.extend(2 * line + ran for line, ran in lines.items())
         return merged
 
     def add(self, line: int, ran: bool) -> None:

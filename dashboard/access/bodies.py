@@ -73,7 +73,7 @@ class BoundedAPI(NinjaAPI):
         super().__init__(parser=_BoundedParser(), **options)
 
     def validation_error_from_error_contexts(
-        self, error_contexts: list[errors.ValidationErrorContext]
+        self, error_contexts: list[errors.ValidationErrorContext[Any]]
     ) -> errors.ValidationError:
         for each in error_contexts:
             if each.pydantic_validation_error.error_count() > _MOST_MISTAKES:
