@@ -184,13 +184,17 @@ class Variant(Table, frozen=True):
     def _on_a_gpu(self, name: str) -> bool:
         return (self.backend or name) in ("cuda", "rocm")
 
+    @property
+    def has_source(self) -> bool:
+        return bool(self.wheel or self.build or self.import_from is not None)
+
     def recipe(self, name: str, adapter: str, ops_file: str = "") -> Recipe | None:
         """None while the settings do not say how to get the framework, or how to call it."""
         if not self.enabled:
             return None
         if self.upload:
             return Recipe(backend=self.backend or name, mode=self.mode, upload=True)
-        if not (adapter or self.target) or not (self.wheel or self.build or self.import_from is not None):
+        if not (adapter or self.target) or not self.has_source:
             return None
         return Recipe(
             backend=self.backend or name,

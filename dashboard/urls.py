@@ -13,6 +13,7 @@ from dashboard.views import (
     runners,
     runs,
     searching,
+    setup,
     trunk,
 )
 
@@ -38,6 +39,7 @@ urlpatterns = [
     path("bisections/<int:pk>/cancel/", actions.cancel_bisection, name="cancel_bisection"),
     path("search/", searching.search_page, name="search"),
     path("r/<str:name>/overview/", trunk.overview_page, name="overview"),
+    path("r/<str:name>/setup/", setup.setup_page, name="setup"),
     path("r/<str:name>/grid/", trunk.grid_page, name="grid"),
     path("r/<str:name>/flaky/", trunk.flaky_page, name="flaky"),
     path("r/<str:name>/ops/", ops.op_list_page, name="ops"),

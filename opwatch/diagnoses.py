@@ -15,8 +15,10 @@ from bot.github.client import GitHub
 from bot.github.errors import GitHubError
 from bot.models import Delivery, Link
 from dashboard import disk
-from dashboard.judging import platforms
+from dashboard.insights.queries.readiness import readiness
+from dashboard.lacks import Need, no_runner
 from dashboard.models import Repository, Runner
+from opwatch.advice import pasteable
 from opwatch.management.base import migrate
 from opwatch.operation import task_ages
 from runner import broker
@@ -117,17 +119,15 @@ def _runners() -> Iterator[Diagnosis]:
             "fault", "runners", f"{runner} is out of service: {runner.fault}", "Mend that, and restart it."
         )
     for repository in Repository.objects.all():
-        if not repository.recipes:
-            remedy = "Give its settings a wheel, a build or an adapter."
-            yield Diagnosis("note", "runners", f"Nothing runs for {repository}.", remedy)
-        for backend in sorted(
-            {recipe.backend for recipe in repository.recipes.values() if not recipe.upload}
-        ):
-            if platforms.offered(repository.name, backend):
+        found = readiness(repository).lacks
+        for lack in found:
+            said = f"{repository} is not set up. {lack.finding}", pasteable(lack.remedy)
+            is_runner = lack.need is Need.RUNNER
+            yield Diagnosis("fault", "runners", *said) if is_runner else Diagnosis("note", "setup", *said)
+        backends = {recipe.backend for recipe in repository.recipes.values() if not recipe.upload}
+        for backend in sorted(backends):
+            if no_runner(backend) not in found:
                 yield Diagnosis("ok", "runners", f"{repository} has a {backend} runner.")
-            else:
-                remedy = f"Start `opwatch serve`, or attach one with `opwatch runner --backend {backend}`."
-                yield Diagnosis("fault", "runners", f"{repository} has no {backend} runner.", remedy)
 
 
 def _access(link: Link) -> Iterator[Diagnosis]:

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 from opcheck.core.report import Report, Status
 
 _NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '(\w+)'\s*$")
+_LACKS_DEPENDENCY = "The runner's interpreter lacks {}, which this commit declares as a dependency."
 _DECLARATIONS = ("setup.py", "setup.cfg", "pyproject.toml", "requirements*.txt")
 _SUFFIXES = (".py", ".so", ".pyd")
 
@@ -22,10 +23,16 @@ def excuse(report: Report, checkout: Path, missing_files: Iterable[str]) -> str:
         if (path.suffix in _SUFFIXES and module in words) or path.name in file_names:
             return f"The framework needs {path}, which the server's copy of the repository lacks."
     if (lacked := _NO_MODULE.search(report.import_error)) and _is_dependency(lacked[1], checkout):
-        return f"The runner's interpreter lacks {lacked[1]}, which this commit declares as a dependency."
+        return _LACKS_DEPENDENCY.format(lacked[1])
     if report.framework_path and not Path(report.framework_path).resolve().is_relative_to(checkout):
         return f"The framework was imported from {report.framework_path}, and not from this commit."
     return ""
+
+
+def missing_dependency(problem: str) -> str:
+    """The module, if this is the excuse that names one."""
+    named = re.search(_LACKS_DEPENDENCY.format(r"(\w+)"), problem)
+    return named[1] if named else ""
 
 
 def _is_dependency(module: str, checkout: Path) -> bool:

@@ -16,10 +16,10 @@ from dashboard.ingest.storing import store_survey
 from dashboard.ingest.survey import Survey, summarise
 from dashboard.ingest.updating import quietly, recognise_preset
 from dashboard.judging.evaluation import MOST_ANCESTORS
+from dashboard.lacks import require_runnable
 from dashboard.models import Attempt, Change, Check, Repository, Run
 from dashboard.queue import attempts
 from opcheck import op_files
-from opcheck.core.errors import BadInput
 from opcheck.core.verdict import Verdict
 from opwatch.checking.request import Request
 
@@ -43,10 +43,7 @@ def repository_for(request: Request, git: Git) -> Repository:
         "ops_file": settings.ops_file,
     }
     repository, _ = Repository.objects.update_or_create(name="local", defaults=fields)
-    if all(recipe.upload for recipe in repository.recipes.values()):
-        raise BadInput(
-            f"the preset {repository.preset} does not say how to get the framework and call it: see --config"
-        )
+    require_runnable(repository.config, repository.adapter, "this clone")
     return repository
 
 

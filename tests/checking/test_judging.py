@@ -105,7 +105,7 @@ def test_a_change_of_no_source_runs_nothing_and_says_so(repo, ask):
 @pytest.mark.parametrize(
     ("arguments", "toml", "cause"),
     [
-        ((), "", "does not say how to get the framework"),
+        ((), "", "has no adapter.*opwatch init"),
         (("--op", "summ"), toy.SETTINGS, "summ"),
         (("--variant", "cuda"), toy.SETTINGS, "no variant 'cuda'"),
         ((), f'{toy.SETTINGS}backend = "npu"', "no device for cpu"),

@@ -11,9 +11,11 @@ from dashboard.config import PRESETS
 from dashboard.config_checks import check_modes
 from dashboard.ingest.settings_file import read_ops_file, read_settings
 from dashboard.ingest.updating import ingest
+from dashboard.lacks import in_settings
 from dashboard.models import Repository
 from dashboard.models.repositories import validate_name
 from opcheck.core.errors import BadInput
+from opwatch.advice import pasteable
 from opwatch.management.base import OpwatchCommand, migrate, shown_progress
 
 
@@ -75,8 +77,8 @@ class Command(OpwatchCommand):
             f"{repository.name} ({branch.name}, preset {repository.preset}): {branch.length:,} changes, "
             f"{pull_requests:,} pull requests, {branch.commit_count:,} commits"
         )
-        if not repository.recipes:
-            self.stdout.write("Nothing will run until --config says how to get the framework and call it.")
+        for lack in in_settings(repository.config, repository.adapter):
+            self.stdout.write(f"{repository} is not set up. {pasteable(lack)}")
 
 
 def repository_for(source: Source, name: str | None) -> Repository:

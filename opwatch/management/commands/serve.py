@@ -1,20 +1,19 @@
 import time
 from argparse import ArgumentParser
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from django.conf import settings
 from django.urls import reverse
 
-from changes.sources import Source
-from dashboard.ingest.updating import ingest
-from dashboard.judging.requests import check_change
 from dashboard.models import Repository
+from opcheck.core.errors import BadInput
 from opwatch import first_admin
 from opwatch.embedded import embedded
-from opwatch.management.base import OpwatchCommand, migrate, shown_progress
-from opwatch.management.commands.ingest import repository_for
+from opwatch.management.base import OpwatchCommand, migrate
 from opwatch.sample import add_sample
+from opwatch.watching import Watched
 from runner.cli import interpreter_path
 from runner.devices import gpu_backends
 from runner.environment import fingerprint
@@ -32,8 +31,13 @@ class Command(OpwatchCommand):
             "--sample", action="store_true", help="on a first start, add the sample and run it"
         )
         start.add_argument("--watch", metavar="SOURCE", help="ingest a repository, and run its newest change")
+        parser.add_argument(
+            "--config", type=Path, metavar="FILE", help="with --watch, its settings, which are then stored"
+        )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        if options["config"] and not options["watch"]:
+            raise BadInput("--config needs --watch, to say whose settings they are")
         python = options["python"] and interpreter_path(options["python"])
         if python:
             fingerprint(python)
@@ -41,11 +45,13 @@ class Command(OpwatchCommand):
         password = first_admin.generated_password()
         with suppress(KeyboardInterrupt), embedded(needs_runners=False) as stack:
             stack.start_server(options["port"])
-            repository = self._watch(options["watch"]) if options["watch"] else None
+            watched = Watched(options["watch"], options["config"]) if options["watch"] else None
+            repository = watched.repository if watched else None
             if options["sample"]:
                 repository = add_sample()
-            if not options["no_runners"]:
-                stack.start_runners(["cpu", *gpu_backends()], python)
+            runners = [] if options["no_runners"] else stack.start_runners(["cpu", *gpu_backends()], python)
+            if watched:
+                watched.check_newest(runners)
 
             self.stdout.write(f"Opwatch is at {stack.url}{_first_page(repository)}")
             login = f"user {first_admin.USERNAME}, password {password}" if password else "your own login"
@@ -55,17 +61,11 @@ class Command(OpwatchCommand):
             with suppress(KeyboardInterrupt):
                 while True:
                     stack.keep_running()
+                    for warning in watched.warnings(stack.url) if watched else ():
+                        self.stdout.write(warning)
+                        self.stdout.flush()
                     time.sleep(1)
             stack.wind_down()  # a second Ctrl-C does not wait for it
-
-    def _watch(self, typed: str) -> Repository:
-        repository = repository_for(Source.parse(typed, settings.OPWATCH_GITHUB_URL), None)
-        with shown_progress() as progress:
-            branch = ingest(repository, None, progress, edited=["source"])
-        newest = branch.placements.latest("position").change
-        if not newest.checks.exists():
-            check_change(newest)
-        return repository
 
 
 def _first_page(repository: Repository | None) -> str:

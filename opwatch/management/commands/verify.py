@@ -11,6 +11,7 @@ from changes.history import Kind, resolve_range
 from changes.sources import Source
 from dashboard.judging import platforms, recordings
 from dashboard.judging.requests import check_change
+from dashboard.lacks import require_runnable
 from dashboard.models import Attempt, Change, Check, Repository, Runner
 from dashboard.models.checks import TOUCHED, scope_of
 from opcheck.core.errors import BadInput
@@ -88,10 +89,7 @@ def _runnable(name: str) -> Repository:
     if repository is None:
         known = ", ".join(Repository.objects.values_list("name", flat=True)) or "none"
         raise BadInput(f"no repository {name!r} has been ingested (there is: {known})")
-    if all(recipe.upload for recipe in repository.recipes.values()):
-        raise BadInput(
-            f"the settings of {name} do not say how to get the framework and call it: see --config"
-        )
+    require_runnable(repository.config, repository.adapter, name)
     return repository
 
 
