@@ -11,6 +11,7 @@ USAGE = """\
 usage: opwatch COMMAND [--help]
 
   serve     run the dashboard, its worker and local runners
+  init      write and try an adapter for the framework in a clone
   ingest    add or update a repository
   verify    run and judge each change in a range
   check     judge a local change, with no server

@@ -18,7 +18,7 @@ from runner.commands import CommandFailed, run_command
 from runner.environment import fingerprint
 from runner.installing import Installer
 from runner.lease import Lease
-from runner.protocol import Revision
+from runner.protocol import Recipe, Revision
 from runner.sandbox import Sandbox
 from runner.settings import RunnerSettings
 from runner.wheels import Wheel, find_wheel
@@ -106,12 +106,7 @@ class Supplier:
             own = [folder / name for name in ("source", "home", "tmp", "wheels")]
             for each in own:
                 each.mkdir(exist_ok=True)
-            env = environment(Launch("", self._python, env=recipe.env, cache=self.cache), folder) | {
-                "OPWATCH_COMMIT": revision.commit,
-                "OPWATCH_PYTHON": self._python,
-                "OPWATCH_WHEEL_DIR": str(folder / "wheels"),
-            }
-            env["PATH"] = f"{Path(self._python).parent}:{env.get('PATH', '')}"
+            env = build_environment(recipe, self._python, revision.commit, folder, self.cache)
             self._say("Building")
             try:
                 command = [*self.sandbox.prefix([*own, self.cache]), "/bin/sh", "-ec", recipe.build]
@@ -157,6 +152,16 @@ class Supplier:
 
     def _say(self, line: str) -> None:
         print(line, file=self._log)
+
+
+def build_environment(recipe: Recipe, python: str, commit: str, folder: Path, cache: Path) -> dict[str, str]:
+    env = environment(Launch("", python, env=recipe.env, cache=cache), folder)
+    return env | {
+        "OPWATCH_COMMIT": commit,
+        "OPWATCH_PYTHON": python,
+        "OPWATCH_WHEEL_DIR": str(folder / "wheels"),
+        "PATH": f"{Path(python).parent}:{env.get('PATH', '')}",
+    }
 
 
 def _throwaway_copy(cache: Path, copy: Path) -> Path:

@@ -35,6 +35,8 @@ def gather(storage: Any, view: str) -> Any:
 
 
 def bind(adapter: ModuleType, request: Mapping[str, Any]) -> Any:
+    if request.get("differentiated") and request["op"] in getattr(adapter, "FORWARD_ONLY", ()):
+        raise NotImplementedError("the adapter has this op in FORWARD_ONLY")
     op = partial(hook(adapter, f"op_{request['op']}"), **request["attributes"])
     return adapter.in_mode(op) if hasattr(adapter, "in_mode") else op
 

@@ -1,0 +1,1 @@
+"""`opwatch init`: a first adapter for an unknown framework, made of guesses that its oracles confirm."""
