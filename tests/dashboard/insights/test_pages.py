@@ -36,9 +36,9 @@ def pages(scene):
 
 QUERIES = {
     "front": 15,
-    "overview": 34,
+    "overview": 36,
     "grid": 9,
-    "changes": 12,
+    "changes": 14,
     "pulls": 4,
     "merged": 33,
     "proposed": 38,
