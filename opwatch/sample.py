@@ -54,8 +54,8 @@ def _merge(repository: Repository, told: Pull) -> None:
     change = repository.changes.get(pull_request__number=told.number)
     at = change.head.committed_at
     pull = _store(told, change, state=PullRequest.State.MERGED, merge_sha=change.head.sha, merged_at=at)
-    if promise := promise_in(pull.body):
-        record_followup(pull, Said("description", pull.author, pull.body, at), promise, ())
+    if promise := promise_in(told.comment):
+        record_followup(pull, Said("comment", pull.author, told.comment, at), promise, ())
 
 
 def _open(repository: Repository, told: Pull) -> Change:

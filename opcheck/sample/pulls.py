@@ -14,6 +14,8 @@ class Pull:
     branch: str
     base: str = TRUNK
     draft: bool = False
+    comment: str = ""
+    """By its author, in its thread."""
 
     @property
     def patch(self) -> Path:
@@ -34,7 +36,11 @@ class Pull:
 
 MERGED = (
     Pull(13, "add-tests"),
-    Pull(14, "test-long-sums"),  # hides the fault of #10 behind a tolerance, and promises to mend it
+    Pull(
+        14,
+        "test-long-sums",  # hides the fault of #10 behind a tolerance
+        comment="I will fix the accumulator and restore rtol in test_reductions.py in a follow-up PR.",
+    ),
 )
 OPEN = (
     Pull(15, "training"),  # huge, and one of its parts breaks group_norm

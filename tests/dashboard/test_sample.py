@@ -47,13 +47,13 @@ def test_each_page_has_something_to_show_and_nothing_is_for_github(client):
     assert "Opwatch: Regression" in comment(16)
     assert SUM in comment(16)
     assert "It can be reviewed in" in comment(15)
-    assert "restore `rtol`" in comment(17)
+    assert "restore rtol" in comment(17)
     assert "2 of 2 in a stack" in comment(20)
     assert pulls[20].current.base == pulls[19].head_sha
     assert "Refresh from GitHub" not in page("pull/16/")
 
     assert FollowUp.objects.owed(sample).get().finding["rule"] == "loosened-tolerance"
-    assert "restore `rtol`" in page("followups/")
+    assert "restore rtol" in page("followups/")
     assert "v0.1.1 → v0.1.2" in page("compare/")
     assert {pull.standing.reason for pull in proposed.all()} == {"regression", "unreviewed", "draft"}
     for listing in map(page, ("pulls/", "inbox/")):
