@@ -71,13 +71,14 @@ def row_counts(database, tables):
 
 @pytest.fixture(scope="module")
 def stack(github, before, tmp_path_factory):
-    """With no scheduler, so that no sweep makes up for a message that does not arrive."""
+    """Only what a verdict needs. With no scheduler, nothing makes up for a message that is lost."""
     try:
         with Stack(tmp_path_factory.mktemp("stack"), OPWATCH_HTTPS_ONLY="false", **github.settings) as stack:
             done = stack.run("restore", before.folder / "backup.zip", service="prepare")
             assert done.returncode == 0, done.stderr
             stack.restored = row_counts(stack, before.query(TABLES))
-            for name in set(stack.server_processes) - {"scheduler"}:
+            stack.services["worker"]["command"] = ["opwatch", "worker", "--queue", "verdicts"]
+            for name in ("web", "worker"):
                 stack.start(name)
             toy.wait_for(lambda: stack.is_healthy("web"), 300, pause=0.5)
             yield stack
