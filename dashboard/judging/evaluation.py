@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 
 from changes.history import Kind
 from dashboard.exercised.watching import needs_its_own_run
-from dashboard.judging import drift, earlier, missing_submodules
+from dashboard.judging import drift, earlier, memory_cap, missing_submodules
 from dashboard.models import Attempt, Change, Check, Commit, Mute, PullRequest, Run
 from dashboard.models.checks import TOUCHED
 from dashboard.queue import attempts
@@ -58,7 +58,7 @@ class Inquiry:
             raise NoAnswer(" ".join(map(str, [reason, *missing]))) from None
         if self.head and (obstacle := missing_submodules.obstacle(change, _abridged(self.head), comparison)):
             raise NoAnswer(obstacle)
-        return comparison
+        return memory_cap.settle(comparison, self.check, self.head, self.runs, self.passed_over)
 
     @property
     def warning(self) -> str:

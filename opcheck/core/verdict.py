@@ -69,6 +69,7 @@ class Comparison:
     broke_import: bool = False
     obstacle: str = ""
     mended_import: bool = False
+    remark: str = ""
 
     def ids(self, move: Move) -> list[str]:
         return [case.id for case in self.cases if case.move is move]
@@ -85,13 +86,13 @@ class Comparison:
     def reason(self) -> str:
         """What there is to say of the verdict beyond its cases."""
         if self.broke_import:
-            return "The framework no longer imports."
+            return f"The framework no longer imports. {self.remark}".strip()
         said = [self.obstacle, "The framework imports again." * self.mended_import]
         if unchecked := [case for case in self.cases if case.move is Move.NOT_CHECKED]:
             ops = _named(case.after.op for case in unchecked)
             said.append(f"{ops}: not checked in {len(unchecked):,} case{'s' * (len(unchecked) > 1)}.")
             said.append(unchecked[0].note)
-        return " ".join(filter(None, said))
+        return " ".join(filter(None, [*said, self.remark]))
 
     @property
     def warning(self) -> str:
