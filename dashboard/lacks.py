@@ -39,6 +39,12 @@ class Lack:
         return f"{self.finding} {self.remedy}"
 
 
+def headline(name: str, config: Config) -> str:
+    """To stand before what it lacks."""
+    has_several = sum(variant.enabled for variant in config.variants.values()) > 1
+    return f"{name} cannot be run{' on every variant' * has_several}."
+
+
 def in_settings(config: Config, adapter: str) -> Iterator[Lack]:
     enabled = {name: variant for name, variant in config.variants.items() if variant.enabled}
     run_here = {name: variant for name, variant in enabled.items() if not variant.upload}
@@ -85,18 +91,26 @@ def not_started(problem: str) -> Lack:
 def not_imported(error: str, package: str) -> Lack:
     missing = _NO_MODULE.search(last := _quoted(error))
     if missing is None:
-        remedy = "If it has compiled parts, give the settings a `build` command."
+        remedy = "Mend that, or if it has compiled parts, give the settings a `build` command."
         return Lack(Need.IMPORT, f"`{package}` does not import: {last}", remedy)
     module, top = missing.groups()
     if f"{package}.".startswith(f"{module}."):
-        finding = f"There is no package `{package}` where the settings look for it."
-        remedy = "Set `import_from` to the folder that holds it, or correct the adapter's `FRAMEWORK`."
-    elif top.startswith("_") or top == package.partition(".")[0]:
-        finding = f"`{package}` needs `{module}`, which is not among the repository's files."
-        remedy = "If that is compiled or generated, give the settings a `build` command."
-    else:
+        return no_package(package)
+    if not top.startswith("_") and top != package.partition(".")[0]:
         return no_dependency(package, top)
-    return Lack(Need.IMPORT, finding, remedy)
+    return Lack(
+        Need.IMPORT,
+        f"`{package}` needs `{module}`, which is not among the repository's files.",
+        "If that is compiled or generated, give the settings a `build` command.",
+    )
+
+
+def no_package(package: str) -> Lack:
+    return Lack(
+        Need.IMPORT,
+        f"The package `{package}` is not where the settings look for it among the repository's files.",
+        "Set `import_from` to the folder that holds it, or give the settings a `build` that makes it.",
+    )
 
 
 def no_dependency(package: str, module: str) -> Lack:

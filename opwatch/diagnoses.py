@@ -16,7 +16,7 @@ from bot.github.errors import GitHubError
 from bot.models import Delivery, Link
 from dashboard import disk
 from dashboard.insights.queries.readiness import readiness
-from dashboard.lacks import Need, no_runner
+from dashboard.lacks import Need, headline, no_runner
 from dashboard.models import Repository, Runner
 from opwatch.advice import pasteable
 from opwatch.management.base import migrate
@@ -121,7 +121,7 @@ def _runners() -> Iterator[Diagnosis]:
     for repository in Repository.objects.all():
         found = readiness(repository).lacks
         for lack in found:
-            said = f"{repository} is not set up. {lack.finding}", pasteable(lack.remedy)
+            said = f"{headline(repository.name, repository.config)} {lack.finding}", pasteable(lack.remedy)
             is_runner = lack.need is Need.RUNNER
             yield Diagnosis("fault", "runners", *said) if is_runner else Diagnosis("note", "setup", *said)
         backends = {recipe.backend for recipe in repository.recipes.values() if not recipe.upload}

@@ -6,6 +6,12 @@ from dashboard.config import SIZE_LIMIT, check_python, load_config
 from opcheck.core.errors import BadInput
 
 
+def texts_to_store(path: Path) -> dict[str, str]:
+    """By the name of a repository's field."""
+    overrides, adapter = read_settings(path)
+    return {"overrides": overrides, "adapter": adapter, "ops_file": read_ops_file(path, overrides)}
+
+
 def read_settings(path: Path) -> tuple[str, str]:
     """The overrides and the adapter's text. Both are stored, so that no runner needs the files."""
     overrides = _read(path)

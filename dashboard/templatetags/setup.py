@@ -5,7 +5,7 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from dashboard.insights.queries.readiness import readiness
-from dashboard.lacks import Lack
+from dashboard.lacks import Lack, headline
 from dashboard.models import Repository
 
 register = template.Library()
@@ -15,6 +15,11 @@ register = template.Library()
 def lacks(repository: Repository) -> list[Lack]:
     """Until its history has been read, its preset may not be known."""
     return readiness(repository).lacks if repository.fetched_at else []
+
+
+@register.filter
+def cannot_run(repository: Repository) -> str:
+    return headline(repository.name, repository.config)
 
 
 @register.filter

@@ -27,6 +27,10 @@ _HELPERS = {
     if not condition:
         raise NotImplementedError("the adapter leaves out this form of call")""",
 }
+# Without it, a variant for a GPU would pass on the CPU.
+_SETUP = """def setup(device, mode):
+    if device != "cpu":
+        raise NotImplementedError(f"the adapter does not yet put tensors on {device}")"""
 _NO_GRADIENTS = """\
 # No way to take gradients was found, so every backward case is `unsupported`. Define one of these:
 #
@@ -92,7 +96,7 @@ class Draft:
         """The code alone, with the ops that are kept and those that are to be `tried`."""
         entries = [*self.kept, *tried]
         views = [f"def {name}(tensor):\n    return {view}" for name, view in self.views.items()]
-        blocks = [self._to_tensor, self._to_numpy, *filter(None, [self.gradients]), *views]
+        blocks = [_SETUP, self._to_tensor, self._to_numpy, *filter(None, [self.gradients]), *views]
         ops = [each.source for each in entries]
         for name, helper in _HELPERS.items():
             if re.search(

@@ -17,7 +17,7 @@ def settings_text(import_from: str, build: str) -> str:
         f"import_from = {_string(import_from)}",
         f"build = {_string(build)}" if build else '# build = "make"    # if it has compiled parts',
         '# env = { NAME = "value" }    # for the build and the framework',
-        "\n# [variants.cuda]    # to run on a GPU too, once the adapter's setup(device, mode) moves it there",
+        "\n# [variants.cuda]    # to run on a GPU too, once the adapter's setup() allows it",
     ]
     return "\n".join(lines) + "\n"
 

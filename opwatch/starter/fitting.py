@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from opcheck.core.dtypes import F32, F64, FLOATS
+from opcheck.core.dtypes import F32, F64, FLOATS, ElementType
 from opcheck.core.expectation import Finding
 from opcheck.core.op import Op
 from opcheck.core.report import Status
@@ -88,7 +88,7 @@ class Fitter:
     def fits(self, op: Op) -> Iterator[Fit]:
         """For each function or method of the op's name, the fullest call that works, then a lesser one."""
         held, callees = self.draft.dtypes, callees_of(op, self.known)
-        dtypes = [each for each in (F32, F64) if each in op.dtypes and each in held]
+        dtypes: list[ElementType] = [each for each in (F32, F64) if each in op.dtypes and each in held]
         dtypes = dtypes or [each for each in op.dtypes if each in held][-1:]
         forms = [each for dtype in dtypes if callees and (each := trials.forms(op, dtype, held))]
         for callee in callees if forms else ():

@@ -35,6 +35,7 @@ from opwatch.starter.packages import Package, build_command, find_packages, name
 from opwatch.starter.probe import open_probe
 from runner.commands import CommandFailed
 from runner.protocol import Recipe
+from runner.runner_faults import excuse
 
 FIRST_CASES = Selection(keyword="/basic")
 
@@ -77,9 +78,9 @@ def _try_stored(checkout: Checkout, preset: str, settings: Path | None) -> None:
         print(next_steps(checkout, None, settings))
         return
     package = (declared_by(adapter) if adapter else read_adapter(recipe.target)).packages[-1]
-    with _prepared(checkout, recipe) as (launch, _):
+    with _prepared(checkout, recipe) as (launch, scratch):
         target = str(settings.parent / Path(config.adapter).expanduser()) if adapter and settings else ""
-        _show_first_cases(replace(launch, target=target or recipe.target), package)
+        _show_first_cases(replace(launch, target=target or recipe.target), package, scratch)
     print(next_steps(checkout, Package(package, recipe.import_from), settings))
 
 
@@ -100,7 +101,7 @@ def _write_and_try(checkout: Checkout, options: Namespace, settings: Path, adapt
                 print(failure, file=sys.stderr)
                 raise NotReady(_why_no_import(str(failure), package, checkout, options)) from None
         print(files.write(settings, text))
-        _show_first_cases(replace(launch, target=str(adapter)), package.name)
+        _show_first_cases(replace(launch, target=str(adapter)), package.name, scratch)
     print(next_steps(checkout, package, settings))
 
 
@@ -154,12 +155,14 @@ def _why_no_import(error: str, package: Package, checkout: Checkout, options: Na
     return f"{lack} To try one: `{shlex.join(command)}`"
 
 
-def _show_first_cases(launch: Launch, package: str) -> None:
+def _show_first_cases(launch: Launch, package: str, scratch: Path) -> None:
     with shown_progress() as progress:
         progress("Running the first cases", 0, 0)
         report = run_suite(launch, FIRST_CASES)
     if report.import_error:
         print(report.import_error, file=sys.stderr)
+    elif excuse(report, scratch.resolve(), ()):
+        raise NotReady(str(lacks.no_package(package)))
     else:
         ran = {case.op for case in report.cases if case.status is not Status.UNSUPPORTED}
         print(f"\nThe first cases, each op's plainest, of {len(ran)} ops:", flush=True)

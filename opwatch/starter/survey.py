@@ -6,15 +6,13 @@ import importlib
 import inspect
 import json
 import sys
+import sysconfig
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import numpy as np
-
-# A case that called one of these would check nothing of the framework.
-_FOREIGN = {"numpy", "scipy", *sys.stdlib_module_names}
 
 
 def functions(package: str, modules: Collection[str], wanted: Collection[str]) -> list[dict[str, Any]]:
@@ -27,18 +25,22 @@ def functions(package: str, modules: Collection[str], wanted: Collection[str]) -
     for path, module, space in _namespaces(package):
         for name, thing in _members(space):
             is_wanted = name.replace("_", "").lower() in wanted
-            if callable(thing) and _is_own(thing) and (is_wanted or _is_like_a_tensor(thing)):
+            if (
+                callable(thing)
+                and _is_own(thing, package)
+                and (is_wanted or _is_like_a_tensor(thing, package))
+            ):
                 about = {"path": f"{path}.{name}", "module": package if module in loaded else module}
                 found.setdefault((id(thing), name), about | _about(thing))
     return list(found.values())
 
 
-def methods(tensor: object, wanted: Collection[str]) -> list[dict[str, Any]]:
+def methods(package: str, tensor: object, wanted: Collection[str]) -> list[dict[str, Any]]:
     return [
         {"path": name, "module": ""} | _about(getattr(tensor, name))
         for name in dir(type(tensor))
         if name in wanted or (_is_public(name) and name.replace("_", "").lower() in wanted)
-        if callable(method := getattr(type(tensor), name, None)) and _is_own(method)
+        if callable(method := getattr(type(tensor), name, None)) and _is_own(method, package)
     ]
 
 
@@ -56,12 +58,13 @@ def _namespaces(package: str) -> Iterator[tuple[str, str, object]]:
     names = [name for name in list(sys.modules) if f"{name}.".startswith(f"{package}.")]
     for name in sorted(names, key=lambda each: (each.count("."), each)):
         parts = name.removeprefix(package).split(".")[1:]
-        # A function may have taken its module's place in the package.
-        module = functools.reduce(lambda owner, part: getattr(owner, part, None), parts, sys.modules[package])
+        module: object = sys.modules[package]
+        for part in parts:  # a function may have taken its module's place in the package
+            module = getattr(module, part, None)
         if isinstance(module, ModuleType) and all(map(_is_public, parts)):
             yield name, name, module
             for own, thing in _members(module):
-                if _is_like_a_tensor(thing) and _is_own(thing):
+                if _is_like_a_tensor(thing, package) and _is_own(thing, package):
                     yield f"{name}.{own}", name, thing
 
 
@@ -79,14 +82,14 @@ def _is_public(name: str) -> bool:
     return name.isidentifier() and not name.startswith("_") and not name.endswith("_")
 
 
-def _is_like_a_tensor(thing: object) -> bool:
+def _is_like_a_tensor(thing: object, package: str) -> bool:
     if not isinstance(thing, type) or hasattr(thing, "forward"):
         return False
-    return any(_is_own(getattr(thing, name, None)) for name in ("backward", "__add__"))
+    return any(_is_own(getattr(thing, name, None), package) for name in ("backward", "__add__"))
 
 
-def _is_own(thing: Any) -> bool:
-    """A wrapper may bear the module's name of what it wraps, so any sign of another home will do."""
+def _is_own(thing: Any, package: str) -> bool:
+    """What it merely passes on from NumPy would check nothing of it. A wrapper may bear NumPy's name."""
     thing = thing.func if isinstance(thing, functools.partial) else thing
     scope = getattr(thing, "__globals__", None)
     homes = [
@@ -94,7 +97,17 @@ def _is_own(thing: Any) -> bool:
         getattr(getattr(thing, "__objclass__", thing), "__module__", None),
         type(thing).__module__,
     ]
-    return any(isinstance(home, str) and home.partition(".")[0] not in _FOREIGN for home in homes)
+    return any(isinstance(home, str) and _belongs(home, package) for home in homes)
+
+
+def _belongs(module: str, package: str) -> bool:
+    """Also a module beside the package, such as `_package`, unless that is one of the interpreter's."""
+    top, own = module.partition(".")[0], package.partition(".")[0]
+    if top.strip("_") == own or top.startswith(f"{own}_"):
+        return True
+    file = getattr(sys.modules.get(top), "__file__", None)
+    libraries = [sysconfig.get_path(each) for each in ("stdlib", "platstdlib", "purelib", "platlib")]
+    return bool(file and Path(file).is_relative_to(sys.path[0]) and not file.startswith(tuple(libraries)))
 
 
 def _about(function: Any) -> dict[str, Any]:

@@ -119,7 +119,10 @@ def _methods(probe: Probe, draft: Draft) -> list[Callee]:
     wanted |= {method for method, _ in vocabulary.OPERATORS.values()}
     with suppress(Failed):
         return [
-            Callee(**each) for each in probe.survey(draft.source(), f"survey.methods({_TENSOR}, {wanted})")
+            Callee(**each)
+            for each in probe.survey(
+                draft.source(), f"survey.methods({draft.package!r}, {_TENSOR}, {wanted})"
+            )
         ]
     return []
 

@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from opcheck.core.errors import BadInput
 from opcheck.core.report import Status
 from opcheck.core.selection import Selection, Tier
 from opcheck.running.launch import Launch
@@ -16,8 +17,10 @@ def ops_in(adapter, start=""):
     return set(re.findall(rf"^{start}def op_(\w+)", adapter, re.MULTILINE))
 
 
-def statuses(repo, folder, ops, tier=Tier.QUICK):
-    launch = Launch(str(repo.path / "opwatch_adapter.py"), sys.executable, paths=(repo.path / folder,))
+def statuses(repo, folder, ops, tier=Tier.QUICK, device="cpu"):
+    launch = Launch(
+        str(repo.path / "opwatch_adapter.py"), sys.executable, device, paths=(repo.path / folder,)
+    )
     return {case.id: case.status for case in run_suite(launch, Selection(tier, ops=tuple(ops))).cases}
 
 
@@ -74,3 +77,5 @@ def test_tensors_that_no_guess_finds_can_be_named(repo, init):
     done = init("--to-tensor 'odd.wrap(array)' --to-numpy 'tensor()'")
     adapter = (repo.path / "opwatch_adapter.py").read_text()
     assert (done.status, ops_in(adapter), "# def gradients(" in adapter) == (0, {"neg"}, True)
+    with pytest.raises(BadInput, match="does not yet put tensors on cuda"):
+        statuses(repo, ".", ["neg"], device="cuda")

@@ -41,6 +41,13 @@ def test_a_missing_dependency_is_named_and_nothing_is_written(repo, init):
     assert "`fw` needs `absent_library`, which the interpreter lacks" in done.out
 
 
+def test_a_package_that_only_the_interpreter_has_is_not_taken_for_the_clones(repo, init):
+    repo.commit("Start", {"fw.py": ONE_OP})
+    (repo.path / "opwatch_adapter.py").write_text('FRAMEWORK = "numpy"\nto_tensor = to_numpy = print\n')
+    done = init()
+    assert (done.status, "`numpy` is not where the settings look" in done.out) == (1, True)
+
+
 def test_a_build_is_asked_for_even_where_ignored_files_would_do(repo, init):
     makefile = "fw/_made.py: fw/ops.in\n\tcp $< $@\n"
     files = {"fw/__init__.py": "from ._made import neg", "fw/ops.in": ONE_OP, "fw/_made.py": ONE_OP}

@@ -9,9 +9,9 @@ from django.core.exceptions import ValidationError
 from changes.sources import Source
 from dashboard.config import PRESETS
 from dashboard.config_checks import check_modes
-from dashboard.ingest.settings_file import read_ops_file, read_settings
+from dashboard.ingest.settings_file import texts_to_store
 from dashboard.ingest.updating import ingest
-from dashboard.lacks import in_settings
+from dashboard.lacks import headline, in_settings
 from dashboard.models import Repository
 from dashboard.models.repositories import validate_name
 from opcheck.core.errors import BadInput
@@ -45,8 +45,7 @@ class Command(OpwatchCommand):
         if options["private"] or options["public"]:
             edits |= {"private": options["private"], "public_on_purpose": options["public"]}
         if options["config"]:
-            edits["overrides"], edits["adapter"] = read_settings(options["config"])
-            edits["ops_file"] = read_ops_file(options["config"], edits["overrides"])
+            edits |= texts_to_store(options["config"])
         migrate()
         gc.set_threshold(100_000)  # a history is a million objects that live to the end, and holds no cycles
         repository = repository_for(source, options["name"])
@@ -78,7 +77,7 @@ class Command(OpwatchCommand):
             f"{pull_requests:,} pull requests, {branch.commit_count:,} commits"
         )
         for lack in in_settings(repository.config, repository.adapter):
-            self.stdout.write(f"{repository} is not set up. {pasteable(lack)}")
+            self.stdout.write(f"{headline(repository.name, repository.config)} {pasteable(lack)}")
 
 
 def repository_for(source: Source, name: str | None) -> Repository:
