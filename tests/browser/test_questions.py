@@ -144,6 +144,16 @@ def test_a_phone_and_a_keyboard_will_do(visit):
     page.keyboard.press("Enter")
     visitor.sees("Reorder the LayerNorm reduction", "h1")
 
+    page.goto(f"{visitor.site.url}/r/project/pull/77/")
+    folded = page.locator("details[id]:not([open])").first.get_attribute("id")
+    visitor.start()
+    page.goto(f"{visitor.site.url}/r/project/pull/77/#{folded}")
+    expect(page.locator(f"#{folded}")).to_have_attribute("open", "")
+
+    page.get_by_role("link", name="History").press("Enter")
+    page.get_by_role("navigation", name="History").get_by_role("link", name="Compare").press("Enter")
+    visitor.sees("Compare two commits", "h1")
+
     page.get_by_role("button", name="Switch between light and dark").press("Enter")
     visitor.start()
     assert page.evaluate("getComputedStyle(document.documentElement).colorScheme") == "dark"

@@ -49,3 +49,8 @@ function loadShown() {
 
 document.addEventListener("htmx:load", loadShown);
 document.addEventListener("toggle", loadShown, true);
+
+// A link to a folded block, such as the bot's comment, unfolds it.
+const unfoldTarget = () => document.getElementById(location.hash.slice(1))?.closest("details")?.toggleAttribute("open", true);
+addEventListener("hashchange", unfoldTarget);
+unfoldTarget();
