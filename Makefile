@@ -9,7 +9,7 @@ test test-postgresql: export GLIBC_TUNABLES ?= glibc.malloc.hugetlb=1
 # A file stays on one worker, which builds its fixtures once. tests/schedule.py gives the files' order.
 PYTEST = $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder
 
-.PHONY: install run test test-postgresql lint lock reference
+.PHONY: install run test test-postgresql lint lock reference pictures
 
 install: .venv/.installed
 
@@ -40,6 +40,9 @@ lint: install
 
 reference: install
 	$(BIN)/python -m docs.generator
+
+pictures: install
+	$(BIN)/python -m docs.pictures
 
 # From a new environment, so that nothing installed by hand gets in.
 lock:
