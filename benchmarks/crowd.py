@@ -79,6 +79,13 @@ def in_production(home: Path, folder: Path, repo: Repo) -> Iterator[Server]:
         yield Server(stack.url, stack.query)
 
 
+def wait_for_scans(server: Server) -> None:
+    """Until its tip has been scanned, a repository's coverage pages only say so, which costs nothing."""
+    with httpx.Client(base_url=server.url, trust_env=False, timeout=150) as http:
+        for (name,) in server.query("SELECT name FROM dashboard_repository"):
+            toy.wait_for(lambda name=name: http.get(f"/r/{name}/coverage/").status_code == 200, 900)
+
+
 def push(server: Server, repo: Repo) -> Iterator[tuple[str, float]]:
     """One commit after another, each with its verdict and the seconds to it. No two share a result."""
     stories = itertools.cycle([("regression", toy.WRONG), ("fixed", "pass")])
@@ -213,6 +220,7 @@ def main() -> None:
         repo = Repo.create(folder / "project")
         repo.commit("Start", {"toy.py": toy.source()})
         with (in_production if options.production else served)(options.home, folder, repo) as server:
+            wait_for_scans(server)
             pushes = push(server, repo)
             by_verdict(pushes, 10)  # the first verdicts pay for imports and for a baseline
             with watching(server):

@@ -13,9 +13,9 @@ _WAITING = text(
 
 
 class Channel(sqlalchemy.Channel):
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         """kombu takes the write lock even to find a queue empty, and an idle worker would hold up others."""
-        with self.session.get_bind().connect() as connection:
+        with self.session.get_bind().engine.connect() as connection:
             if not connection.scalar(_WAITING, {"name": queue}):
                 raise Empty
         return super()._get(queue)
