@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from queue import LifoQueue
+from typing import NamedTuple
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.db import DEFAULT_DB_ALIAS, connections
@@ -16,16 +17,25 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 
 from runner import protocol
 
-SIZES = {
-    "probes": (2, None),
-    "machines": (6, None),
-    "files": (2, 32),
-    "actions": (3, 32),
-    "pages": (3, 128),
-}
-"""How many requests are served at once, and how many may be in the lane before one is turned away."""
 
-THREADS = 64 + sum(places or 0 for _, places in SIZES.values())
+class Size(NamedTuple):
+    turns: int
+    """How many requests may be served at once."""
+    places: int | None = None
+    """How many may be in the lane before one is turned away."""
+    head_start: float = 0
+    """For so many seconds the next waits for a request to end. Each at work slows down a runner's."""
+
+
+SIZES = {
+    "probes": Size(2),
+    "machines": Size(6),
+    "files": Size(2, places=32),
+    "actions": Size(3, places=32),
+    "pages": Size(3, places=128, head_start=0.2),
+}
+
+THREADS = 64 + sum(size.places or 0 for size in SIZES.values())
 """For each place in a lane, and some that only probes, runners and webhooks can get."""
 
 RETRY_SECONDS = 5
@@ -45,23 +55,31 @@ def lane_of(method: str, path: str) -> str:
 class Lane:
     """A turn comes with a connection to the database, or each thread would keep one open."""
 
-    def __init__(self, turns: int, places: int | None) -> None:
-        self.places = threading.Semaphore(places or THREADS)
+    def __init__(self, size: Size) -> None:
+        self.places = threading.Semaphore(size.places or THREADS)
+        self._head_start = size.head_start
         self._turns = LifoQueue[BaseDatabaseWrapper]()
         self._next_in_line = threading.Lock()
-        for _ in range(turns):
+        self._ended: dict[BaseDatabaseWrapper, threading.Event] = {}
+        self._latest: threading.Event | None = None
+        for _ in range(size.turns):
             connection = connections.create_connection(DEFAULT_DB_ALIAS)
             connection.inc_thread_sharing()
             self._turns.put(connection)
 
     def take_turn(self) -> None:
         with self._next_in_line:  # or a newcomer could take the turn that the first in line was woken for
-            connections[DEFAULT_DB_ALIAS] = self._turns.get()
+            if self._latest:
+                self._latest.wait(self._head_start)
+            connection = connections[DEFAULT_DB_ALIAS] = self._turns.get()
+            self._latest = self._ended[connection] = threading.Event()
 
     def end_turn(self) -> None:
         connection = connections[DEFAULT_DB_ALIAS]
         del connections[DEFAULT_DB_ALIAS]
-        self._turns.put(connection)
+        ended = self._ended[connection]
+        self._turns.put(connection)  # first, so that the next gets the one that is open
+        ended.set()
 
     def sleep(self, seconds: float) -> None:
         """Others are served meanwhile. Not in a transaction, since the connection goes to them."""
@@ -76,7 +94,7 @@ class Lanes:
 
     def __init__(self, application: WSGIApplication) -> None:
         self._application = application
-        self._lanes = {name: Lane(*size) for name, size in SIZES.items()}
+        self._lanes = {name: Lane(size) for name, size in SIZES.items()}
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterator[bytes]:
         lane = self._lanes[lane_of(environ["REQUEST_METHOD"], environ.get("PATH_INFO", ""))]

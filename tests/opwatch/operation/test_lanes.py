@@ -46,7 +46,7 @@ def site():
 
 @pytest.mark.parametrize(("method", "lane"), [("GET", "pages"), ("POST", "actions")])
 def test_a_full_lane_turns_its_own_away_and_holds_up_no_other(site, method, lane):
-    turns, places = SIZES[lane]
+    turns, places, _ = SIZES[lane]
     crowd = [site.clients.submit(site.get, "/stuck", method) for _ in range(places + 2)]
     wait_for(lambda: sum(each.done() for each in crowd) == 2 and len(site.inside) == turns, pause=0.01)
     status, headers = site.get("/", method)
@@ -61,7 +61,7 @@ def test_a_full_lane_turns_its_own_away_and_holds_up_no_other(site, method, lane
 
 
 def test_a_request_that_waits_for_a_worker_or_fails_keeps_no_turn(site):
-    turns, places = SIZES["pages"]
+    turns, places, _ = SIZES["pages"]
     for _ in range(places + 1):
         with pytest.raises(ValueError):  # noqa: PT011
             site.get("/broken")
@@ -69,6 +69,16 @@ def test_a_request_that_waits_for_a_worker_or_fails_keeps_no_turn(site):
     wait_for(lambda: site.inside.count("/sleep") == len(waiting), pause=0.01)
     assert site.get("/")[0] == 200
     assert not any(each.done() for each in waiting)
+
+
+def test_pages_that_end_within_their_head_start_go_one_at_a_time(monkeypatch):
+    monkeypatch.setitem(SIZES, "pages", SIZES["pages"]._replace(head_start=120))
+    site = Site()
+    with ThreadPoolExecutor(20) as clients:
+        crowd = [clients.submit(site.get, "/stuck") for _ in range(20)]
+        wait_for(lambda: site.inside, pause=0.01)
+        site.go.set()
+    assert ({each.result()[0] for each in crowd}, len(site.connections)) == ({200}, 1)
 
 
 def test_no_address_of_a_repository_is_in_a_lane_of_the_machines():
