@@ -16,7 +16,8 @@ _OUR_TAGS = ("<sub>", "</sub>")
 
 
 def as_html(comment: str) -> SafeString:
-    return mark_safe(_MARKDOWN.render(comment.removesuffix(MARKER)))
+    html: str = _MARKDOWN.render(comment.removesuffix(MARKER))
+    return mark_safe(html)
 
 
 def _tag(_renderer: RendererHTML, tokens: Sequence[Token], at: int, *_: Any) -> str:
