@@ -23,7 +23,10 @@ def next_steps(checkout: Checkout, package: Package | None, settings: Path | Non
         steps += [f"For a first verdict, on the last change to {package.name}:"]
         steps += [command(f"check {change} --all", *repo)]
     if package:
-        steps += ["To judge an edit before you push it:", command("check", *repo)]
+        purpose = (
+            "To judge an edit before you push it:" if steps else "For a first verdict, edit an op and run:"
+        )
+        steps += [purpose, command("check", *repo)]
     steps += ["For the dashboard, which judges each new commit (stop one that is running first):"]
     steps += [command("serve", "--watch", str(checkout.top) if repo else _from_inside(checkout.top))]
     return "\n".join(steps)
