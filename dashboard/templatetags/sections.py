@@ -31,7 +31,7 @@ _CHANGES = Page("Changes", "changes", "branch", below=("run",))
 # A tab leads to its first page.
 _SECTIONS = {
     "Results": (
-        Page("Overview", "overview", "branch"),
+        Page("Overview", "overview", "branch", below=("setup",)),
         Page("Grid", "grid", "branch"),
         Page("Flaky", "flaky", below=("mute_case",)),
     ),

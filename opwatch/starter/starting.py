@@ -165,7 +165,7 @@ def _show_first_cases(launch: Launch, package: str, scratch: Path) -> None:
         raise NotReady(str(lacks.no_package(package)))
     else:
         ran = {case.op for case in report.cases if case.status is not Status.UNSUPPORTED}
-        print(f"\nThe first cases, each op's plainest, of {len(ran)} ops:", flush=True)
+        print("\nThe first cases, which are each op's plainest:", flush=True)
         show_report(replace(report, cases=tuple(case for case in report.cases if case.op in ran)), Console())
     if lack := lacks.in_report(report, package):
         raise NotReady(str(lack))
