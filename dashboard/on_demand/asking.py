@@ -59,9 +59,7 @@ def have_done(
             row.exclude(failed_at=None).update(told=True)
             raise _ERRORS.get(left.failure, RuntimeError)(left.message)
         if time.monotonic() >= deadline:
-            line = Job.objects.in_line(of_members=left.rank == Rank.MEMBER)
-            ahead = line.filter(rank__lt=left.rank) | line.filter(rank=left.rank, asked_at__lt=left.asked_at)
-            raise NotReady(ahead.count())
+            raise NotReady(left.count_ahead())
         sleep(pause)
         pause = min(1.5 * pause, 1)
 

@@ -1,4 +1,5 @@
 from django.db import models
+from django.db.models import Q
 
 
 class Rank(models.IntegerChoices):
@@ -11,7 +12,7 @@ class Rank(models.IntegerChoices):
 
 class JobQuerySet(models.QuerySet["Job"]):
     def waiting(self) -> "JobQuerySet":
-        """In the order in which they are done. The first may have been begun."""
+        """In the order in which they are done."""
         return self.filter(failed_at=None).order_by("rank", "asked_at", "pk")
 
     def in_line(self, *, of_members: bool) -> "JobQuerySet":
@@ -43,3 +44,9 @@ class Job(models.Model):
 
     def __str__(self) -> str:
         return self.function
+
+    def count_ahead(self) -> int:
+        """The one that has been begun ends first, whatever its rank."""
+        ahead = Q(tries__gt=0) | Q(rank__lt=self.rank) | Q(rank=self.rank, asked_at__lt=self.asked_at)
+        line = Job.objects.in_line(of_members=self.rank == Rank.MEMBER)
+        return 0 if self.tries else line.filter(ahead).count()
