@@ -245,9 +245,9 @@ def summarise(conversation: Conversation, pull: PullRequest) -> Summary:
 
 
 def summarise_stored(pull: PullRequest, change: Change) -> Summary:
-    """Of an open pull request, as far as the workers have got. It splits and triages nothing."""
+    """Of an open pull request, as far as the workers have got. It scans, splits and triages nothing."""
     split = Split.objects.filter(change=change, state=Split.State.DONE).first()
-    return _with_stored_notes(summarise_change(pull, change), change, split, after_merge=False)
+    return _with_stored_notes(_stored_results(pull, change), change, split, after_merge=False)
 
 
 def _with_stored_notes(
@@ -267,6 +267,12 @@ def _with_stored_notes(
 
 def summarise_change(pull: PullRequest, change: Change) -> Summary:
     """Its results alone."""
+    if change.verdict != Verdict.PENDING:
+        scan_kernels(change.pk)  # should its task still wait
+    return _stored_results(pull, change)
+
+
+def _stored_results(pull: PullRequest, change: Change) -> Summary:
     checks = list(change.checks.select_related("setup", "head__run", "base", "timed"))
     waits = change.not_run == Change.NotRun.UNTRUSTED and not change.given_to_runners
     verdict = WAITING if waits else change.verdict
@@ -284,7 +290,7 @@ def summarise_change(pull: PullRequest, change: Change) -> Summary:
         change,
         checks=checks,
         moved={move: dict(by_op) for move, by_op in moved.items()},
-        exercised=Outcome() if verdict == Verdict.PENDING else _exercised(change),
+        exercised=Outcome() if verdict == Verdict.PENDING else exercised(change),
     )
 
 
@@ -298,11 +304,6 @@ def _behind(pull: PullRequest, change: Change) -> tuple[int, int] | None:
         return None
     age = tip.change.head.committed_at - base.change.head.committed_at
     return (tip.position - base.position, age.days) if age >= FAR_BEHIND else None
-
-
-def _exercised(change: Change) -> Outcome:
-    scan_kernels(change.pk)  # should its task still wait
-    return exercised(change)
 
 
 def _split(conversation: Conversation, change: Change) -> Split | None:
