@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import F, Q
 
+from changes.split.stack import Limits
 from dashboard.insights.queries.overview import recent_placements
 from dashboard.models import Branch, Change, PullRequest
 from dashboard.splits.asking import limits_of
@@ -37,11 +38,11 @@ class SplitCard:
 def split_card(branch: Branch) -> SplitCard:
     repository = branch.repository
     limits = limits_of(repository)
-    over = Q(file_count__gte=limits.files) | Q(added__gte=limits.added_lines)
-    huge = Change.objects.filter(over, file_count__gt=0).exclude(base="").values_list("pk", flat=True)
-    heads = repository.pull_requests.filter(state=PullRequest.State.OPEN).values("current")
-    proposed = list(huge.filter(pk__in=heads).order_by(F("pull_request__updated_at").desc(nulls_last=True)))
-    merged = list(huge.filter(pk__in=recent_placements(branch).values("change")).order_by("-id"))
+    # Each query begins at the few rows that lead to changes, so that no plan reads all changes.
+    pulls = repository.pull_requests.filter(_huge("current", limits), state=PullRequest.State.OPEN)
+    proposed = list(pulls.order_by(F("updated_at").desc(nulls_last=True)).values_list("current", flat=True))
+    placed = recent_placements(branch).filter(_huge("change", limits), position__gt=0)
+    merged = list(placed.order_by("-position").values_list("change", flat=True))
     shown = list(dict.fromkeys(proposed + merged))[:ROWS]
     stored = repository.changes.select_related("head", "pull_request", "split__proof")
     by_id = stored.defer("pull_request__body", "split__plan", "split__plan_file").in_bulk(shown)
@@ -52,3 +53,9 @@ def split_card(branch: Branch) -> SplitCard:
     parts = parts_of(changes[0]).only("split", "number", "title", "tree")
     states = [(part, outcome_of(part, proof_of(split)).state) for part in parts]
     return SplitCard(len(proposed), len(merged), changes, states, culprits_of(changes[0]))
+
+
+def _huge(change: str, limits: Limits) -> Q:
+    """`change` is the lookup that leads to one."""
+    files, added = f"{change}__file_count__gte", f"{change}__added__gte"
+    return Q(**{files: limits.files}) | Q(**{added: limits.added_lines})

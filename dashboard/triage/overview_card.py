@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Sum
-
 from dashboard.models import PullRequest, Repository
 from dashboard.triage.inbox import needing_attention, open_pulls
 from dashboard.triage.models import FollowUp
@@ -23,11 +21,16 @@ class TriageCard:
 
 
 def triage_card(repository: Repository) -> TriageCard:
-    pulls = open_pulls(repository).filter(standing__isnull=False)
-    top = list(pulls[:ROWS])
+    findings = dict(
+        open_pulls(repository).filter(standing__isnull=False).values_list("pk", "standing__findings")
+    )
+    shown = list(findings)[:ROWS]
+    pulls = (
+        repository.pull_requests.select_related("standing").defer("body", "standing__checks").in_bulk(shown)
+    )
     return TriageCard(
-        waiting=needing_attention(repository).count() if top else 0,
-        findings=pulls.aggregate(sum=Sum("standing__findings", default=0))["sum"] if top else 0,
+        waiting=needing_attention(repository).count() if shown else 0,
+        findings=sum(findings.values()),
         owed=FollowUp.objects.owed(repository).count(),
-        pulls=top,
+        pulls=[pulls[pk] for pk in shown],
     )

@@ -20,7 +20,7 @@ WAYS = [
     ("#triage", r"To act on\s*[1-9]", ["Inbox"], "main table", r"\d\sfinding"),
     ("#triage", r"Follow-ups\s*[1-9]", ["Follow-ups"], "main .cases", r"#\d+"),
     ("#splits", r"breaks \w+", [r"^#\d+"], "#culprits", r"Part \d+ of \d+ breaks \w+"),
-    ("#splits", r"[1-9]\d* proven", ["in parts"], "#part-1", r"(?<!not )(?<!being )proven"),
+    ("#splits", r"(\d+) parts, \1 proven", ["in parts"], "main", r"Every part is proven"),
     ("#verdicts", r"Break an op\s*[1-9]", ["the bot's comment"], "#bot-comment", r"got worse"),
     ("#verdicts", r"Regression", ["Open PRs", r"^#\d+"], "#bot-comment", r"Opwatch"),
     ("#coverage", r"float32\s+[1-9]\d* of", ["The matrix"], "#totals", r"Works\s+[1-9]"),

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
+from operator import countOf
 
-from django.db.models import Case, Count, F, Q, When
+from django.db.models import Case, F, When
 
 from dashboard.insights.queries.points import tags_of
 from dashboard.insights.queries.refs import ChangeRef, refs
@@ -29,20 +30,24 @@ class VerdictCard:
 def verdict_card(branch: Branch) -> VerdictCard:
     repository = branch.repository
     still_open = repository.pull_requests.filter(state=PullRequest.State.OPEN)
-    regresses = Q(current__verdict=Verdict.REGRESSION)
-    counts = still_open.aggregate(open=Count("pk"), regressing=Count("pk", filter=regresses))
-    first = still_open.order_by(
-        Case(When(regresses, then=0), default=1), "draft", F("updated_at").desc(nulls_last=True), "-id"
-    )
-    pulls = list(first.select_related("current").defer("body")[:ROWS]) if counts["open"] else []
-    latest = branch.verdicts.filter(verdict=Verdict.REGRESSION).order_by("-position")
-    merged = Change.objects.filter(pk__in=latest.values("placement__change")[: ROWS - len(pulls)])
+    harmless = Case(When(current__verdict=Verdict.REGRESSION, then=0), default=1)
+    in_order = still_open.order_by(harmless, "draft", F("updated_at").desc(nulls_last=True), "-id")
+    verdicts = dict(in_order.values_list("pk", "current__verdict"))
+    shown = list(verdicts)[:ROWS]
+    pulls = repository.pull_requests.select_related("current").defer("body").in_bulk(shown)
     return VerdictCard(
-        **counts,
-        pulls=pulls,
-        merged=refs(repository, merged.order_by("-id")) if len(pulls) < ROWS else [],
+        open=len(verdicts),
+        regressing=countOf(verdicts.values(), Verdict.REGRESSION),
+        pulls=[pulls[pk] for pk in shown],
+        merged=_latest_regressions(branch, ROWS - len(shown)) if len(shown) < ROWS else [],
         tags=_newest_tags(repository, repository.fetched_at),
     )
+
+
+def _latest_regressions(branch: Branch, most: int) -> list[ChangeRef]:
+    latest = branch.verdicts.filter(verdict=Verdict.REGRESSION).order_by("-position")
+    changes = Change.objects.filter(pk__in=latest.values("placement__change")[:most])
+    return refs(branch.repository, changes.order_by("-id"))
 
 
 @lru_cache(maxsize=64)
