@@ -10,7 +10,7 @@ from tests.servers import NotInstalled
 from tests.stack import ROOT, Stack
 from tests.stack_github import LINK, deliver, headlines, ingest_toy, toy_on_github, verdicts
 
-pytestmark = [pytest.mark.slow, pytest.mark.thorough]
+pytestmark = pytest.mark.thorough
 
 RELEASE = "8cc526f"
 HEADLINES = {"regression": "Regression", "unchanged": "No regression"}
