@@ -16,10 +16,12 @@ from benchmarks.metering import cpu_clock
 from benchmarks.pages_story import story
 from benchmarks.runners import DEVICE, PROFILE, add_commits
 from dashboard import tasks
+from dashboard.coverage.narrowing import narrow
 from dashboard.ingest.updating import ingest
 from dashboard.insights import recording
 from dashboard.judging import evaluation, verdicts
-from dashboard.models import Attempt, Repository, Run, Runner
+from dashboard.models import Attempt, Check, Repository, Run, Runner
+from dashboard.models.checks import TOUCHED
 from dashboard.queue import leases, results
 from opcheck.core import report_json
 from opcheck.core.selection import Selection
@@ -124,6 +126,8 @@ def fill_queue(changes: int) -> Runner:
     ingest(repository := Repository(name="project", source=str(repo.path), overrides=overrides), None)
     add_commits(repo, changes)
     ingest(repository, None)
+    for check_id in Check.objects.filter(scope=TOUCHED).values_list("pk", flat=True):
+        narrow(check_id)  # as the worker does long before there are results
     return runner
 
 

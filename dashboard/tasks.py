@@ -31,7 +31,7 @@ def judge(run_id: int) -> None:
         checks.exclude(judged_by_it) for checks in (verdicts.concerned_with(run), batching.batch_mates(run))
     )
     check_ids = {pk for checks in concerned for pk in checks.values_list("pk", flat=True)}
-    work_through(sorted(check_ids), partial(verdicts.advance, result_id=run.result_id))
+    work_through(sorted(check_ids), partial(verdicts.advance_after, run))
     work_through(run.bisections.values_list("pk", flat=True), bisecting.advance)
 
 

@@ -56,7 +56,10 @@ def store_excerpt(check: Check) -> None:
         return
     baseline = (check.base and check.base.abridged()) or Report()
     count = len(check.head.outline.statuses if check.head.outline else report.cases)
-    Excerpt(of=check, source=source, case_count=count, **packed_excerpt(baseline, report, moves)).save()
+    fields = {"source": source, "case_count": count, **packed_excerpt(baseline, report, moves)}
+    Excerpt.objects.bulk_create(
+        [Excerpt(of=check, **fields)], update_conflicts=True, unique_fields=["of"], update_fields=list(fields)
+    )
 
 
 def packed_excerpt(baseline: Report, report: Report, moves: Mapping[str, Sequence[str]]) -> dict[str, bytes]:

@@ -17,6 +17,8 @@ from opcheck.core.report import Report, Status
 from opcheck.core.report_json import CASE_ID
 from opcheck.core.verdict import Move, Verdict
 
+_BLAMING = (Move.REGRESSED, Move.MUTED)
+
 
 def note_verdict(change: Change) -> None:
     """The caller holds the change's lock, so the last verdict to be written is the latest."""
@@ -91,9 +93,10 @@ def _read_check(check: Check, placement: Placement | None) -> Reading | None:
     )
     source = source_of(check)
     earlier = check.readings.filter(lane=lane)
-    if earlier.filter(source=source).exists():
+    if source in (sources := set(earlier.values_list("source", flat=True))):
         return None
-    earlier.delete()
+    if sources:
+        earlier.delete()
     reading, report = None, check.head.abridged() if check.head else None
     if check.head and report and (report.cases or report.import_error):
         timings = check.timed.timings if check.timed else []
@@ -114,15 +117,14 @@ def _read_baseline(check: Check, lane: Lane, after: Placement, source: str) -> N
         return
     earlier = Placement.objects.filter(branch=after.branch_id, position__lt=after.position)
     if check.inferred_from:
-        placement = earlier.filter(change__head=check.base.run.commit_id).first()
+        positions = earlier.filter(change__head=check.base.run.commit_id).values_list("position", flat=True)
+        position = positions.first()
     else:
-        placement = earlier.filter(position=after.position - 1 - check.passed_over.count()).first()
-    if placement is None:
+        position = after.position - 1 - check.passed_over.count()
+    if position is None or position < 0:
         return
-    there = set(
-        lane.readings.filter(position=placement.position, recheck=None).values_list("narrowed", flat=True)
-    )
-    if False in there:
+    there = set(lane.readings.filter(position=position, recheck=None).values_list("narrowed", flat=True))
+    if False in there or (placement := earlier.filter(position=position).first()) is None:
         return
     if (report := check.base.abridged()) and report.cases and not (there and _is_narrowed(check, report)):
         timings = check.timed.timings if check.timed and not check.inferred_from else []
@@ -179,8 +181,9 @@ def _is_narrowed(check: Check, report: Report) -> bool:
 
 
 def _note_blame(reading: Reading) -> None:
-    blaming = reading.of.moves.filter(move__in=[Move.REGRESSED, Move.MUTED])
-    moves = list(blaming.values_list("case_id", "before", "after"))
+    blaming = reading.of.moves.filter(move__in=_BLAMING)
+    blames = any(move in reading.of.counts for move in _BLAMING)
+    moves = list(blaming.values_list("case_id", "before", "after")) if blames else []
     if not reading.imports and reading.of.verdict == Verdict.REGRESSION:
         moves.append(("", "", Status.ERROR))
     Breakage.objects.bulk_create(breakage(reading, *move) for move in moves)

@@ -6,7 +6,7 @@ further, so they can be taken twice, in any order, and after any crash.
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -46,6 +46,8 @@ class Inquiry:
     timed: Attempt | None = None
     passed_over: list[Change] = field(default_factory=list)
     inferred_from: int = 0
+    read_ahead: Mapping[int, Attempt] = field(default_factory=dict)
+    """Results that are in memory already, by their ids."""
     _tries: dict[int, list[Attempt]] = field(default_factory=dict, init=False)
     """By run, as `_result` last read them."""
 
@@ -289,11 +291,12 @@ class Inquiry:
         return self._tries.get(run.pk) or list(run.attempts.light())
 
     def _result(self, run: Run) -> Attempt:
-        *_, latest = self._tries[run.pk] = list(run.attempts.outlined())
+        *_, latest = self._tries[run.pk] = list(run.attempts.light())
         if latest.state in Attempt.ACTIVE:
             raise Waiting
         if latest.pk == run.result_id:
-            run.result = latest
+            result = self.read_ahead.get(latest.pk, latest)
+            run.result, result.run = result, run
         if run.result is None:
             raise NoAnswer(latest.problem)
         return run.result

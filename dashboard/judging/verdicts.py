@@ -1,11 +1,12 @@
 """Bringing a check's verdict, and its change's, up to date with the runs."""
 
 import functools
+import itertools
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from dashboard.exercised import storing
@@ -38,7 +39,7 @@ SAME_STATUS = (Move.ALREADY_FAILING, Move.BITS_CHANGED)
 
 
 @transaction.atomic
-def advance(check_id: int, result_id: int | None = None) -> None:
+def advance(check_id: int, result_id: int | None = None, read_ahead: Mapping[int, Attempt] = {}) -> None:
     """Queue what the check needs next, or judge it. Safe to call at any time, and twice.
 
     Where it is called for a new result, a verdict that rests on that result already is left as it is.
@@ -55,7 +56,7 @@ def advance(check_id: int, result_id: int | None = None) -> None:
     awaited = stored = set(check.runs.only("pk"))
     was_pending = check.verdict == Verdict.PENDING
     follows = check.scope == TOUCHED and touched_checks.waiting_for_quick().contains(check)
-    inquiry, comparison = (Inquiry(check), None) if follows else _inquire(check)
+    inquiry, comparison = (Inquiry(check), None) if follows else _inquire(check, read_ahead)
     reason = WAITING
     if check.setup.uploaded:
         reason = (
@@ -70,7 +71,7 @@ def advance(check_id: int, result_id: int | None = None) -> None:
         elif check.platform not in slots:
             awaited = awaited | set(inquiry.runs)
             check.platform = platforms.choose(check, slots)
-            inquiry, comparison = _inquire(check)
+            inquiry, comparison = _inquire(check, {})
     if comparison is None and check.verdict not in (Verdict.PENDING, Verdict.INCONCLUSIVE):
         check.deadline = change.repository.deadline()  # a rerun of its baseline has raised a new question
     if comparison is None and not follows and timezone.now() >= check.deadline:
@@ -133,8 +134,9 @@ def _inquiry_for(check: Check) -> Inquiry:
     return BatchInquiry(check) if check.batch else Inquiry(check)
 
 
-def _inquire(check: Check) -> tuple[Inquiry, Comparison | None]:
+def _inquire(check: Check, read_ahead: Mapping[int, Attempt]) -> tuple[Inquiry, Comparison | None]:
     inquiry = _inquiry_for(check)
+    inquiry.read_ahead = read_ahead
     if check.cancelled_by:
         return inquiry, Comparison(obstacle=f"Cancelled by {check.cancelled_by}.")
     if check.touched and not check.only_ops and (why_not := touched_checks.choose_ops(check)):
@@ -206,15 +208,20 @@ def _record(check: Check, inquiry: Inquiry, comparison: Comparison | None, waiti
 def concerned_with(run: Run) -> QuerySet[Check]:
     """Those that the run's end may take further.
 
-    A check gets nowhere until its head has run, and that run's end will advance it.
+    A check gets nowhere until the end of its head's run has advanced it. That locks the baseline's run too,
+    so it either sees the baseline's result, or has noted its head before there is one.
     """
-    head_runs = Attempt.objects.active().filter(
-        run__checks=OuterRef("pk"),
-        run__commit__tree=OuterRef("change__head__tree"),
-        run__confirming=False,
-        run__against=None,
-    )
-    return run.checks.exclude(Exists(head_runs), verdict=Verdict.PENDING, head=None, batch=[])
+    awaits_its_head = Q(verdict=Verdict.PENDING, head=None, batch=[])
+    return run.checks.filter(~awaits_its_head | Q(change__head__tree=run.commit.tree))
+
+
+def advance_after(run: Run, check_id: int) -> None:
+    """The two sides are read before the repository is locked. A stored report never changes."""
+    results = Attempt.objects.filter(run__checks=check_id, run__result=F("pk"), run__against=None)
+    sides = results.filter(run__confirming=False).defer("packed_report", "packed_index", "packed_log")[:2]
+    for side, other in itertools.permutations(sides, 2):
+        side.beside(other)
+    advance(check_id, run.result_id, {side.pk: side for side in sides})
 
 
 def withdraw(runs: Iterable[Run], cancelled_by: str) -> None:

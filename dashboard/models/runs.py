@@ -141,10 +141,6 @@ class AttemptQuerySet(models.QuerySet["Attempt"]):
     def light(self) -> Self:
         return self.defer(*Attempt.PACKED)
 
-    def outlined(self) -> Self:
-        """The rest of a report is fetched if it is asked for."""
-        return self.defer("packed_report", "packed_index", "packed_log")
-
 
 class Attempt(models.Model):
     """One try at a run. These rows are the queue, and the record of it: none is ever deleted."""
@@ -213,11 +209,8 @@ class Attempt(models.Model):
 
     @cached_property
     def report(self) -> Report | None:
-        return (
-            packed_reports.unpack(bytes(self.packed_report), self.packed_index)
-            if self.packed_report
-            else None
-        )
+        stream, index = self._stored_report()
+        return packed_reports.unpack(stream, index) if stream else None
 
     @cached_property
     def outline(self) -> outlines.Outline | None:
@@ -225,12 +218,12 @@ class Attempt(models.Model):
 
     def abridged(self, ops: Collection[str] = ()) -> Report | None:
         """Its report with at least its outline's cases, and all those of `ops`."""
-        if self.outline is None:
+        if self.outline is None or 2 * len(ops) > len(self.outline.fingerprints):
             return self.report
-        if not (ops and self.packed_index):
+        if not ops:
             return self.outline.report
-        index = packed_reports.Index.unpack(self.packed_index)
-        return self.outline.filled_in(index.blocks_with(bytes(self.packed_report), ops))
+        stream, index = self._stored_report()
+        return self.outline.filled_in(packed_reports.Index.unpack(index or b"").blocks_with(stream, ops))
 
     def beside(self, other: "Attempt", ops: Collection[str] = ()) -> Report | None:
         """Its report, less cases of which none can have moved between the two. `ops` are kept whole."""
@@ -257,6 +250,11 @@ class Attempt(models.Model):
         self.packed_index = index.pack() if index else None
         self.packed_outline = outlines.Outline.of(report).pack() if report else None
         self.packed_log = zlib.compress(log.encode())
+
+    def _stored_report(self) -> tuple[bytes, bytes | None]:
+        if deferred := self.get_deferred_fields() & {"packed_report", "packed_index"}:
+            self.refresh_from_db(fields=deferred)
+        return bytes(self.packed_report), self.packed_index
 
 
 class OpSummary(models.Model):

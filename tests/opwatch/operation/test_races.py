@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from django.db import connection, transaction
@@ -82,3 +83,10 @@ def test_a_report_sent_twice_at_once_is_taken_both_times(world):
     world.merge()
     job = world.runner.claim()
     assert together(*[lambda: world.runner.finish(job).status_code] * 4) == [204] * 4
+
+
+def test_a_head_and_its_baseline_that_end_at_once_need_no_sweep(world):
+    shas = world.merge_all([{}] * 5)
+    jobs = list(iter(world.runner.claim, None))
+    together(*(partial(world.runner.finish, job) for job in jobs))
+    assert world.verdicts(*shas) == ["unchanged"] * 5
