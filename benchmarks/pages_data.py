@@ -259,7 +259,7 @@ class _Writer:
             judged_at=now,
             verdict=step.comparison.verdict,
             reason=LABEL,
-            counts=dict(Counter(case.move for case in step.comparison.cases)),
+            counts=dict(Counter(case.move.value for case in step.comparison.cases)),
             base=base,
             head=head,
             timed=timed,

@@ -41,7 +41,7 @@ def addresses(branch: Branch) -> dict[str, Callable[[], str]]:
     regressions = list(reported.filter(verdict="regression").values_list("change__head__sha", flat=True))
     ops = list(OpSummary.objects.filter(run=OpSummary.objects.values("run")[:1]).values_list("op", flat=True))
     breakages = Breakage.objects.filter(reading__of__in=reported)
-    broken = list(breakages.values_list("case_id", "reading__placement__change__head__sha"))
+    broken = list(breakages.values_list("case_id", "reading__placement__change__head__sha", "lane__variant"))
     checks = list(reported.values_list("pk", "head__run"))
     whole = [sha for position, _, sha in judged if position % REPORTS_EVERY == 0]
     traced = list(EditedCode.objects.values_list("change", "change__head__sha"))
@@ -84,10 +84,12 @@ def addresses(branch: Branch) -> dict[str, Callable[[], str]]:
         "old failures": lambda: f"/checks/{pick(checks)[0]}/already_failing/",
         "run": lambda: f"/runs/{pick(checks)[1]}/",
         "case": lambda: f"{root}/case/?id={pick(broken)[0]}",
-        "case, at a change": lambda: "{}/case/?id={}&at={}".format(root, *pick(broken)),
+        "case, at a change": lambda: "{}/case/?id={}&at={}&variant={}".format(root, *pick(broken)),
         "ops": lambda: f"{root}/ops/",
         "op's charts": lambda: f"{root}/charts/?op={pick(ops)}",
         "compare": lambda: f"{root}/compare/?{between()}",
+        "compare, offers": lambda: f"{root}/compare/",
+        "setup": lambda: f"{root}/setup/",
         "flaky": lambda: f"{root}/flaky/",
         "runners": lambda: "/runners/",
         "search": lambda: f"/search/?q={pick(words)}",

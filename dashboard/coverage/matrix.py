@@ -1,6 +1,6 @@
 """The matrix at one commit: each kernel's squares in each layer, and the questions that can be put to it."""
 
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -42,12 +42,32 @@ class Matrix:
     verified: Verified
     lines: Mapping[str, Lines]
     recorded: RecordedApis = field(default_factory=lambda: RecordedApis(()))
+    _answers: dict["Question | None", list[frozenset[Square]]] = field(
+        default_factory=dict, init=False, compare=False
+    )
 
     @cached_property
     def rows(self) -> list[Kernel]:
         """The kernels, and then the recorded APIs that ran."""
         ran = sorted(key for key in self.verified.statuses if is_api(key[0]))
         return [*self.snapshot.kernels, *(ApiRow(api, api + "_grad" * back, False, {}) for api, back in ran)]
+
+    def as_kept(self) -> "Matrix":
+        """An equal one from an earlier request, with all that it has worked out; or else this one."""
+        for kept in list(_latest):
+            if kept.snapshot is self.snapshot and kept == self:
+                return kept
+        _latest.append(self)
+        return self
+
+    def answers(self, question: "Question | None") -> list[frozenset[Square]]:
+        """For each of `rows`. Without a question, all of its squares."""
+        if question not in self._answers:
+            ask = question.answers if question else Matrix.squares
+            distinct: dict[frozenset[Square], frozenset[Square]] = {}
+            found = (frozenset(ask(self, kernel)) for kernel in self.rows)
+            self._answers[question] = [distinct.setdefault(each, each) for each in found]
+        return self._answers[question]
 
     def checked_by(self, op: str) -> list[str]:
         """opcheck's ops that cover it, and the recorded APIs that reach it."""
@@ -96,7 +116,7 @@ class Matrix:
     @cached_property
     def columns(self) -> set[Square]:
         """Each device that has a square, with each dtype that has one and each usual float."""
-        squares = set[Square]().union(*map(self.squares, self.rows))
+        squares = set[Square]().union(*self.answers(None))
         return set(product({device for device, _ in squares}, _FLOATS | {dtype for _, dtype in squares}))
 
     def lacking(self, kernel: Kernel) -> set[Square]:
@@ -183,6 +203,9 @@ class Matrix:
             for name in names:
                 covered[name].add(op)
         return covered
+
+
+_latest: deque[Matrix] = deque(maxlen=2)
 
 
 def as_verified(state: str) -> str:

@@ -1,14 +1,16 @@
 """The layers that come from running things: opcheck's results, and uploaded line reports."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from django.db.models import Max
 
 from dashboard.coverage.lines import Lines
 from dashboard.coverage.models import LineReport
 from dashboard.coverage.snapshots import Square
+from dashboard.insights.models import Reading
 from dashboard.insights.queries.lanes import Standing, lanes_by_variant, own_standings, standings
 from dashboard.insights.queries.points import Point
 from dashboard.models import Change, Check
@@ -35,17 +37,29 @@ def verified_at(point: Point) -> Verified:
         used.select_related("setup", "change__head", "change__pull_request").order_by("variant", "-id")
     )
     recipes = {check.variant: check.setup.recipe for check in reversed(checks)}
-    statuses: dict[tuple[str, bool], dict[Square, Status]] = defaultdict(dict)
+    results = []
     for variant, recipe in recipes.items():
-        device = "onednn" if recipe.mode == "onednn" else recipe.backend
-        readings = [each for side in reversed(found) if side.variant == variant for each in side.readings]
-        for kind, status in Standing(variant, [], readings).checked_kinds():
+        readings = (each for side in reversed(found) if side.variant == variant for each in side.readings)
+        packed = tuple((each.cases_id, each.statuses, each.inherited) for each in readings)
+        results.append(("onednn" if recipe.mode == "onednn" else recipe.backend, packed))
+    return Verified(_worst_by_square(tuple(results)), checks)
+
+
+@lru_cache(maxsize=8)
+def _worst_by_square(
+    results: Iterable[tuple[str, Iterable[tuple[str, str, str]]]],
+) -> Mapping[tuple[str, bool], Mapping[Square, Status]]:
+    """Of each device's readings. Most changes repeat the statuses of the one before."""
+    statuses: dict[tuple[str, bool], dict[Square, Status]] = defaultdict(dict)
+    for device, packed in results:
+        readings = [Reading(cases_id=ids, statuses=letters, inherited=ops) for ids, letters, ops in packed]
+        for kind, status in Standing("", [], readings).checked_kinds():
             if status is not Status.SKIPPED:
                 op, direction, dtype = kind.split("/")
                 known = statuses[op, direction == "backward"]
                 square = device, dtype
                 known[square] = worst(status, known[square]) if square in known else status
-    return Verified(dict(statuses), checks)
+    return dict(statuses)
 
 
 def worst(*statuses: Status) -> Status:

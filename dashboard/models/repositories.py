@@ -1,5 +1,5 @@
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -24,6 +24,9 @@ validate_name = RegexValidator(
 def sample_folder() -> Path:
     folder: Path = settings.OPWATCH_HOME / "sample"
     return folder
+
+
+_stored_config = lru_cache(maxsize=64)(load_config)
 
 
 class RepositoryQuerySet(models.QuerySet["Repository"]):
@@ -95,7 +98,7 @@ class Repository(models.Model):
 
     @cached_property
     def config(self) -> Config:
-        config = load_config(self.preset or "custom", self.overrides, any_ops=True)
+        config = _stored_config(self.preset or "custom", self.overrides, any_ops=True)
         triage = config.triage.with_precise_defaults() if self.precise_rules_only else config.triage
         return config.model_copy(update={"triage": triage})
 

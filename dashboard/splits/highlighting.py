@@ -19,6 +19,9 @@ from changes.hunks import parse_patch
 LONGEST_LINE = 1000
 _CODE = ("same", "added", "deleted")
 _PLUMBING = ("index ", "--- ", "+++ ", "similarity index ", "rename to ")
+_FORMATTER = HtmlFormatter(nowrap=True)
+_BY_ENDING = re.compile(r".+(\.(?:py|c|cc|cpp|h|cu|cuh|cmake|json|md|sh|ya?ml))$")
+"""Finding a name's lexer takes milliseconds, and for these the ending decides."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +65,7 @@ def coloured(page: Sequence[Row]) -> Iterator[Row]:
 
 def _as_html(side: Sequence[Row]) -> Iterator[str]:
     source = "".join(f"{row.text}\n" for row in side)
-    html = highlight(source, _lexer(basename(side[0].path)), HtmlFormatter(nowrap=True))
+    html = highlight(source, _lexer(_BY_ENDING.sub(r"file\1", basename(side[0].path))), _FORMATTER)
     yield from map(mark_safe, html.split("\n"))
 
 

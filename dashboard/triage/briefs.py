@@ -12,6 +12,7 @@ from changes.reviews.waiting import Stance
 from changes.triage.findings import Finding
 from dashboard.models import Change, PullRequest, Runner
 from dashboard.triage.models import Dismissal, FollowUp, Reading, Review, Standing
+from dashboard.triage.models.followups import FollowUpQuerySet
 from dashboard.triage.open_findings import sift
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ class Brief:
 
     @cached_property
     def followups(self) -> list[FollowUp]:
-        return list(FollowUp.objects.filter(pull=self.pull).with_kin()) if self.pull else []
+        return _with_kin(FollowUp.objects.filter(pull=self.pull)) if self.pull else []
 
     @property
     def open_followups(self) -> list[FollowUp]:
@@ -78,8 +79,9 @@ class Brief:
     @cached_property
     def reminders(self) -> list[FollowUp]:
         """Of other pull requests."""
-        owed = FollowUp.objects.filter(closed_at=None).with_kin()
-        return list(owed.filter(reminders__pull=self.pull)) if self.pull else []
+        return (
+            _with_kin(FollowUp.objects.filter(closed_at=None, reminders__pull=self.pull)) if self.pull else []
+        )
 
     @cached_property
     def rocm(self) -> RocmRun | None:
@@ -96,6 +98,11 @@ class Brief:
         uploaded = any(each.upload for each in variants.values())
         served = uploaded or Runner.objects.attached().filter(backend=ROCM).exists()
         return RocmRun.ASKED if served else RocmRun.NO_RUNNER
+
+
+def _with_kin(followups: FollowUpQuerySet) -> list[FollowUp]:
+    """Most pull requests have none, and six joins take long to find that out."""
+    return list(followups.with_kin()) if followups.exists() else []
 
 
 def brief_of(change: Change, pull: PullRequest | None = None) -> Brief:

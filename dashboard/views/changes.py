@@ -41,19 +41,7 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
     change.repository = repository
     change = as_asked(request, change)
 
-    attempts = Prefetch("attempts", Attempt.objects.light())
-    checks = list(
-        change.checks.select_related("setup", "timed", "head__run", "base__run__commit", "excerpt")
-        .defer(*(f"{side}__{part}" for side in ("head", "base", "timed") for part in Attempt.PACKED))
-        .prefetch_related(
-            "moves",
-            Prefetch(
-                "passed_over",
-                Change.objects.select_related("repository", "head", "pull_request").order_by("id"),
-            ),
-            Prefetch("runs", Run.objects.select_related("commit").prefetch_related(attempts).order_by("id")),
-        )
-    )
+    checks = _checks_of(change)
     shown = max(2, CASES_SHOWN // max(1, sum(bool(check.moves.all()) for check in checks)))
     regressed = {row.case_id for check in checks for row in check.moves.all() if row.move == Move.REGRESSED}
     runs = [run for check in checks for run in check.runs.all()]
@@ -64,11 +52,11 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
     )
     files = Diff.objects.filter(change=change).values_list("files", flat=True).first() or []
     pull = change.pull_request
+    branches = [placement.branch for placement in change.placements.select_related("branch")]
     # A squash or a rebase makes new commits; the pull request keeps those that were reviewed.
-    sources = [change, pull.current] if pull and pull.current and change.placements.exists() else [change]
+    sources = [change, pull.current] if pull and pull.current and branches else [change]
     commits = Commit.objects.filter(changes__in=sources).distinct().order_by("committed_at", "id")
     outcome = None if change.verdict in (Verdict.PENDING, Verdict.NOT_RUN) else exercised(change)
-    branches = [placement.branch for placement in change.placements.select_related("branch")]
     context = {
         "repository": repository,
         "change": change,
@@ -104,6 +92,25 @@ def change_detail(request: HttpRequest, name: str, sha: str) -> HttpResponse:
         "live": change.verdict == Verdict.PENDING or bool(active),
     }
     return render(request, "dashboard/change.html", context)
+
+
+def _checks_of(change: Change) -> list[Check]:
+    """With all that their cards show. One query with a dozen joins would take longer to plan than these."""
+    attempts = Prefetch("attempts", Attempt.objects.light())
+    checks = list(
+        change.checks.select_related("setup", "excerpt").prefetch_related(
+            "moves",
+            Prefetch("passed_over", Change.objects.order_by("id")),
+            *(f"passed_over__{each}" for each in ("repository", "head", "pull_request")),
+            Prefetch("runs", Run.objects.select_related("commit").prefetch_related(attempts).order_by("id")),
+        )
+    )
+    for check in checks:
+        read = {each.pk: each for run in check.runs.all() for each in run.attempts.all()}
+        for side in ("head", "base", "timed"):
+            if attempt := read.get(getattr(check, f"{side}_id")):
+                setattr(check, side, attempt)
+    return checks
 
 
 @require_safe

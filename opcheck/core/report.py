@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 
 from opcheck.core.selection import Selection
 from opcheck.core.sketch import Sketch
@@ -19,11 +20,11 @@ class Status(StrEnum):
     UNSUPPORTED = "unsupported"
     SKIPPED = "skipped"
 
-    @property
+    @cached_property
     def works(self) -> bool:
         return self in (Status.PASS, Status.IMPRECISE)
 
-    @property
+    @cached_property
     def fails(self) -> bool:
         return self in (Status.WRONG, Status.ERROR, Status.CRASH, Status.TIMEOUT)
 

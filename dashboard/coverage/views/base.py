@@ -68,7 +68,7 @@ def layers_at(request: HttpRequest, repository: Repository) -> tuple[Matrix, Poi
     point = point_named(repository, request.GET.get("at", ""))
     reports = line_reports_at(point)
     snapshot, verified = snapshot_for(request, repository, point.sha), verified_at(point)
-    matrix = Matrix(snapshot, verified, lines_by_op(reports), replayed_by(verified.checks))
+    matrix = Matrix(snapshot, verified, lines_by_op(reports), replayed_by(verified.checks)).as_kept()
     context = {"repository": repository, "point": point, "matrix": matrix, "line_reports": reports}
     if request.GET.get("at") and point.place:
         context["side_branch"] = side_branch(repository, [point.place.branch.name])

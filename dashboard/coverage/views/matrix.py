@@ -115,10 +115,14 @@ def matching(matrix: Matrix, query: QueryDict) -> Iterator[tuple[Kernel, set[Squ
         sides = (square, missing(square)) if missing else (square,)
         return any(device in ("", on) and dtype in ("", of) for on, of in sides)
 
-    for kernel in matrix.search(query.get("q", "")):
-        squares = question.answers(matrix, kernel) if question else matrix.squares(kernel)
-        if fitting := set(filter(fits, squares) if device or dtype else squares):
-            yield kernel, fitting
+    @cache
+    def fitting(squares: frozenset[Square]) -> set[Square]:
+        return set(filter(fits, squares))
+
+    found = set(map(id, matrix.search(query.get("q", ""))))
+    for kernel, squares in zip(matrix.rows, matrix.answers(question), strict=True):
+        if id(kernel) in found and fitting(squares):
+            yield kernel, fitting(squares)
 
 
 def _usual_layer(matrix: Matrix) -> str:

@@ -17,7 +17,7 @@ from dashboard.insights.queries.points import Point
 from dashboard.insights.queries.refs import ChangeRef, refs_at, refs_by_id
 from dashboard.models import CaseMove, Check, Repository
 from dashboard.models.packed_numbers import number_of
-from opcheck.core.report import CaseResult, Status
+from opcheck.core.report import CaseResult
 from opcheck.core.verdict import Move, Verdict, move_of
 
 SPEED_FACTOR = 1.15
@@ -119,6 +119,8 @@ def difference(repository: Repository, base: Point, head: Point) -> Difference:
     platforms = dict(checks.values_list("pk", "platform"))
     pairs = [differing(old, new) for old, new, _ in compared]
     count, events = _between(base, head)
+    moves = [_moves(old, new) for old, new in pairs]
+    blame = _origins([new for _, new in pairs], moves, base, head)
 
     def meaning(point: Point) -> Meaning:
         return Meaning(point.name, changes[point.change.pk])
@@ -129,7 +131,11 @@ def difference(repository: Repository, base: Point, head: Point) -> Difference:
         events,
         [_sides(old, new, shared, ends, platforms) for old, new, shared in compared],
         sorted(
-            (case for old, new in pairs for case in _moved(repository, old, new, base, head)),
+            (
+                case
+                for pair, own, blamed in zip(pairs, moves, blame, strict=True)
+                for case in _moved(repository, *pair, head, own, blamed)
+            ),
             key=lambda case: (list(Move).index(Move(case.move)), case.id),
         ),
         _largest_first([shift for pair in pairs for shift in speed_shifts(*pair)]),
@@ -218,19 +224,25 @@ def _standings(point: Point) -> dict[str, Standing]:
     return {each.variant: each for each in found}
 
 
-def _moved(
-    repository: Repository, old: Standing, new: Standing, base: Point, head: Point
-) -> list[CaseChange]:
-    """A flaky case stays a regression only where repeats have confirmed one between the two."""
-    moves = {
+def _moves(old: Standing, new: Standing) -> dict[str, Move]:
+    return {
         id: move
         for id, status in new.statuses.items() - old.statuses.items()
         if (move := move_of(CaseResult(id, old.statuses[id]), CaseResult(id, status)))
     }
+
+
+def _moved(
+    repository: Repository,
+    old: Standing,
+    new: Standing,
+    head: Point,
+    moves: dict[str, Move],
+    blame: dict[str, Origin],
+) -> list[CaseChange]:
+    """A flaky case stays a regression only where repeats have confirmed one between the two."""
     if not moves:
         return []
-    worse = {id: new.statuses[id] for id, move in moves.items() if move is Move.REGRESSED}
-    blame = _origins(new, worse, base, head)
     if flaky := known_flaky(repository, new.variant, [*old.readings, *new.readings]).intersection(moves):
         at_head = CaseMove.objects.filter(
             found_by__change=head.change, found_by__variant=new.variant, move=Move.REGRESSED
@@ -245,15 +257,20 @@ def _moved(
     ]
 
 
-def _origins(new: Standing, worse: dict[str, Status], base: Point, head: Point) -> dict[str, Origin]:
-    """What broke before the base does not explain a difference from it."""
-    if not (worse and head.landed):
-        return {}
-    start = base.landed.position if base.landed and base.landed.branch_id == head.landed.branch_id else -1
-    found = onsets(new.lanes, worse, head.landed.position)
-    found = {id: onset for id, onset in found.items() if onset.position > start}
-    places = origins(head.landed.branch, set(found.values()))
-    return {id: places[onset] for id, onset in found.items()}
+def _origins(
+    sides: list[Standing], moves: list[dict[str, Move]], base: Point, head: Point
+) -> list[dict[str, Origin]]:
+    """For each variant. What broke before the base does not explain a difference from it."""
+    if not (place := head.landed):
+        return [{} for _ in sides]
+    start = base.landed.position if base.landed and base.landed.branch_id == place.branch_id else -1
+    found = []
+    for new, own in zip(sides, moves, strict=True):
+        worse = {id: new.statuses[id] for id, move in own.items() if move is Move.REGRESSED}
+        since = onsets(new.lanes, worse, place.position) if worse else {}
+        found.append({id: onset for id, onset in since.items() if onset.position > start})
+    places = origins(place.branch, {onset for own in found for onset in own.values()})
+    return [{id: places[onset] for id, onset in own.items()} for own in found]
 
 
 def _between(base: Point, head: Point) -> tuple[int | None, list[ChangeRef]]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import Max
+from django.db.models import Max, Q, QuerySet
 
 from dashboard.insights.models import Breakage, Lane
 from dashboard.insights.queries.refs import ChangeRef, refs_at
@@ -36,7 +36,7 @@ class Origin:
 def onsets(lanes: Sequence[Lane], statuses: Mapping[str, Status], position: int) -> dict[str, Onset]:
     """For those of the cases that got worse by `position`, and have not recovered."""
     breakages = Breakage.objects.filter(lane__in=lanes, position__lte=position).order_by()
-    named = breakages.filter(case_id__in=list(statuses)) if len(statuses) <= _MOST_NAMED else breakages
+    named = _of_cases(breakages, statuses)
     latest = {
         (id, blamed, at)
         for _, id, blamed, _, at in named.values_list("lane", "case_id", "blamed", "was").annotate(
@@ -62,6 +62,18 @@ def onsets(lanes: Sequence[Lane], statuses: Mapping[str, Status], position: int)
         for id, (then, onset) in found.items()
         if (then.fails and statuses[id].fails) or (then is statuses[id] and onset.last_good is None)
     }
+
+
+def _of_cases(breakages: QuerySet[Breakage], statuses: Mapping[str, Status]) -> QuerySet[Breakage]:
+    """At least those that can give one of these cases an onset."""
+    if len(statuses) <= _MOST_NAMED:
+        return breakages.filter(case_id__in=list(statuses))
+    failing = [id for id, status in statuses.items() if status.fails]
+    if len(failing) > _MOST_NAMED:
+        return breakages
+    # Thousands are refused or imprecise, and have an onset only where a change was blamed for just that.
+    blamed = breakages.filter(blamed=True, status__in=[each for each in Status if not each.fails])
+    return breakages.filter(Q(case_id__in=failing) | Q(case_id__in=blamed.values("case_id")))
 
 
 def origins(branch: Branch, found: set[Onset]) -> dict[Onset, Origin]:

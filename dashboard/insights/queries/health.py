@@ -11,7 +11,7 @@ from dashboard.insights.models import Lane, Reading
 from dashboard.insights.packing import FAILING, STATUSES, WORKING, places_of
 from dashboard.insights.queries.culprits import Onset, Origin, onsets, origins
 from dashboard.insights.queries.lanes import Standing, lanes_by_variant, standings
-from dashboard.insights.queries.mutes import mute_of, mutes_in_force
+from dashboard.insights.queries.mutes import muted_among, mutes_in_force
 from dashboard.insights.queries.provenance import Dating, Provenance
 from dashboard.insights.queries.refs import ChangeRef
 from dashboard.models import Branch, CaseMove
@@ -111,9 +111,10 @@ def health(branch: Branch) -> Health:
     for standing in current:
         name, latest, layout, letters = standing.variant, standing.latest, standing.layout, standing.letters
         statuses, found = known_failures(standing)
+        muted = muted_among(mutes, statuses, name)
         kinds: list[str] = []
         for id, status in statuses.items():
-            if mutes and mute_of(mutes, id, name):
+            if id in muted:
                 kinds.append("muted")
             elif (name, id) in flaky:
                 kinds.append("flaky")

@@ -2,12 +2,14 @@
 
 import sys
 from array import array
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property, lru_cache, reduce
 from itertools import chain
 from operator import or_
+from typing import Any
 
 from django.db.models import Q
 
@@ -20,6 +22,7 @@ from opcheck.core.report import Status
 
 _MOST_NARROWED = 20
 _COMPARED_AT_ONCE = 512
+_PASSES = LETTERS[Status.PASS]
 
 
 @dataclass(frozen=True)
@@ -114,10 +117,10 @@ class Standing:
 
     def checked_kinds(self) -> Iterator[tuple[str, Status]]:
         """Each op, direction and dtype with the worst status of its cases, but for inherited ops."""
-        letters, inherited = self.letters, self.inherited
-        for kind, part in self.layout.kinds.items():
+        inherited = self.inherited
+        for kind, status in _worst_by_kind(self.case_lists, self.letters):
             if not inherited or kind.partition("/")[0] not in inherited:
-                yield kind, worst_status(letters[part])
+                yield kind, status
 
     @property
     def _places(self) -> Sequence[int]:
@@ -144,21 +147,37 @@ class Standing:
         }
 
 
+@lru_cache(maxsize=8)
+def _worst_by_kind(case_lists: frozenset[str], letters: str) -> list[tuple[str, Status]]:
+    """Most changes repeat the statuses of the one before."""
+    return [(kind, worst_status(letters[part])) for kind, part in union_of(case_lists).kinds.items()]
+
+
 class _Unwell(Mapping[str, Status]):
     def __init__(self, layout: Layout, letters: str) -> None:
         self._layout, self._letters = layout, letters
 
     def __len__(self) -> int:
-        return len(self._letters) - self._letters.count(LETTERS[Status.PASS])
+        return len(self._letters) - self._letters.count(_PASSES)
 
     def __iter__(self) -> Iterator[str]:
-        others = "".join(STATUSES).replace(LETTERS[Status.PASS], "")
-        return (self._layout.ids[at] for at in places_of(self._letters, others))
+        return (id for id, _ in self.items())
+
+    def items(self) -> Any:
+        ids, letters = self._layout.ids, self._letters
+        places = places_of(letters, "".join(STATUSES).replace(_PASSES, ""))
+        return {ids[at]: STATUSES[letters[at]] for at in places}.items()
 
     def __getitem__(self, id: str) -> Status:
-        if (letter := self._letters[self._layout.only(id)]) in ("", LETTERS[Status.PASS]):
+        if (status := self.get(id)) is None:
             raise KeyError(id)
-        return STATUSES[letter]
+        return status
+
+    def get(self, id: str, default: Any = None) -> Any:
+        ids = self._layout.ids
+        at = bisect_left(ids, id)
+        is_unwell = at < len(ids) and ids[at] == id and self._letters[at] != _PASSES
+        return STATUSES[self._letters[at]] if is_unwell else default
 
 
 def differing(old: Standing, new: Standing) -> tuple[Standing, Standing]:

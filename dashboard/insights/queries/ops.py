@@ -169,7 +169,8 @@ def _errors(
     dtypes: set[str] = set()
     # A run of some cases only would show as a dip, where it left out the worst.
     whole = readings.filter(narrowed=False)
-    for layout, rows in series.slices(whole if whole.exists() else readings, lambda each: each.of_op(op)):
+    any_whole = bool(whole.order_by("lane", "position").values_list("pk")[:1])  # in order, to use the index
+    for layout, rows in series.slices(whole if any_whole else readings, lambda each: each.of_op(op)):
         dtypes.update(_facets(id)[1] for id in layout.ids)
         for lane, name in names.items():
             alike = defaultdict(list)

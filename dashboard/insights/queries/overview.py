@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
-from django.db.models import Count, Exists, OuterRef, QuerySet
-from django.utils import timezone
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from dashboard.insights.models import Unread
 from dashboard.insights.queries import series
 from dashboard.insights.queries.health import Health, health
 from dashboard.insights.queries.lanes import lanes_by_variant
 from dashboard.insights.queries.mutes import Muting, mutes_in_force
-from dashboard.insights.queries.refs import ChangeRef, counted, refs, refs_at
+from dashboard.insights.queries.refs import ChangeRef, counted, refs_at, refs_by_id
 from dashboard.insights.queries.waiting import Unserved, unserved
 from dashboard.models import Attempt, Branch, Change, Placement, PullRequest, Repository
 from opcheck.core.selection import Tier
@@ -95,12 +94,16 @@ def _attention(repository: Repository, branch: Branch) -> Attention:
     unanswered = [position for position, verdict in latest if verdict == Verdict.INCONCLUSIVE][:_LISTED]
     changes = refs_at(branch, unanswered)
     open_pulls = repository.pull_requests.filter(state=PullRequest.State.OPEN)
-    heads = Change.objects.filter(pk__in=open_pulls.values("current")).order_by("-id")
-    untrusted = heads.filter(verdict=Verdict.NOT_RUN, not_run=Change.NotRun.UNTRUSTED)
+    untrusted = Q(current__verdict=Verdict.NOT_RUN, current__not_run=Change.NotRun.UNTRUSTED)
+    heads = open_pulls.filter(Q(current__verdict=Verdict.REGRESSION) | untrusted)
+    listed: dict[str, list[int]] = {Verdict.REGRESSION: [], Verdict.NOT_RUN: []}
+    for pk, verdict in sorted(set(heads.values_list("current", "current__verdict")), reverse=True):
+        listed[verdict].append(pk)
+    pulls = refs_by_id(repository, (pk for own in listed.values() for pk in own[:_LISTED]))
     return Attention(
         unserved([repository]),
         [changes[position] for position in unanswered],
-        refs(repository, heads.filter(verdict=Verdict.REGRESSION)[:_LISTED]),
-        refs(repository, untrusted[:_LISTED]),
-        [each for each in mutes_in_force(repository) if each.expires_at < timezone.now() + EXPIRY_WARNING],
+        [pulls[pk] for pk in listed[Verdict.REGRESSION][:_LISTED]],
+        [pulls[pk] for pk in listed[Verdict.NOT_RUN][:_LISTED]],
+        mutes_in_force(repository, ending_within=EXPIRY_WARNING),
     )

@@ -96,10 +96,11 @@ def _fork(repository: Repository, sha: str, branches: Sequence[Branch]) -> str |
 def _placed(repository: Repository, change: Change, branches: Sequence[Branch], name: str) -> Point:
     change.repository = repository
     placements = Placement.objects.filter(branch__in=branches).order_by("branch").select_related("branch")
-    on_base = placements.filter(
-        change__in=Change.objects.filter(head__in=repository.commits.filter(sha=change.base))
-    )
-    if place := placements.filter(change=change).first() or on_base.first():
+    place = placements.filter(change=change).first()
+    if place is None:
+        bases = Change.objects.filter(head__in=repository.commits.filter(sha=change.base))
+        place = placements.filter(change__in=bases).first()
+    if place:
         place.branch.repository = repository
     return Point(change, place, name=name)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from django.db.models import BinaryField, QuerySet, TextField
+from django.db.models import BinaryField, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Substr
 
 from dashboard.insights.layouts import layout_of
@@ -13,6 +13,7 @@ from dashboard.insights.models import Lane, Reading
 from dashboard.insights.packing import Layout
 from dashboard.insights.queries.refs import ChangeRef, refs_at
 from dashboard.models import Branch
+from dashboard.models.lookups import Encoded
 from dashboard.models.packed_numbers import NUMBER_BYTES
 
 SPANS = (100, 300, 1000)
@@ -55,15 +56,14 @@ class Window:
 
 def window(lanes: Sequence[Lane], span: int, before: int | None = None) -> Window | None:
     """It ends at a result, as a branch may have gone on for long without any."""
-
-    def positions(**bounds: int) -> Iterator[int]:
-        for lane in lanes:
-            yield from (
-                lane.readings.filter(**bounds).order_by("-position").values_list("position", flat=True)[:1]
-            )
-
-    newest = max(positions(), default=None)
-    last = newest if before is None else max(positions(position__lt=before), default=newest)
+    latest = Reading.objects.filter(lane=OuterRef("pk")).order_by("-position").values("position")
+    earlier = latest if before is None else latest.filter(position__lt=before)
+    own = Lane.objects.filter(pk__in=[lane.pk for lane in lanes])
+    ends = list(
+        own.annotate(newest=Subquery(latest[:1]), last=Subquery(earlier[:1])).values_list("newest", "last")
+    )
+    newest = max((at for at, _ in ends if at is not None), default=None)
+    last = max((at for _, at in ends if at is not None), default=newest)
     if newest is None or last is None:
         return None
     first = max(0, last + 1 - span)
@@ -91,9 +91,13 @@ def slices(
                 count * NUMBER_BYTES,
                 output_field=BinaryField(),
             )
-            statuses = [] if timed else [Substr("statuses", 1 + part.start, count, output_field=TextField())]
-            rows = readings.filter(**{key: digest}).values_list("lane", "position", numbers, *statuses)
-            yield Layout(layout.ids[part]), list(rows)
+            letters = Substr(Encoded("statuses"), 1 + part.start, count, output_field=BinaryField())
+            own, columns = readings.filter(**{key: digest}), ("lane", "position", numbers)
+            if timed:
+                rows = list(own.values_list(*columns))
+            else:
+                rows = [(*row, bytes(text).decode()) for *row, text in own.values_list(*columns, letters)]
+            yield Layout(layout.ids[part]), rows
 
 
 def simplified(samples: Sequence[Sample], most: int) -> list[Sample]:

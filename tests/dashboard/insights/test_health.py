@@ -1,5 +1,6 @@
 """Who is blamed for what is broken now."""
 
+import random
 from datetime import timedelta
 
 import time_machine
@@ -10,15 +11,17 @@ from django.utils import timezone
 
 from dashboard import tasks
 from dashboard.insights.models import Reading
+from dashboard.insights.queries import culprits
 from dashboard.insights.queries.cases import case_story
 from dashboard.insights.queries.grid import grid
 from dashboard.insights.queries.health import health
 from dashboard.insights.queries.listing import listing
+from dashboard.insights.queries.mutes import Muting, mute_of, muted_among
 from dashboard.insights.queries.points import find_point
 from dashboard.judging import requests
 from dashboard.models import Branch
 from tests.dashboard.insights.scene import MEAN
-from tests.dashboard.world import SUM, change_at
+from tests.dashboard.world import CASES, SUM, change_at
 
 WRONG = {SUM: "wrong"}
 
@@ -123,3 +126,21 @@ def test_results_from_before_the_indexes_are_taken_in(world):
     call_command("migrate", verbosity=0)
     assert Reading.objects.count() == 3
     assert (health(main()), listing(main()), grid(main())) == before
+
+
+def test_the_culprits_are_the_same_however_many_cases_are_unwell(world, monkeypatch):
+    land(world, {CASES[1]: "unsupported"} | WRONG | {MEAN: "imprecise"})
+    expected = incidents()
+    assert [sorted(broke) for *_, broke in expected] == [sorted(CASES)]
+    for most in (0, 1):
+        monkeypatch.setattr(culprits, "_MOST_NAMED", most)
+        assert incidents() == expected
+
+
+def test_many_mutes_at_once_cover_what_each_does_alone():
+    draw = random.Random(0)
+    for _ in range(200):
+        patterns = ("".join(draw.choices("ab/*?[]!|(.", k=draw.randint(1, 4))) for _ in range(3))
+        mutes = [Muting(0, each, draw.choice(["", "cpu", "cuda"]), "", "", None) for each in patterns]
+        ids = ["".join(draw.choices("ab/|(.", k=draw.randint(1, 3))) for _ in range(20)]
+        assert muted_among(mutes, ids, "cpu") == {id for id in ids if mute_of(mutes, id, "cpu")}
