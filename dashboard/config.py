@@ -84,7 +84,9 @@ class Variant(Table, frozen=True):
     run_timeout: Seconds = 3600
     """Seconds for one pass over the cases, up to 7 days. Unless it is set, the full tier has 8 hours."""
     memory_gb: Annotated[float, Field(gt=0, le=65536)] | None = None
-    """A cap on the memory of the framework's process."""
+    """A cap on the framework's process. Running out is a regression only if the baseline stays under the same
+    cap. In the sandbox it also caps a run's processes together.
+    """
     sanitize: bool = False
     """On `cuda`, run the framework under compute-sanitizer."""
     ops: list[OpName] = []
