@@ -33,10 +33,10 @@ class Watched:
         self._is_settled = False
 
     def check_newest(self, runners: Sequence[Runner]) -> None:
-        """Again if it had no answer: these runners or these settings may be the ones that it lacked."""
+        """Ahead of any backlog, and again if it had no answer: these runners may have what it lacked."""
         if not self._newest.checks.exists():
             check_change(self._newest)
-        elif self._newest.checks.filter(verdict=Verdict.INCONCLUSIVE).exists():
+        if self._newest.checks.filter(verdict__in=(Verdict.PENDING, Verdict.INCONCLUSIVE)).exists():
             check_change(self._newest, asked_by="opwatch serve", runners=runners)
 
     def warnings(self, url: str) -> list[str]:

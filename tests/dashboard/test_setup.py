@@ -9,7 +9,7 @@ import pytest
 from django.core.management import call_command
 
 from dashboard.insights.queries.readiness import readiness
-from dashboard.models import Repository, Runner
+from dashboard.models import Attempt, Repository, Runner
 from opcheck.core.errors import BadInput
 from opwatch.watching import Watched
 from tests import toy
@@ -105,6 +105,7 @@ def test_watching_again_with_what_was_lacking_judges_the_newest_change(repo, tmp
     lacking = ScriptedRunner(script=dict.fromkeys(shas, NO_MODULE.format("tqdm")))
     watched = Watched(str(repo.path), tmp_path / "opwatch.toml")
     watched.check_newest([])
+    assert {each.priority for each in Attempt.objects.all()} == {Attempt.Priority.ASKED}
     assert list(watched.warnings("")) == []
     lacking.work()
     assert ["`toy` needs `tqdm`" in each for _ in range(2) for each in watched.warnings("")] == [True]
