@@ -23,8 +23,13 @@ import httpx
 
 from tests.repos import Repo
 
+# The first report has the commit scanned, which an upload would leave to a worker.
 _TOKENS = """
-print(Repository.objects.get().upload_tokens.create(name="CI").issue_token())
+from changes.coverage.reports import Report
+from dashboard.coverage.uploads import accept_lines
+repository = Repository.objects.get()
+accept_lines(repository, repository.commits.get().sha, "", Report("lcov", {"src/0.c": {1: True}}), "")
+print(repository.upload_tokens.create(name="CI").issue_token())
 print(Runner.objects.create(name="one").issue_token())
 """
 
