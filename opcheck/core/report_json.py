@@ -100,7 +100,8 @@ def _read_report(text: Iterable[str], *, at_once: bool) -> Report:
     else:
         for name in stream.names():
             if name == "cases" and stream.peek() == "[":
-                cases, value = _read_cases(stream.value() if at_once else stream.items()), []
+                cases = _read_cases(stream.value() if at_once else stream.items())
+                value: object = []
             else:
                 value = stream.value()
             if name == "format" and value != FORMAT:
