@@ -26,7 +26,12 @@ HEAVY = (
 
 
 @pytest.fixture
-def away(settings, monkeypatch):
+def urls(stage):
+    return [route.url(stage) for route in all_routes() if not route.in_admin]
+
+
+@pytest.fixture
+def away(urls, settings, monkeypatch):  # some of those name a finding, which this deletes
     """Nothing has been worked out yet. Within the block the worker is away, and heavy work fails."""
     Repository.objects.update(private=False)
     for model in (Assessment, Reading, TracedHistory, TracedPull):
@@ -46,8 +51,7 @@ def away(settings, monkeypatch):
     return block
 
 
-def test_every_route_leaves_its_heavy_work_to_the_worker_and_says_so(stage, client, away):
-    urls = [route.url(stage) for route in all_routes() if not route.in_admin]
+def test_every_route_leaves_its_heavy_work_to_the_worker_and_says_so(urls, client, away):
     with away():
         replies = {url: client.get(url) for url in urls}
     waiting = {url: reply for url, reply in replies.items() if reply.status_code in (202, 429)}
