@@ -4,6 +4,8 @@ from django.db import models
 
 from dashboard.models import Branch, Change, Check, Placement, Repository, Run
 
+_KIND = ("inferred", "baseline", "narrowed", "imports", "recheck")
+
 
 class PlacedVerdict(models.Model):
     """A change's verdict, in the order of a branch. Changes that were never run have none."""
@@ -106,6 +108,11 @@ class Reading(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["lane", "position"], name="readings_in_order"),
+            # SQLite reaches a column that lies behind the results only by reading those, 44 kB a row.
+            models.Index(
+                fields=["lane", "position", *_KIND, "of", "cases", "timed", "failing"],
+                name="readings_at_a_glance",
+            ),
             models.Index(
                 fields=["lane", "position"], condition=models.Q(mends=True), name="mending_readings"
             ),
