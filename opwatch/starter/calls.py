@@ -24,7 +24,8 @@ class Call:
 def callees_of(op: Op, known: Sequence[Callee]) -> list[Callee]:
     """Its operator first, which may take a number on either side. A capital letter marks a layer."""
     operator = [each for each in known if each.path in OPERATORS.get(op.name, ())[:1]]
-    plain = [each for each in known if each.name[0].islower()]
+    # The deeper a function lies, the likelier it is a helper that users never call.
+    plain = sorted((each for each in known if each.name[0].islower()), key=lambda each: each.path.count("."))
     return operator + [each for name in op_names(op.name) for each in plain if each.squashed == name]
 
 

@@ -1,6 +1,7 @@
 """The steps of `opwatch init`, and what it says at each."""
 
 import ast
+import itertools
 import shlex
 import sys
 import tempfile
@@ -25,6 +26,7 @@ from opcheck.running.adapter import read_adapter
 from opcheck.running.framework import ImportFailed
 from opcheck.running.launch import Launch
 from opcheck.running.session import run_suite
+from opcheck.suite import select
 from opcheck.table import show_report
 from opwatch.management.base import shown_progress
 from opwatch.starter import files
@@ -156,9 +158,11 @@ def _why_no_import(error: str, package: Package, checkout: Checkout, options: Na
 
 
 def _show_first_cases(launch: Launch, package: str, scratch: Path) -> None:
+    total, done = len(select(FIRST_CASES)), itertools.count(1)
     with shown_progress() as progress:
-        progress("Running the first cases", 0, 0)
-        report = run_suite(launch, FIRST_CASES)
+        report = run_suite(
+            launch, FIRST_CASES, on_result=lambda _: progress("Running cases", next(done), total)
+        )
     if report.import_error:
         print(report.import_error, file=sys.stderr)
     elif excuse(report, scratch.resolve(), ()):

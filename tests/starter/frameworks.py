@@ -77,6 +77,8 @@ CLASS_BASED = {
     "src/my_framework/tensor.py": TENSOR,
     "src/my_framework/nn/__init__.py": "",
     "src/my_framework/nn/functional.py": FUNCTIONS.replace("from .tensor", "from ..tensor"),
+    "src/my_framework/backends/__init__.py": "",
+    "src/my_framework/backends/emit.py": "def floor(x):\n    return x.floor()\n",
     "src/my_framework/train.py": "raise SystemExit('a script, which nothing should import')",
     "src/plots/__init__.py": "def log(message):\n    print(message)\n",
     "tests/__init__.py": "def add(): ...\ndef sub(): ...\n",

@@ -34,6 +34,7 @@ def test_a_tensor_class_gets_only_the_calls_that_agree_with_the_oracle(repo, ini
     kept = {"neg", "less_than", "floor", "amax", "permute", "exp", "flip", "nan_to_num"}
     assert ops_in(adapter) - {"transpose"} == kept
     assert ops_in(adapter, "# ") >= {"log", "sqrt"}
+    assert "backends" not in adapter
     assert "# sqrt/forward/float32/basic: The process exited with status 3" in adapter
 
     found = statuses(repo, "src", kept - {"exp", "permute"})
