@@ -43,14 +43,18 @@ def runner_slow(site: Site, push: Push) -> Hits:
     with ExitStack() as spell:
         with _run_under_way(site, push) as (runner, attempt):
             spell.enter_context(_present(site.beside_home(runner, "slow")))
-        site.until(lambda: site.count(f"{attempt} AND state != 'running'"))
+        [(first, runner_id)] = site.stack.query(f"SELECT id, runner_id FROM {attempt}")
+
+        def timeouts() -> int:
+            """Not only in that run, which may be a repeat with a longer limit."""
+            ended = f"dashboard_attempt WHERE id >= {first} AND runner_id = {runner_id} AND state = 'done'"
+            paths = [f"/attempts/{pk}/report.json" for (pk,) in site.stack.query(f"SELECT id FROM {ended}")]
+            cases = [case for path in paths for case in site.stack.http.get(path).json()["cases"]]
+            return sum(case["status"] == Status.TIMEOUT for case in cases)
+
+        hits = {"cases timed out": site.until(timeouts)}
         time.sleep(site.chance.uniform(0, site.lease_seconds))  # so that it ends anywhere in the repeats
-    reports = [
-        site.stack.http.get(f"/attempts/{pk}/report.json")
-        for (pk,) in site.stack.query(f"SELECT id FROM {attempt}")
-    ]
-    cases = [case for each in reports if each.is_success for case in each.json()["cases"]]
-    return {"cases timed out": sum(case["status"] == Status.TIMEOUT for case in cases)}
+    return hits
 
 
 def runners_disk_full(site: Site, push: Push) -> Hits:
