@@ -112,6 +112,7 @@ NAMES: dict[str, str] = {
     "dashboard.insights.packing:number_of": "dashboard.models.packed_numbers:number_of",
     "dashboard.insights.packing:pack_numbers": "dashboard.models.packed_numbers:pack_numbers",
     "dashboard.insights.packing:unpack_codes": "dashboard.models.packed_numbers:unpack_codes",
+    "dashboard.views.trunk:PULLS_SHOWN": "dashboard.triage.overview_card:ROWS",
     "opcheck.gpu.reference:BINARY": "opcheck.retired:BINARY",
     "opcheck.gpu.reference:FUSED_NORMS": "opcheck.retired:FUSED_NORMS",
     "opcheck.gpu.reference:NORMS": "opcheck.retired:NORMS",
