@@ -12,7 +12,7 @@ from changes.git import Git, GitError
 from changes.history import bundled, own_commits
 from changes.split import patches, planning
 from changes.split.bundles import replay, telling_commits
-from changes.split.committing import commit_drafts, create_branches, one_line
+from changes.split.committing import commit_drafts, create_branches
 from changes.split.dependencies import unmet
 from changes.split.drafts import Draft
 from changes.split.edits import Edit, read_edits
@@ -22,6 +22,7 @@ from changes.split.past import Past, read_steps
 from changes.split.paths import folders
 from changes.split.planning import Context
 from changes.split.plans import Plan, PlanError, Unit
+from changes.split.printable import one_line
 from changes.split.rebuilding import adds_up, applied, rebuilt
 from changes.split.scratch import borrowing
 from changes.split.stack import Limits, Part, PartFile, Stack

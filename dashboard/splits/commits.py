@@ -10,8 +10,8 @@ from datetime import datetime
 from changes.commits import Commit, Person, read_commits
 from changes.git import Git
 from changes.history import bundled, own_commits
-from changes.split.committing import one_line
 from changes.split.plans import Plan
+from changes.split.printable import one_line
 from dashboard.models import Change
 from dashboard.splits.asking import ask, ask_for_plan, limits_of
 from dashboard.splits.models import Part, Split
