@@ -43,14 +43,17 @@ def judge_backlog(stack: Any, workers: int) -> str:
 
     with psycopg.connect(stack.database_url, autocommit=True) as database:
 
+        def unfinished() -> int:
+            return int(sum(database.execute(UNFINISHED).fetchall()[0]))
+
         def sample_at(most: int) -> tuple[int, float, list[float]]:
             """Once no more than so many changes are without their verdict or their index."""
-            while (left := sum(database.execute(UNFINISHED).fetchone())) > most:
+            while (left := unfinished()) > most:
                 assert all(stack.processes[name].poll() is None for name in names), stack.log(names[0])
                 time.sleep(0.1)
             return left, time.monotonic(), [sum(map(processor_seconds, own)) for own in pids.values()]
 
-        backlog = sum(database.execute(UNFINISHED).fetchone())
+        backlog = unfinished()
         (changes, started, before), (_, ended, after) = sample_at(backlog - WARMING * workers), sample_at(0)
         assert database.execute("SELECT DISTINCT verdict FROM dashboard_check").fetchall() == [("unchanged",)]
     stack.stop(*names)

@@ -2,7 +2,7 @@
 
 import logging
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import count
@@ -23,6 +23,7 @@ from dashboard.judging import evaluation, verdicts
 from dashboard.models import Attempt, Check, Repository, Run, Runner
 from dashboard.models.checks import TOUCHED
 from dashboard.queue import leases, results
+from dashboard.queue.locks import lock_repository
 from opcheck.core import report_json
 from opcheck.core.selection import Selection
 from opcheck.suite import select
@@ -45,7 +46,7 @@ class Meter:
     """Charges CPU time and queries to the innermost step, and notes if the repository's lock is held."""
 
     def __init__(self) -> None:
-        self.seconds: Counter[tuple[str, bool]] = Counter()
+        self.seconds: defaultdict[tuple[str, bool], float] = defaultdict(float)
         self.queries: Counter[str] = Counter()
         self._clock, self._since = cpu_clock(), 0.0
         self._steps: list[str] = []
@@ -57,9 +58,7 @@ class Meter:
             for step, functions in STEPS.items():
                 for owner, name in functions:
                     stack.enter_context(patch.object(owner, name, self.timed(step, getattr(owner, name))))
-            stack.enter_context(
-                patch.object(verdicts, "lock_repository", self._locking(verdicts.lock_repository))
-            )
+            stack.enter_context(patch.object(verdicts, "lock_repository", self._locking(lock_repository)))
             stack.enter_context(connection.execute_wrapper(self._counted))
             yield
 

@@ -29,7 +29,7 @@ TIMING = (
 )
 
 
-class KeptPostgres(Postgres):
+class KeptPostgres(Postgres):  # type: ignore[misc]
     """Its databases stay in `folder`."""
 
     ABORT = signal.SIGINT  # with a checkpoint, so that the next start has nothing to replay

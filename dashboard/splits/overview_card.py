@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import F, Q
 
-from changes.split.stack import Limits
-from dashboard.insights.queries.overview import recent_placements
+from dashboard.insights.queries.overview import recent_placements, whose_change
 from dashboard.models import Branch, Change, PullRequest
 from dashboard.splits.asking import limits_of
 from dashboard.splits.models import Part, Split, parts_of
@@ -38,10 +37,10 @@ class SplitCard:
 def split_card(branch: Branch) -> SplitCard:
     repository = branch.repository
     limits = limits_of(repository)
-    # Each query begins at the few rows that lead to changes, so that no plan reads all changes.
-    pulls = repository.pull_requests.filter(_huge("current", limits), state=PullRequest.State.OPEN)
+    huge = Change.objects.filter(Q(file_count__gte=limits.files) | Q(added__gte=limits.added_lines))
+    pulls = whose_change(repository.pull_requests.filter(state=PullRequest.State.OPEN), "current", huge)
     proposed = list(pulls.order_by(F("updated_at").desc(nulls_last=True)).values_list("current", flat=True))
-    placed = recent_placements(branch).filter(_huge("change", limits), position__gt=0)
+    placed = whose_change(recent_placements(branch).filter(position__gt=0), "change", huge)
     merged = list(placed.order_by("-position").values_list("change", flat=True))
     shown = list(dict.fromkeys(proposed + merged))[:ROWS]
     stored = repository.changes.select_related("head", "pull_request", "split__proof")
@@ -53,9 +52,3 @@ def split_card(branch: Branch) -> SplitCard:
     parts = parts_of(changes[0]).only("split", "number", "title", "tree")
     states = [(part, outcome_of(part, proof_of(split)).state) for part in parts]
     return SplitCard(len(proposed), len(merged), changes, states, culprits_of(changes[0]))
-
-
-def _huge(change: str, limits: Limits) -> Q:
-    """`change` is the lookup that leads to one."""
-    files, added = f"{change}__file_count__gte", f"{change}__added__gte"
-    return Q(**{files: limits.files}) | Q(**{added: limits.added_lines})

@@ -169,7 +169,8 @@ class _Unwell(Mapping[str, Status]):
         return {ids[at]: STATUSES[letters[at]] for at in places}.items()
 
     def __getitem__(self, id: str) -> Status:
-        if (status := self.get(id)) is None:
+        status: Status | None = self.get(id)
+        if status is None:
             raise KeyError(id)
         return status
 

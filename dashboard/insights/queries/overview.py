@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import TypeVar
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, Model, OuterRef, Q, QuerySet, Subquery
 
 from dashboard.insights.models import Unread
 from dashboard.insights.queries import series
@@ -20,6 +21,8 @@ STRIP_LENGTH = 40
 TREND_SPAN = 300
 EXPIRY_WARNING = timedelta(days=7)
 _LISTED = 5
+
+Row = TypeVar("Row", bound=Model)
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,13 @@ def recent_placements(branch: Branch) -> QuerySet[Placement]:
     return branch.placements.filter(position__gte=branch.length - TREND_SPAN)
 
 
+def whose_change(rows: QuerySet[Row], field: str, changes: QuerySet[Change]) -> QuerySet[Row]:
+    """Those whose `field` is among `changes`. Each is looked up, as a join would read all history."""
+    own = Subquery(changes.filter(pk=OuterRef(field)).values("pk"))
+    found: QuerySet[Row] = rows.alias(among=own).filter(among__isnull=False)
+    return found
+
+
 def last_judged(branch: Branch) -> int | None:
     return branch.verdicts.order_by("-position").values_list("position", flat=True).first()
 
@@ -94,8 +104,10 @@ def _attention(repository: Repository, branch: Branch) -> Attention:
     unanswered = [position for position, verdict in latest if verdict == Verdict.INCONCLUSIVE][:_LISTED]
     changes = refs_at(branch, unanswered)
     open_pulls = repository.pull_requests.filter(state=PullRequest.State.OPEN)
-    untrusted = Q(current__verdict=Verdict.NOT_RUN, current__not_run=Change.NotRun.UNTRUSTED)
-    heads = open_pulls.filter(Q(current__verdict=Verdict.REGRESSION) | untrusted)
+    untrusted = Q(verdict=Verdict.NOT_RUN, not_run=Change.NotRun.UNTRUSTED)
+    heads = whose_change(
+        open_pulls, "current", Change.objects.filter(Q(verdict=Verdict.REGRESSION) | untrusted)
+    )
     listed: dict[str, list[int]] = {Verdict.REGRESSION: [], Verdict.NOT_RUN: []}
     for pk, verdict in sorted(set(heads.values_list("current", "current__verdict")), reverse=True):
         listed[verdict].append(pk)
