@@ -61,7 +61,8 @@ def test_from_a_fresh_server_to_a_first_comment_on_a_private_repository(
     reload_until("Dry run")
     admin.audit()
 
-    admin.click("its settings")
+    admin.click("set up")
+    admin.click("Settings")
     page.get_by_label("Overrides").fill('ops = ["sum"]')
     page.get_by_label("Adapter").fill(toy.ADAPTER)
     page.get_by_role("button", name="Save", exact=True).click()
