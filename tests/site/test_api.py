@@ -89,6 +89,7 @@ def test_pages_add_up_to_the_list_and_a_longer_one_takes_no_more_queries(stage, 
     client, several = stage.client("reader"), 0
     for url in (url for url, operation in readable.items() if "/Page_" in str(schema_of(operation))):
         url += "&" if "?" in url else "?"
+        client.get(url)  # the first may have a scan made
         with CaptureQueriesContext(connection) as for_all:
             whole = client.get(f"{url}limit=200").json()
         count = len(for_all)
