@@ -53,6 +53,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "slow: `make test` runs it only with ALL=1")
     config.addinivalue_line("markers", "thorough: CI runs it only with --all")
     config.addinivalue_line("markers", "both_databases: --distinct-sql never leaves it out")
+    config.addinivalue_line("markers", "triaged: what its `world` merges is read for findings at once")
     if not config.getoption("postgresql"):
         config.pluginmanager.register(statements.Recorder(), "statements")
     gc.set_threshold(50_000)  # each collection walks Django, SciPy and all the collected tests

@@ -42,28 +42,35 @@ ON_BOTH_DATABASES = (
 They get the marker `both_databases`.
 """
 
+TRIAGED = ("browser/", "dashboard/triage/", "dashboard/test_pages.py", "dashboard/insights/test_pages.py")
+"""They look at the findings of what they merge, and get the marker `triaged`."""
+
 THOROUGH = (
     "gpu/test_compile.py::test_every_variant_compiles_and_none_spills",
     "gpu/test_kernels.py::test_the_suites_own_cases_pass[wave64]",
     "gpu/test_kernels.py::test_the_self_test_passes_and_launches_every_variant[wave32]",
+    "gpu/test_standin.py::test_the_self_test_passes_on_the_device_that_the_environment_selects",
+    "gpu/test_standin.py::test_what_the_benchmark_tunes_is_what_the_next_process_launches",
     "bot/test_fault_run.py",
-    "browser/test_questions.py::test_a_phone_and_a_keyboard_will_do",
-    "browser/test_questions.py::test_each_question_is_answered_and_a_rerun_is_followed[dark]",
+    "browser/test_questions.py",
     "dashboard/test_batches.py::test_batches_blame_the_same_changes_as_single_runs",
     "dashboard/test_fuzzing.py::test_a_find_is_traced_to_its_change_and_then_judges_later_ones",
     "dashboard/test_model_tier.py",
     "dashboard/test_simulated_day.py",
     "opcheck/test_frameworks.py::test_each_mode_runs[torch-compiled]",
+    "opcheck/test_frameworks.py::test_a_script_shows_a_fault_with_the_framework_alone[jax",
+    "opcheck/recorded/test_wheels.py::test_a_training_step_gives_cases_and_nothing_else_can_be_called[torch]",
     "opcheck/test_sample.py::test_the_history_tells_its_story",
     "opwatch/test_backups.py::test_a_backup_under_load_restores_whole",
     "opwatch/test_backups.py::test_a_damaged_backup_changes_nothing",
     "opwatch/test_backups.py::test_what_would_lose_data_is_refused",
-    "opwatch/test_serve.py::test_a_runner_killed_in_a_run_loses_nothing",
-    "opwatch/test_serve.py::test_the_first_start_shows_the_samples_regressions",
+    "opwatch/test_real_servers.py",
+    "opwatch/test_serve.py",
     "opcheck/test_entries.py::test_the_numpy_target_passes_every_op_with_no_code_of_its_own",
     "opwatch/test_stack.py",
     "opwatch/test_verify.py::test_a_blobless_clone_is_filled_in_as_runs_need_it",
     "opwatch/test_verify.py::test_a_build_runs_once_per_tree_and_a_failed_one_is_inconclusive",
+    "opwatch/test_verify.py::test_a_gpu_that_cannot_run_the_reference_kernels_is_out_of_service",
     "opwatch/test_verify.py::test_a_hang_costs_one_case",
     "opwatch/test_verify.py::test_wheels_are_waited_for_installed_and_reused",
     "opwatch/test_verify_touched_ops.py",
@@ -73,7 +80,7 @@ THOROUGH = (
 )
 """What does not fit CI's 15 minutes on two cores, and runs with `.ci/run --all`."""
 
-MARKED = {"slow": SLOW, "thorough": THOROUGH, "both_databases": ON_BOTH_DATABASES}
+MARKED = {"slow": SLOW, "thorough": THOROUGH, "both_databases": ON_BOTH_DATABASES, "triaged": TRIAGED}
 
 
 def unit(test):

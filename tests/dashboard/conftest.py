@@ -1,5 +1,6 @@
 import pytest
 
+from dashboard.triage.tasks import read_changes
 from opwatch.celery import app
 from tests.dashboard.world import ScriptedRunner, World, ingest
 
@@ -19,6 +20,9 @@ def _server(transactional_db, settings, tmp_path):
 
 
 @pytest.fixture
-def world(repo):
+def world(repo, request, monkeypatch):
+    """Reading each merge for findings is a fifth of a test's time, so it takes the marker `triaged`."""
+    if not request.node.get_closest_marker("triaged"):
+        monkeypatch.setattr(read_changes, "delay", lambda _: None)
     repo.commit("Start", {"version": "0"})
     return World(repo, ingest(repo), ScriptedRunner())
