@@ -106,10 +106,11 @@ def _scope(name: Node) -> str:
 
 
 def _name(definition: Node) -> Node | None:
+    """None also for the empty one that the parser supplies, to get past a syntax error."""
     node: Node | None = definition
     while node and node.type not in _NAMES:
         if node.type == "reference_declarator":  # the one declarator whose child has no field name
             node = node.named_children[-1] if node.named_children else None
         else:
             node = next(filter(None, map(node.child_by_field_name, ("declarator", "name", "left"))), None)
-    return node
+    return node if _text(node) else None

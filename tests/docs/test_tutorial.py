@@ -46,7 +46,7 @@ class Reader:
         (self.folder / ".venv/bin/opwatch").symlink_to(Path(sysconfig.get_path("scripts"), "opwatch"))
         for stamp in ("bin/pip", ".installed"):
             (self.folder / ".venv" / stamp).touch()
-        own = ("OPWATCH_HOME", "XDG_CACHE_HOME", "MAKEFLAGS", "REPO")
+        own = ("OPWATCH_HOME", "XDG_CACHE_HOME", "MAKEFLAGS", "MAKELEVEL", "REPO")
         self.env = {key: value for key, value in Installation(home).env.items() if key not in own}
         self.env |= {"HOME": str(home), "PORT": "0"}
         self.clone = Repo.create(home / "src" / "myframework")
