@@ -14,7 +14,7 @@ from changes.split.paths import Role, role, stem
 from opcheck.naming import is_test
 
 CRUMB_LINES = 10
-_SERVES = 0.4
+_SERVES = 0.5
 """How likely a crumb must be to belong with another topic, to join it."""
 
 

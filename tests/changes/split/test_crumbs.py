@@ -36,7 +36,7 @@ def test_a_bond_joins_topics_unless_its_file_serves_several(listed, topics):
 
 @pytest.mark.parametrize(
     ("path", "lines", "chance", "joins"),
-    [("a.h", 1, 0.5, True), ("test_a.py", 90, 0.5, True), ("a.py", 90, 0.5, False), ("a.h", 1, 0.1, False)],
+    [("a.h", 1, 0.6, True), ("test_a.py", 90, 0.6, True), ("a.py", 90, 0.6, False), ("a.h", 1, 0.1, False)],
 )
 def test_a_crumb_joins_the_topic_that_it_likely_serves(path, lines, chance, joins):
     files = facts_of({"x.py": ("", "x\n" * 50), "y.py": ("", "y\n" * 50), path: ("", "z\n" * lines)})

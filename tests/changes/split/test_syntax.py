@@ -9,9 +9,10 @@ from tests.changes.split.edited import pieces_of
 
 SCRAPS = [
     "\n", "#if GPU\n", "#else\n", "#endif\n", "#define\n", "REGISTER(scale,\n", "int,\n", "ops::half) {\n",
-    "}\n", "};\n", "int;\n", "void Scale(int x,\n", "float y = 1);\n", "struct {\n", "class Op\n", "enum {,\n",
+    "}\n", "};\n", "int;\n", "void Scale(int x,\n", "float y = 1);\n", "struct {\n", "class Op\n",
     "template <class T>\n", "T& ::\n", "using = int;\n", "def (x):\n", "def scale(x,\n", "class Op:\n",
     "    size: int\n", "    def __init__(self, *):\n", "= 1\n", "@cached\n", "lone\rreturn = 1\n",
+    "enum {,\n",
 ]  # fmt: skip
 
 code = st.lists(st.sampled_from(SCRAPS), max_size=8).map("".join)
