@@ -21,7 +21,7 @@ def _server(transactional_db, settings, tmp_path):
 
 @pytest.fixture
 def world(repo, request, monkeypatch):
-    """Reading each merge for findings is a fifth of a test's time, so it takes the marker `triaged`."""
+    """Only a test marked `triaged` has each merge read for findings, which takes a fifth of its time."""
     if not request.node.get_closest_marker("triaged"):
         monkeypatch.setattr(read_changes, "delay", lambda _: None)
     repo.commit("Start", {"version": "0"})
